@@ -1,0 +1,35 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: run setup test lint reproduce lock
+
+run: setup
+	$(BIN)/snakemake --cores $(CORES)
+
+setup: .venv/.installed
+
+.venv/.installed: requirements.lock pyproject.toml
+	$(PYTHON) -c 'import sys; sys.version_info < (3, 12) and sys.exit("Python 3.12 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+test: lint reproduce
+	$(BIN)/pytest --numprocesses 2 --quiet
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+reproduce: setup
+	$(BIN)/snakemake --cores 2 reproduce
+
+# Needs uv. The lock holds names, versions and hashes, and no addresses.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --generate-hashes --python-version 3.12 \
+		--no-header --no-annotate --quiet --output-file requirements.lock

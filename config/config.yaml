@@ -1,0 +1,7 @@
+# Shipped studies by name, or study files by path. README.md explains every key.
+studies: [fraud, sales]
+
+# Fingerprints of the published settings. A study that no longer matches has no claims to check.
+published:
+  fraud: "71a70d0360bb"
+  sales: "ca47797189ee"

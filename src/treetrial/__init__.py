@@ -1,0 +1,1 @@
+"""treetrial puts tree models on trial."""

@@ -1,0 +1,87 @@
+"""Fingerprints of data, code and libraries: what Snakemake cannot see change."""
+
+import hashlib
+import json
+import platform
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+SOURCE_ROOT = Path(__file__).parents[1]
+IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
+# Import name -> the distributions whose versions can change what it computes.
+DISTRIBUTIONS = {
+    "catboost": ("catboost",),
+    "clevercsv": ("clevercsv",),
+    "lightgbm": ("lightgbm",),
+    "numpy": ("numpy",),
+    "pandas": ("pandas", "numpy", "pyarrow", "python-dateutil"),
+    "pyarrow": ("pyarrow",),
+    "sklearn": ("scikit-learn", "scipy"),
+    "xgboost": ("xgboost", "xgboost-cpu"),
+}
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def value_digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+@cache
+def source_file(module: str) -> Path | None:
+    """The file of one of our own modules."""
+    stem = SOURCE_ROOT.joinpath(*module.split("."))
+    files = stem.with_suffix(".py"), stem / "__init__.py"
+    ours = module.partition(".")[0] == "treetrial"
+    return next((file for file in files if ours and file.is_file()), None)
+
+
+@cache
+def imports(file: Path) -> frozenset[str]:
+    """Every dotted name that a file imports. A pattern is 20 times as quick as parsing."""
+    found = set()
+    for package, names, module in IMPORT.findall(file.read_text(encoding="utf-8")):
+        found.add(package or module)
+        found.update(f"{package}.{name}" for name in re.findall(r"\w+", names))
+    return frozenset(found)
+
+
+def reach(files: Iterable[Path]) -> set[Path]:
+    """These files, and all of ours that they import, directly or not."""
+    reached, waiting = set(), list(files)
+    while waiting:
+        if (file := waiting.pop()) not in reached:
+            reached.add(file)
+            waiting.extend(filter(None, map(source_file, imports(file))))
+    return reached
+
+
+@cache
+def version(distribution: str) -> str | None:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+_source_digest = cache(file_digest)
+
+
+@cache
+def software(script: Path, *modules: str) -> dict[str, Any]:
+    """A digest of the code that a script runs, and the versions of the libraries under it."""
+    files = reach([script, *filter(None, map(source_file, modules))])
+    imported = {name.partition(".")[0] for file in files for name in imports(file)}
+    libraries = sorted({each for name in imported for each in DISTRIBUTIONS.get(name, ())})
+    return {
+        "code": value_digest(sorted(map(_source_digest, files))),
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in libraries if version(name)},
+    }

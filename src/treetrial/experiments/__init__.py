@@ -1,0 +1,1 @@
+"""Experiments and decisions: tables in, a tidy table out."""

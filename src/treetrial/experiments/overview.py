@@ -1,0 +1,29 @@
+"""What was the study made of?"""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from treetrial.experiments.predictions import Scored
+from treetrial.tables.dataset import Dataset
+from treetrial.tables.splits import PARTS
+
+
+def splits_table(dataset: Dataset) -> pd.DataFrame:
+    """Rows in each split, with class counts or the target's mean, spread and total."""
+    target = dataset.table.groupby("split")["target"]
+    if dataset.classes:
+        counts = target.value_counts().unstack(fill_value=0).sort_index(axis="columns")
+        details = counts.set_axis([f"class {name}" for name in dataset.classes.names], axis=1)
+    else:
+        details = target.agg(["mean", "std", "min", "max", "sum"])
+    return pd.concat([target.size().rename("rows"), details], axis=1).loc[list(PARTS)].reset_index()
+
+
+def checks_table(notes: list[dict[str, str]], scored: Iterable[Scored]) -> pd.DataFrame:
+    """The notes on the input, and the column that the single-column baseline chose."""
+    base = (each.facts for each in scored if (each.condition, each.split) == ("base", "valid"))
+    chosen = [facts["column"] for facts in base if "column" in facts]
+    message = "The best single column on training rows"
+    best = [{"check": "best_column", "column": name, "message": message} for name in chosen]
+    return pd.DataFrame(notes + best, columns=["check", "column", "message"])

@@ -1,0 +1,67 @@
+"""Writing files that are whole or absent, and reading them back."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMULA_START = r"^(?=\s*[=+@]|\s*-(?![\d.]+$)|[\t\r])"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name that becomes `path` once the block has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(content: Any, path: Path) -> None:
+    write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", path)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = table.copy(deep=False)
+    for name in table.select_dtypes(["str", "category"]):
+        safe[name] = table[name].astype("str").str.replace(FORMULA_START, "'", regex=True)
+    safe.columns = table.columns.astype("str").str.replace(FORMULA_START, "'", regex=True)
+    with replacing(path) as draft:
+        safe.to_csv(draft, index=False, lineterminator="\n")
+
+
+def write_parquet(table: pd.DataFrame, about: dict[str, Any], path: Path) -> None:
+    """`about` is stored in the file's metadata."""
+    described = table.copy(deep=False)
+    described.attrs = about
+    with replacing(path) as draft:
+        described.to_parquet(draft)
+
+
+def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    import pandas as pd
+
+    table = pd.read_parquet(path)
+    # pandas would copy the attributes in every later operation.
+    about, table.attrs = table.attrs, {}
+    return table, about

@@ -1,0 +1,1 @@
+"""Library adapters and baselines, behind one interface."""

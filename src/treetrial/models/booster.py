@@ -1,0 +1,33 @@
+"""What the adapters of boosting libraries share."""
+
+from typing import Any, ClassVar
+
+from treetrial.arrays import Floats
+from treetrial.models.base import Model
+from treetrial.tables.dataset import Rows
+
+MOST_ROUNDS = 2000
+PATIENCE = 50
+LEARNING_RATE = 0.05
+
+
+class Booster(Model):
+    """A study that fixes `n_estimators` gets that many rounds; otherwise validation picks them."""
+
+    renames: ClassVar[dict[str, str]] = {}
+
+    @property
+    def stops_early(self) -> bool:
+        return "n_estimators" not in self.setup.params
+
+    def settings(self) -> dict[str, Any]:
+        """The study's parameters under the library's names."""
+        params = {"n_estimators": MOST_ROUNDS, "learning_rate": LEARNING_RATE} | self.setup.params
+        if self.setup.n_classes == 2 and (weights := self.setup.class_weights) is not None:
+            params["scale_pos_weight"] = weights[1] / weights[0]
+        params["random_state"] = self.setup.seed
+        return {self.renames.get(key, key): value for key, value in params.items()}
+
+    def row_weights(self, rows: Rows) -> Floats | None:
+        """Class weights, where `scale_pos_weight` does not already carry them."""
+        return self.setup.weights(rows) if self.setup.n_classes > 2 else None

@@ -1,0 +1,21 @@
+"""The baseline that ignores every column: the class prior, or the mean."""
+
+from typing import Any
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.models.base import Model
+from treetrial.tables.dataset import Inputs, Rows
+
+
+class Constant(Model):
+    def fit(self, train: Rows, valid: Rows) -> None:
+        if self.setup.n_classes:
+            totals = np.bincount(train.target, self.setup.weights(train), self.setup.n_classes)
+            self.value: Any = totals / totals.sum()
+        else:
+            self.value = train.target.mean()
+
+    def predict(self, rows: Inputs) -> Floats:
+        return np.full((len(rows.features), *self.value.shape), self.value)

@@ -1,0 +1,10 @@
+"""Where the workflow's own files are: inside an installed package, or at a clone's root."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+HOME = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+SNAKEFILE = HOME / "Snakefile"
+SCRIPTS = HOME / "workflow" / "scripts"
+STUDIES = HOME / "config" / "studies"
+CLAIMS = HOME / "config" / "claims.csv"

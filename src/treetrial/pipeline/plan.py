@@ -1,0 +1,97 @@
+"""Which studies a run covers. Everything that can be checked without their data is checked."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from treetrial.catalog import MODELS
+from treetrial.digests import file_digest, value_digest
+from treetrial.errors import InputError, suggest
+from treetrial.pipeline.home import STUDIES
+from treetrial.study import Generated
+from treetrial.study_file import load_study
+
+CONFIG_KEYS = ("studies", "published")
+RESERVED_NAMES = ("article", "lessons", "logs", "claims.csv", "readme.md")
+BYTES_PER_THREAD = 2_000_000
+
+
+class Plan:
+    def __init__(self, config: dict[str, Any]) -> None:
+        for key in config:
+            if key not in CONFIG_KEYS:
+                raise InputError(f"config: unknown key {key!r}. {suggest(key, CONFIG_KEYS)}")
+        listed = config["studies"]
+        self.files = study_files([listed] if isinstance(listed, str) else listed)
+        self.studies = {name: load_study(file) for name, file in self.files.items()}
+        self.published: dict[str, str] = config["published"]
+        self.data_digests = {
+            name: self._data_digest(name, study.data)
+            for name, study in self.studies.items()
+            if isinstance(study.data, str)
+        }
+        self.generated = [name for name in self.studies if name not in self.data_digests]
+        for name in self.generated:
+            _protect_users_file(Path(f"data/{name}.csv"), Path(f"data/.{name}.sha256"))
+
+    def _data_digest(self, name: str, data: str) -> str:
+        try:
+            return file_digest(Path(data))
+        except OSError as error:
+            raise InputError(f"{self.files[name]}: data: {data}: {error.strerror}") from None
+
+    def models(self, name: str, article: bool = False) -> list[str]:
+        models = self.studies[name].all_models
+        return [model for model in models if not article or MODELS[model].kind == "library"]
+
+    def threads(self, name: str) -> int:
+        """A small table gains nothing from threads; other jobs can use the cores."""
+        data = self.studies[name].data
+        return (
+            1 if isinstance(data, Generated) else 1 + Path(data).stat().st_size // BYTES_PER_THREAD
+        )
+
+    def article_digest(self, name: str) -> str:
+        """A fingerprint of the settings that bear on the library models."""
+        libraries = self.models(name, article=True)
+        study = self.studies[name]
+        settings = study.model_dump(exclude_defaults=True, exclude={"models", "params"})
+        return value_digest([settings, {model: study.params_of(model) for model in libraries}])[:12]
+
+    @property
+    def claimed(self) -> list[str]:
+        """The article's studies that are in this run with their published settings."""
+        return [
+            name
+            for name, digest in self.published.items()
+            if name in self.studies and self.article_digest(name) == digest
+        ]
+
+    @property
+    def covers_article(self) -> bool:
+        return any(name in self.generated for name in self.published)
+
+
+def study_files(entries: list[str]) -> dict[str, Path]:
+    """Each entry is a study file, or the name of a shipped study."""
+    files: dict[str, Path] = {}
+    for entry in map(str, entries):
+        shipped = STUDIES / f"{entry}.yaml"
+        file = (
+            shipped if Path(entry).name == entry and shipped.is_file() else Path(entry)
+        ).absolute()
+        name = file.stem
+        if name.lower() in RESERVED_NAMES or re.search(r"[{}\n]|^\.|^\s|\s$|^$", name):
+            raise InputError(f"{file}: {name!r} cannot name a folder of results; rename the study")
+        if files.setdefault(name, file) != file:
+            raise InputError(f"{file} and {files[name]} would share results/{name}; rename one")
+    return files
+
+
+def _protect_users_file(data: Path, receipt: Path) -> None:
+    """Snakemake deletes a rule's outputs before it runs, whoever wrote them."""
+    if data.exists() and not (receipt.exists() and receipt.read_text() == file_digest(data)):
+        raise InputError(
+            f"{data.resolve()} is not as treetrial generated it, and this run would replace it. "
+            "Move it, delete it, or choose another --directory"
+        )

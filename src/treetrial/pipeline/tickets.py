@@ -1,0 +1,94 @@
+"""A ticket holds all that a job depends on besides other jobs' files, and is one of its inputs.
+
+That is its slice of the study and digests of its data, code and libraries. A ticket is rewritten
+only when its content changes, so a job reruns exactly then. Snakemake's `params` would do the same
+only for as long as `.snakemake` survives, and comparing them imports pandas on every run.
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from treetrial.catalog import MODELS
+from treetrial.digests import file_digest, software
+from treetrial.files import write_text
+from treetrial.pipeline.home import CLAIMS, SCRIPTS
+from treetrial.pipeline.plan import Plan
+from treetrial.study import DecisionSettings, FeatureSettings, TableSettings, TrainingSettings
+
+FOLDER = Path(".snakemake/tickets")
+type Ticket = dict[str, Any]
+
+
+def _ticket(script: str, *modules: str, **content: Any) -> Ticket:
+    return {"script": script, **content, **software(SCRIPTS / f"{script}.py", *modules)}
+
+
+def generate(plan: Plan, study: str) -> Ticket:
+    return _ticket("generate", settings=plan.studies[study].model_dump()["data"])
+
+
+def table(plan: Plan, study: str) -> Ticket:
+    return _ticket(
+        "table",
+        settings=plan.studies[study].part(TableSettings),
+        file=f"data/{study}.csv" if study in plan.generated else plan.studies[study].data,
+        data=plan.data_digests.get(study),
+    )
+
+
+def features(plan: Plan, study: str) -> Ticket:
+    return _ticket("features", settings=plan.studies[study].part(FeatureSettings))
+
+
+def train(plan: Plan, study: str, model: str) -> Ticket:
+    return _ticket(
+        "train",
+        MODELS[model].module,
+        settings=plan.studies[study].part(TrainingSettings),
+        model=model,
+        params=plan.studies[study].params_of(model),
+    )
+
+
+def evaluate(plan: Plan, study: str, view: str) -> Ticket:
+    models = plan.models(study, article=bool(view))
+    return _ticket("evaluate", settings=plan.studies[study].part(DecisionSettings), models=models)
+
+
+def summary(plan: Plan, study: str, view: str) -> Ticket:
+    return _ticket("summary", study=study)
+
+
+def manifest(plan: Plan, study: str) -> Ticket:
+    jobs = {"generate": generate(plan, study)} if study in plan.generated else {}
+    jobs |= {"table": table(plan, study), "features": features(plan, study)}
+    jobs |= {f"train {model}": train(plan, study, model) for model in plan.models(study)}
+    jobs |= {"evaluate": evaluate(plan, study, ""), "summary": summary(plan, study, "")}
+    versions = {name: each for job in jobs.values() for name, each in job["versions"].items()}
+    record = {
+        "study": plan.studies[study].model_dump(mode="json") | {"models": plan.models(study)},
+        "data": plan.data_digests.get(study),
+        "versions": dict(sorted(versions.items())),
+        "code": {name: job["code"] for name, job in jobs.items()},
+    }
+    return _ticket("manifest", record=record)
+
+
+def claims(plan: Plan) -> Ticket:
+    return _ticket("claims", studies=plan.claimed, data=file_digest(CLAIMS))
+
+
+def reproduce(plan: Plan) -> Ticket:
+    return _ticket("reproduce", studies=[str(file) for file in plan.files.values()])
+
+
+def issue(make: Callable[..., Ticket], plan: Plan, wildcards: dict[str, str], write: bool) -> str:
+    """The path of a job's ticket, brought up to date if `write`."""
+    parts = [wildcards.get(key, "").strip("/") for key in ("study", "view", "model")]
+    path = FOLDER.joinpath(*parts, f"{make.__name__}.json")
+    text = json.dumps(make(plan, **wildcards), indent=2) + "\n"
+    if write and not (path.exists() and path.read_text() == text):
+        write_text(text, path)
+    return str(path)

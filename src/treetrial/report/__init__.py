@@ -1,0 +1,1 @@
+"""Pages and summaries, made from the result tables alone."""

@@ -1,0 +1,51 @@
+"""A study's summary in Markdown, and the headline that ends a run."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from treetrial.report.markdown import cell, cells, escape, markdown_table
+from treetrial.report.results import Results
+
+RULES = {
+    "fixed": "Test alerts at a score of 0.5 or more",
+    "capacity": "Test alerts at the capacity threshold, chosen on validation rows and frozen",
+}
+
+
+def headline(results: Results) -> str:
+    """The answer in words, then every model from best to worst on validation rows."""
+    metric, test = results.main_metric, results.scores("test")
+    table = test.drop(columns="accuracy", errors="ignore").add_prefix("test ")
+    table.insert(0, f"valid {metric}", results.scores("valid")[metric])
+    alerts = results.test_alerts("capacity").query("condition == 'base'").set_index("model")
+    if len(alerts):
+        table["alerts"], table["caught"] = alerts["alerts"], alerts["tp"]
+    winner, baseline = results.best(), results.best("baseline")
+    answer = (
+        f"{winner} is best on validation rows; its test {metric} is {cell(test[metric][winner])}"
+    )
+    if winner == baseline:
+        answer += ". It is a baseline: no tree model beat it"
+    elif baseline:
+        answer += f", against {cell(test[metric][baseline])} for {baseline}, the best baseline"
+    return f"{answer}.\n\n{markdown_table(cells(table.loc[results.ranking].reset_index()))}\n"
+
+
+def summary(name: str, results: Results) -> str:
+    sections = [f"## {title}\n\n{markdown_table(table)}\n" for title, table in _sections(results)]
+    return "\n".join([f"# {escape(name)}\n", headline(results), *sections])
+
+
+def _sections(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "Rows", cells(results.splits)
+    base = cells(results.scores("test"))
+    for condition in results.conditions[1:]:
+        before = "clean" if condition == "contaminated" else "unweighted"
+        arrows = base + " -> " + cells(results.scores("test", condition))
+        yield f"Test metrics, {before} -> {condition} training", arrows.reset_index()
+    for rule, title in RULES.items():
+        if len(alerts := results.test_alerts(rule)):
+            yield title, cells(alerts)
+    if len(results.checks):
+        yield "Checks", cells(results.checks)

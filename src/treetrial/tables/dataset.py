@@ -1,0 +1,49 @@
+"""The rows that models see, and the file that holds them."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from treetrial.arrays import Floats
+from treetrial.files import read_parquet, write_parquet
+from treetrial.tables.classes import Classes
+from treetrial.tables.encoding import Feature
+
+
+@dataclass(frozen=True)
+class Inputs:
+    features: pd.DataFrame  # floats and frozen categories, named f0, f1, ...
+    references: pd.DataFrame  # ready-made predictions, by model name; never features
+
+
+@dataclass(frozen=True)
+class Rows(Inputs):
+    target: Floats  # class numbers, for classification
+
+
+@dataclass(frozen=True)
+class Dataset:
+    table: pd.DataFrame  # `split`, `target`, the features and the references, by file row
+    features: list[Feature]
+    classes: Classes | None
+
+    def rows(self, split: str) -> Rows:
+        part = self.table[self.table["split"] == split]
+        names = [f"f{position}" for position in range(len(self.features))]
+        references = part.drop(columns=["split", "target", *names])
+        return Rows(part[names], references, part["target"].to_numpy())
+
+    def save(self, path: Path) -> None:
+        about = {
+            "features": [asdict(feature) for feature in self.features],
+            "classes": self.classes and asdict(self.classes),
+        }
+        write_parquet(self.table, about, path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        table, about = read_parquet(path)
+        features = [Feature(**feature) for feature in about["features"]]
+        return cls(table, features, about["classes"] and Classes(**about["classes"]))

@@ -1,0 +1,76 @@
+"""Columns of dates and times, read as instants in UTC."""
+
+import pandas as pd
+
+from treetrial.tables.checks import Checks
+
+YEAR_LAST = r"^\d{1,2}[./-]\d{1,2}[./-](?:\d{4}|\d{2})(?:[ T,]|$)"
+YEAR_FIRST = r"^\d{4}(?:[./年-]\d{1,2}[./月-]\d{1,2}|-\d{2}$|/\d{2}$)"
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTH_NAME = rf"^(?:[a-z]+,? )?(?:\d{{1,2}}[ -]{MONTH}[ ,-]+\d{{2}}|{MONTH}[ -].*\d{{4}})"
+SERIAL_ORIGIN = "1899-12-30"
+
+
+def looks_like_date(cells: pd.Series) -> pd.Series:
+    return cells.str.contains(f"{YEAR_LAST}|{YEAR_FIRST}|{MONTH_NAME}", case=False)
+
+
+def read_dates(cells: pd.Series, order: str | None, checks: Checks) -> pd.Series:
+    distinct = cells.dropna().drop_duplicates()
+    dates = _parse(distinct.where(looks_like_date(distinct)), "ISO8601")
+    rest = distinct[dates.isna() & looks_like_date(distinct)]
+    if len(rest):
+        text = rest.str.replace("[年月]", "-", regex=True).str.replace("日", "")
+        year_last = text.str.match(YEAR_LAST)
+        day_first = _day_first(text[year_last], order, checks)
+        others = _parse(text[~year_last], "mixed"), _parse(text[year_last], "mixed", day_first)
+        dates = dates.fillna(pd.concat(others))
+    checks.refuse(distinct[dates.isna()], "is not a date")
+    return dates.set_axis(distinct).reindex(cells).set_axis(cells.index).rename(cells.name)
+
+
+def _parse(text: pd.Series, layout: str, day_first: bool = False) -> pd.Series:
+    dates = pd.to_datetime(text, format=layout, dayfirst=day_first, utc=True, errors="coerce")
+    return dates.dt.tz_localize(None).dt.as_unit("us")
+
+
+def _day_first(text: pd.Series, order: str | None, checks: Checks) -> bool:
+    """Whether dates like 03/04/2025 start with the day. One order holds for the whole column."""
+    parts = text.str.extract(r"(\d+)(.)(\d+)")
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if order in ("day_first", "month_first"):
+        day_first = order == "day_first"
+    elif (first > 12).any() or (second > 12).any():
+        day_first = (first > 12).sum() >= (second > 12).sum()
+    else:
+        day_first = True
+        checks.refuse(
+            text[(first != second) & (parts[1] != ".")],
+            "could start with the day or the month. Set 'dates: day_first' or "
+            "'dates: month_first' in the study",
+        )
+    start = "day" if day_first else "month"
+    month = second if day_first else first
+    checks.refuse(text[month > 12], f"does not start with the {start}, as this column's dates do")
+    checks.note_rows("date_format", text, f"held distinct dates, read with the {start} first")
+    return bool(day_first)
+
+
+def number_times(values: pd.Series, order: str | None, calendar: bool, checks: Checks) -> pd.Series:
+    """Times written as numbers: 20250106, a spreadsheet's serial dates, or just a count."""
+    if order == "serial":
+        checks.refuse(values[~values.between(1, 100_000)], "is not a spreadsheet date")
+        dates = pd.to_datetime(values, unit="D", origin=SERIAL_ORIGIN)
+        return dates.dt.round("s").dt.as_unit("us")
+    if order == "numbers":
+        return values
+    if values.between(1900_01_01, 2999_12_31).all() and (values % 1 == 0).all():
+        dates = _parse(values.astype("int64").astype("str"), "%Y%m%d")
+        return dates if dates.notna().all() else values
+    if calendar and values.between(30_000, 60_000).all():
+        checks.refuse(
+            values,
+            "could be a spreadsheet's serial date or a count of periods. Set 'dates: serial' or "
+            "'dates: numbers' in the study",
+        )
+    return values

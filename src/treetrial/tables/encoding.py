@@ -1,0 +1,59 @@
+"""Encode once: safe names, one column order and one list of levels, frozen on training rows."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from treetrial.tables.checks import Checks
+from treetrial.tables.labels import fold
+
+EPOCH = pd.Timestamp("1970-01-01")
+# Beyond this ratio of size to range, single precision would blur neighbouring values.
+FAR_FROM_ZERO = 1e3
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    levels: list[str] | None = None  # folded, for a category
+    offset: float = 0.0
+
+    def encode(self, column: pd.Series) -> pd.Series:
+        if self.levels is None:
+            return _as_number(column) - self.offset
+        return column.cat.rename_categories(fold).cat.set_categories(self.levels)
+
+
+def _as_number(column: pd.Series) -> pd.Series:
+    return (column - EPOCH) / pd.Timedelta(days=1) if column.dtype.kind == "M" else column
+
+
+def learn_feature(training: pd.Series) -> Feature:
+    name = str(training.name)
+    if training.dtype == "category":
+        return Feature(name, sorted(map(fold, training.dropna().unique())))
+    return Feature(name, offset=offset_of(*_as_number(training).agg(["min", "max"])))
+
+
+def offset_of(low: float, high: float) -> float:
+    """What to subtract from values in this range before they are held in single precision."""
+    return float(low) if abs(low) > FAR_FROM_ZERO * (high - low) else 0.0
+
+
+def encode_features(
+    columns: list[pd.Series], training: pd.Series, checks: Checks
+) -> tuple[pd.DataFrame, list[Feature]]:
+    """Numbers first, then categories, as f0, f1, ... A column that never varies is left out."""
+    encoded: dict[str, pd.Series] = {}
+    features = []
+    for column in sorted(columns, key=lambda column: column.dtype == "category"):
+        if column[training].nunique(dropna=False) == 1:
+            checks.note("constant", column.name, "Left out: it is the same in every train row")
+            continue
+        features.append(learn_feature(column[training]))
+        values = encoded[f"f{len(encoded)}"] = features[-1].encode(column)
+        unseen = column[column.notna() & values.isna()]
+        checks.note_rows("unseen_levels", unseen, "held a level not in train, read as missing")
+    if not features:
+        raise checks.error("no column is left to learn from")
+    return pd.DataFrame(encoded), features

@@ -1,0 +1,44 @@
+"""From a typed table to a dataset: lags, the split, classes and encoding."""
+
+import pandas as pd
+
+from treetrial.study import FeatureSettings
+from treetrial.tables.checks import Checks
+from treetrial.tables.classes import find_classes
+from treetrial.tables.dataset import Dataset
+from treetrial.tables.encoding import encode_features
+from treetrial.tables.labels import fold
+from treetrial.tables.panel import panel_features
+from treetrial.tables.splits import split_rows
+
+
+def build_dataset(
+    table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None = None
+) -> Dataset:
+    """`truth` is a generator's true probability or mean of its own target, row for row."""
+    taken = {name for _, name in study.roles}
+    # Sorted by name, so that the order of a file's columns changes nothing.
+    listed = sorted(table, key=fold) if study.features is None else study.features
+    free = [name for name in dict.fromkeys(listed) if name not in taken]
+    if study.task == "forecast":
+        table = table.sort_values([study.time, *study.series], kind="stable")
+        columns, references = panel_features(table, free, study, checks)
+    else:
+        columns, references = [table[name] for name in free], table[[]]
+
+    target = table[study.target]
+    checks.note_rows("no_target", target[target.isna()], "had no target and were set aside")
+    parts = split_rows(table[target.notna()], study, checks)
+    parts = parts[parts != "history"]
+    target = target[parts.index]
+    classes = None
+    if study.task == "classification":
+        classes = find_classes(target, parts, study.positive, checks)
+        target = target.cat.set_categories(classes.names).cat.codes.astype("int64")
+    if truth is not None:
+        references["oracle"] = 1 - truth if classes and classes.names[1] == "0" else truth
+
+    kept = [column[parts.index] for column in columns]
+    encoded, features = encode_features(kept, parts == "train", checks)
+    rows = pd.DataFrame({"split": parts, "target": target}).join([encoded, references])
+    return Dataset(rows, features, classes)

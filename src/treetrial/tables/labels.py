@@ -1,0 +1,28 @@
+"""Columns of labels: one level for all the ways a word was typed."""
+
+import re
+import unicodedata
+
+import pandas as pd
+
+from treetrial.errors import listing
+from treetrial.tables.checks import Checks
+
+WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
+
+
+def fold(text: str) -> str:
+    """What is left of a name or label without its case, spacing and Unicode variants."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return WHOLE_NUMBER.sub(r"\1", plain)
+
+
+def read_labels(cells: pd.Series, checks: Checks) -> pd.Series:
+    """Each label takes its commonest spelling. Levels are sorted, whatever their case."""
+    spelling: dict[str, str] = {}
+    typed = cells.value_counts().index
+    usual = {text: spelling.setdefault(fold(text), text) for text in typed}
+    if merged := [f"{text!r} as {same!r}" for text, same in usual.items() if text != same]:
+        checks.note("spelling", cells.name, f"Read {listing(merged)}")
+        cells = cells.map(usual)
+    return cells.astype(pd.CategoricalDtype([spelling[key] for key in sorted(spelling)]))

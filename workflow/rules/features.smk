@@ -1,0 +1,18 @@
+# Build lags, split the rows and encode them.
+rule build_features:
+    input:
+        ticket=this_run.ticket(tickets.features),
+        table=rules.type_table.output.table,
+        truth=if_generated(rules.generate_data.output.truth),
+    output:
+        dataset="results/{study}/work/features.parquet",
+        checks="results/{study}/work/checks.json",
+    log:
+        "results/{study}/logs/features.log",
+    run:
+        this_run.job(input, output, log)
+
+
+rule features:
+    input:
+        for_each_study(rules.build_features.output),

@@ -1,0 +1,10 @@
+# Build twice from nothing and compare. With no output, it runs every time that it is asked for.
+rule reproduce:
+    input:
+        ticket=this_run.ticket(tickets.reproduce),
+    log:
+        "results/logs/reproduce.log",
+    threads: 2
+    run:
+        this_run.job(input, output, log)
+        print(Path(str(log)).read_text().splitlines()[-2])

@@ -1,0 +1,21 @@
+import pandas as pd
+
+from treetrial.claims.studies import FIGURES
+from treetrial.claims.verdicts import judge, tally
+from treetrial.files import write_csv, write_text
+from treetrial.pipeline.home import CLAIMS
+from treetrial.pipeline.job import Job
+from treetrial.report.results import Results
+
+
+def main(job: Job) -> None:
+    computed = {
+        study: FIGURES[study](
+            Results.load(job.input_list(f"{study}_tables")[0].parent),
+            job.input_list(f"{study}_predictions"),
+        )
+        for study in job.ticket["studies"]
+    }
+    judged = judge(pd.read_csv(CLAIMS, dtype="str"), computed)
+    write_csv(judged, job.output("claims"))
+    write_text(f"claims: {tally(judged)}.\n", job.output("headline"))
