@@ -58,7 +58,7 @@ class Run:
     def _close(self) -> None:
         self._workers.close()
         dag = self._workflow.dag
-        if dag and self._workflow.is_main_process and not self._workflow.dryrun:
+        if dag is not None and self._workflow.is_main_process and not self._workflow.dryrun:
             current = [job for job in dag.jobs if dag.finished(job) or not dag.needrun(job)]
             for job in sorted(current, key=lambda job: (not job.wildcards, str(job.output))):
                 self._announce(job.output)

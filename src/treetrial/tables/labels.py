@@ -12,9 +12,9 @@ WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
 
 
 def fold(text: str) -> str:
-    """What is left of a name or label without its case, spacing and Unicode variants."""
+    """What is left of a name or label without case, spacing, a full stop or Unicode variants."""
     plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return WHOLE_NUMBER.sub(r"\1", plain)
+    return WHOLE_NUMBER.sub(r"\1", plain).removesuffix(".") or plain
 
 
 def read_labels(cells: pd.Series, checks: Checks) -> pd.Series:

@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import claims_table, dataset_of
+
+from treetrial.catalog import MODELS
+from treetrial.experiments.training import train_model
+from treetrial.metrics import main_loss
+from treetrial.models.base import Setup, make_model
+from treetrial.study import TrainingSettings
+
+TABLE = claims_table(900).drop(columns=["claim", "opened"])
+TABLE.loc[::17, ["age", "channel"]] = np.nan
+SIZE = np.log(TABLE["amount"]) + np.random.default_rng(1).normal(0, 0.2, len(TABLE))
+TARGETS = {
+    "two classes": (TABLE["outcome"], "classification"),
+    "three classes": (np.digitize(SIZE, [5.5, 7]), "classification"),
+    "quantity": (SIZE, "regression"),
+    "tiny quantity": (SIZE * 1e-5, "regression"),
+    "distant quantity": (SIZE + 1e9, "regression"),
+}
+CONTENDERS = [name for name, entry in MODELS.items() if entry.kind not in ("baseline", "oracle")]
+
+
+def dataset(target):
+    values, task = TARGETS[target]
+    return dataset_of(TABLE.assign(outcome=values), task=task)
+
+
+def fitted(name, data, **setup):
+    n_classes = len(data.classes.names) if data.classes else 0
+    model = make_model(Setup(name, n_classes, seed=0, **setup))
+    model.fit(data.rows("train"), data.rows("valid"))
+    return model.predict(data.rows("test"))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", [*CONTENDERS, "linear", "best_column"])
+def test_every_model_learns(name, target):
+    data = dataset(target)
+    if TARGETS[target][1] not in MODELS[name].tasks:
+        pytest.skip("not a task of this model")
+    truth = data.rows("test").target
+    assert main_loss(truth, fitted(name, data)) < 0.9 * main_loss(truth, fitted("mean", data))
+
+
+@pytest.mark.parametrize("target", ["two classes", "three classes"])
+@pytest.mark.parametrize("name", [*CONTENDERS, "linear", "prior"])
+def test_a_class_weight_raises_that_class(name, target):
+    data = dataset(target)
+    weights = np.where(np.arange(len(data.classes.names)) == 1, 8.0, 1.0)
+    plain, weighted = fitted(name, data), fitted(name, data, class_weights=weights)
+    assert weighted[:, 1].mean() > plain[:, 1].mean() + 0.02
+    np.testing.assert_allclose(weighted.sum(axis=1), 1, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", CONTENDERS)
+def test_threads_change_nothing(name):
+    data = dataset("two classes")
+    np.testing.assert_array_equal(fitted(name, data, threads=1), fitted(name, data, threads=2))
+
+
+CHANGES = {
+    "n_estimators": 3,
+    "learning_rate": 0.5,
+    "max_depth": 1,
+    "max_leaves": 2,
+    "min_samples_leaf": 60,
+    "max_features": 0.67,
+    "subsample": 0.5,
+    "reg_lambda": 50,
+    "reg_alpha": 5,
+    "gamma": 5,
+    "min_child_weight": 15,
+    "max_bins": 4,
+    "boosting": "ordered",
+}
+
+
+@pytest.mark.parametrize("name", CONTENDERS)
+def test_every_accepted_parameter_has_an_effect(name):
+    data, accepted = dataset("two classes"), MODELS[name].params.split()
+    short = {"n_estimators": 20} if "n_estimators" in accepted else {}
+    usual = fitted(name, data, params=short)
+    for key in accepted:
+        assert not np.array_equal(fitted(name, data, params=short | {key: CHANGES[key]}), usual), (
+            key
+        )
+
+
+@pytest.mark.parametrize("name", [*CONTENDERS, "best_column"])
+def test_test_labels_change_no_prediction(name):
+    data = dataset("two classes")
+    flipped = data.table["target"].mask(data.table["split"] == "test", 1 - data.table["target"])
+    tables = [
+        train_model(each, name, {}, TrainingSettings(), 1)[0].drop(columns="target")
+        for each in (data, replace(data, table=data.table.assign(target=flipped)))
+    ]
+    assert tables[0].equals(tables[1])
+
+
+def test_the_best_column_is_not_one_that_memorises():
+    data = dataset_of(claims_table(600))
+    _, record = train_model(data, "best_column", {}, TrainingSettings(), 1)
+    assert record["base"]["column"] == "amount"

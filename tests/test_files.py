@@ -1,0 +1,25 @@
+import pandas as pd
+import pytest
+
+from treetrial.files import replacing, write_csv
+from treetrial.report.markdown import escape
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
+    (path := tmp_path / "a.txt").write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(path) as draft:
+        draft.write_text("half")
+        raise OSError("full")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_text_cannot_act_as_a_formula(tmp_path):
+    table = pd.DataFrame({"=name": ["=1+1", "@a", "-2+3", "-2", "+x", "a=b"], "number": -1.5})
+    write_csv(table, tmp_path / "a.csv")
+    saved = pd.read_csv(tmp_path / "a.csv")
+    assert saved["'=name"].tolist() == ["'=1+1", "'@a", "'-2+3", "-2", "'+x", "a=b"]
+    assert (saved["number"] == -1.5).all()
+
+
+def test_text_cannot_act_as_markup():
+    assert escape("a|b\n<i>[x](y) _z_ my_name") == r"a\|b \<i\>\[x\](y) \_z\_ my_name"
