@@ -6,7 +6,6 @@ from helpers import claims_table, dataset_of
 
 from treetrial.catalog import MODELS
 from treetrial.experiments.training import train_model
-from treetrial.metrics import main_loss
 from treetrial.models.base import Setup, make_model
 from treetrial.study import TrainingSettings
 
@@ -42,7 +41,10 @@ def test_every_model_learns(name, target):
     if TARGETS[target][1] not in MODELS[name].tasks:
         pytest.skip("not a task of this model")
     truth = data.rows("test").target
-    assert main_loss(truth, fitted(name, data)) < 0.9 * main_loss(truth, fitted("mean", data))
+    # Squared error, since log loss punishes a single tree's probabilities of zero without limit.
+    truth = np.eye(len(data.classes.names))[truth] if data.classes else truth
+    error, baseline = (np.square(fitted(each, data) - truth).mean() for each in (name, "mean"))
+    assert error < 0.8 * baseline
 
 
 @pytest.mark.parametrize("target", ["two classes", "three classes"])

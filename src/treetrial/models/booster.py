@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from treetrial.arrays import Floats
-from treetrial.models.base import Model
+from treetrial.models.library import Library
 from treetrial.tables.dataset import Rows
 
 MOST_ROUNDS = 2000
@@ -11,7 +11,7 @@ PATIENCE = 50
 LEARNING_RATE = 0.05
 
 
-class Booster(Model):
+class Booster(Library):
     """A study that fixes `n_estimators` gets that many rounds; otherwise validation picks them."""
 
     renames: ClassVar[dict[str, str]] = {}
@@ -25,6 +25,11 @@ class Booster(Model):
         params = {"n_estimators": MOST_ROUNDS, "learning_rate": LEARNING_RATE} | self.setup.params
         if self.setup.n_classes == 2 and (weights := self.setup.class_weights) is not None:
             params["scale_pos_weight"] = weights[1] / weights[0]
+        if "gamma" in params:
+            # The libraries' gain lacks the paper's half.
+            params["gamma"] *= 2 * self.scale**2
+        if "reg_alpha" in params:
+            params["reg_alpha"] *= self.scale
         params["random_state"] = self.setup.seed
         return {self.renames.get(key, key): value for key, value in params.items()}
 

@@ -7,23 +7,18 @@ from catboost import CatBoostClassifier, CatBoostRegressor, Pool
 from treetrial.arrays import Floats
 from treetrial.models.booster import PATIENCE, Booster
 from treetrial.tables.dataset import Inputs, Rows
-from treetrial.tables.encoding import offset_of
 
 
 class CatBoost(Booster):
     renames: ClassVar = {"max_features": "rsm", "max_bins": "border_count"}
 
-    def fit(self, train: Rows, valid: Rows) -> None:
+    def _fit(self, train: Rows, valid: Rows) -> None:
         settings = self.settings()
         settings["boosting_type"] = settings.pop("boosting", "plain").title()
         if "subsample" in settings:
             settings["bootstrap_type"] = "Bernoulli"
         self.estimator = (CatBoostClassifier if self.setup.n_classes else CatBoostRegressor)(
             thread_count=self.setup.threads, allow_writing_files=False, verbose=False, **settings
-        )
-        # Targets are held in single precision.
-        self.offset = (
-            0 if self.setup.n_classes else offset_of(train.target.min(), train.target.max())
         )
         # Any evaluation set truncates the model, so none is passed unless that is wanted.
         watch = {}
@@ -34,7 +29,7 @@ class CatBoost(Booster):
             self.chosen = {"rounds": self.estimator.tree_count_}
 
     def _labelled(self, rows: Rows) -> Pool:
-        return self._pool(rows, rows.target - self.offset, self.row_weights(rows))
+        return self._pool(rows, rows.target, self.row_weights(rows))
 
     def _pool(
         self, rows: Inputs, target: Floats | None = None, weights: Floats | None = None
@@ -50,8 +45,8 @@ class CatBoost(Booster):
             thread_count=self.setup.threads,
         )
 
-    def predict(self, rows: Inputs) -> Floats:
+    def _predict(self, rows: Inputs) -> Floats:
         pool, threads = self._pool(rows), self.setup.threads
         if self.setup.n_classes:
             return self.estimator.predict_proba(pool, thread_count=threads)
-        return self.estimator.predict(pool, thread_count=threads) + self.offset
+        return self.estimator.predict(pool, thread_count=threads)

@@ -12,7 +12,7 @@ from treetrial.tables.periods import count_periods
 
 CALENDAR = {
     "time_of_day": lambda times: times.dt.hour + times.dt.minute / 60,
-    "weekday": lambda times: times.dt.weekday,
+    "weekday": lambda times: times.dt.day_of_week,
     "day": lambda times: times.dt.day,
     "month": lambda times: times.dt.month,
 }

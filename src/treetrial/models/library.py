@@ -1,0 +1,45 @@
+"""What every library adapter needs: a target in units that the library can hold."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.models.base import Model
+from treetrial.tables.dataset import Inputs, Rows
+from treetrial.tables.encoding import offset_of
+
+
+class Library(Model):
+    """Libraries round targets to single precision, and XGBoost drops any gain below 1e-6.
+
+    So a target far from zero is shifted, and a tiny or huge one is scaled by a power of two.
+    """
+
+    estimator: Any
+    offset, scale = 0.0, 1.0
+
+    def fit(self, train: Rows, valid: Rows) -> None:
+        if not self.setup.n_classes and (spread := train.target.std()) > 0:
+            self.offset = offset_of(train.target.min(), train.target.max())
+            self.scale = 1.0 if 1 <= spread <= 1e9 else 2.0 ** -np.floor(np.log2(spread))
+            train, valid = (
+                replace(rows, target=(rows.target - self.offset) * self.scale)
+                for rows in (train, valid)
+            )
+        self._fit(train, valid)
+
+    def predict(self, rows: Inputs) -> Floats:
+        return self._predict(rows).astype(float) / self.scale + self.offset
+
+    @abstractmethod
+    def _fit(self, train: Rows, valid: Rows) -> None: ...
+
+    def _predict(self, rows: Inputs) -> Floats:
+        predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict
+        return predict(self._inputs(rows))
+
+    def _inputs(self, rows: Inputs) -> Any:
+        return rows.features
