@@ -15,4 +15,4 @@ rule all:
     default_target: True
     input:
         rules.report.input,
-        rules.claims.input if plan.covers_article else [],
+        [rules.claims.input, rules.compare_with_libraries.output] if plan.covers_article else [],

@@ -50,3 +50,15 @@ def dataset_of(content, **keys):
 def named_features(dataset):
     names = {f"f{position}": each.name for position, each in enumerate(dataset.features)}
     return dataset.table.rename(columns=names)
+
+
+def mixed_table(rows=1200, seed=0, levels=30):
+    """Numbers with gaps, a small category and a large one; and a quantity that depends on all."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(rows, 3)), columns=["a", "b", "c"])
+    shop = random.integers(levels, size=rows)
+    X["shop"], X["kind"] = [f"s{each}" for each in shop], random.choice(["x", "y", "z"], rows)
+    y = X["a"] + X["b"] * (X["c"] > 0) + shop % 2 + (X["kind"] == "y") + random.normal(0, 0.3, rows)
+    for name in "b", "shop":
+        X[name] = X[name].mask(random.random(rows) < 0.1)
+    return X, y.to_numpy()

@@ -14,10 +14,19 @@ seed: 42
 
 contamination: {rate: 0.03, size: 5, seed: 142}
 
-models: [xgboost, lightgbm, catboost, sklearn_tree, sklearn_forest]
+models: [xgboost, lightgbm, catboost, sklearn_tree, sklearn_forest, cart, bagging, random_forest,
+         gbdt, newton_gbdt, hist_gbdt, ordered_gbdt]
 params:
   xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
   lightgbm: {n_estimators: 100, learning_rate: 0.06, max_leaves: 15, min_samples_leaf: 20}
   catboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, boosting: ordered}
   sklearn_tree: {max_depth: 6, min_samples_leaf: 1}
   sklearn_forest: {n_estimators: 100, max_depth: 10, max_features: 0.7, min_samples_leaf: 1}
+  # Our learners take the settings of the libraries that they explain.
+  cart: {max_depth: 6, min_samples_leaf: 1}
+  bagging: {n_estimators: 100, max_depth: 10, min_samples_leaf: 1}
+  random_forest: {n_estimators: 100, max_depth: 10, max_features: 0.7, min_samples_leaf: 1}
+  gbdt: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
+  newton_gbdt: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
+  hist_gbdt: {n_estimators: 100, learning_rate: 0.06, max_leaves: 15, min_samples_leaf: 20}
+  ordered_gbdt: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}

@@ -7,3 +7,4 @@ from numpy.typing import NDArray
 type Floats = NDArray[Any]
 type Ints = NDArray[Any]
 type Flags = NDArray[Any]
+type Records = NDArray[Any]

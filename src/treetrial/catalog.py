@@ -4,31 +4,50 @@ from dataclasses import dataclass
 from typing import Literal
 
 TASKS = ("classification", "regression", "forecast")
+CLASSIFY = ("classification",)
 
 
 @dataclass(frozen=True)
 class Entry:
     home: str  # module:class, under treetrial.models
-    kind: Literal["library", "baseline", "oracle"]
+    kind: Literal["library", "ours", "baseline", "oracle"]
     params: str = ""  # the keys that it accepts under `params`
     tasks: tuple[str, ...] = TASKS
+    learner: str = ""  # for one of ours, its class less "Classifier" or "Regressor"
+    learner_module: str = ""
 
     @property
-    def module(self) -> str:
-        return f"treetrial.models.{self.home.partition(':')[0]}"
+    def modules(self) -> list[str]:
+        adapter = f"treetrial.models.{self.home.partition(':')[0]}"
+        return [adapter, self.learner_module] if self.learner else [adapter]
 
 
-BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda max_bins"
-NEWTON = f"{BOOSTER} max_leaves subsample reg_alpha gamma min_child_weight"
+def _ours(name: str, learner: str, params: str, tasks: tuple[str, ...] = TASKS) -> dict[str, Entry]:
+    module = f"treetrial.learners.{name}"
+    return {name: Entry("scratch:Scratch", "ours", params, tasks, learner, module)}
+
+
+BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample"
+NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
 TREE = "max_depth max_leaves min_samples_leaf max_features"
 
 MODELS = {
-    "xgboost": Entry("xgboost:XGBoost", "library", NEWTON),
-    "lightgbm": Entry("lightgbm:LightGBM", "library", f"{NEWTON} min_samples_leaf"),
-    "catboost": Entry("catboost:CatBoost", "library", f"{BOOSTER} subsample boosting"),
+    "xgboost": Entry("xgboost:XGBoost", "library", f"{NEWTON} max_bins"),
+    "lightgbm": Entry("lightgbm:LightGBM", "library", f"{NEWTON} min_samples_leaf max_bins"),
+    "catboost": Entry("catboost:CatBoost", "library", f"{BOOSTER} max_bins boosting"),
     "sklearn_tree": Entry("sklearn:Tree", "library", TREE),
     "sklearn_forest": Entry("sklearn:Forest", "library", f"{TREE} n_estimators"),
-    "prior": Entry("constant:Constant", "baseline", tasks=("classification",)),
+    **_ours("id3", "ID3", "max_depth max_bins", CLASSIFY),
+    **_ours("c45", "C45", "max_depth min_samples_leaf", CLASSIFY),
+    **_ours("cart", "CART", TREE),
+    **_ours("bagging", "Bagging", f"{TREE} n_estimators"),
+    **_ours("random_forest", "RandomForest", f"{TREE} n_estimators"),
+    **_ours("adaboost", "AdaBoost", "n_estimators learning_rate max_depth", CLASSIFY),
+    **_ours("gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample"),
+    **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf"),
+    **_ours("hist_gbdt", "HistGBDT", f"{NEWTON} min_samples_leaf max_bins"),
+    **_ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
+    "prior": Entry("constant:Constant", "baseline", tasks=CLASSIFY),
     "mean": Entry("constant:Constant", "baseline", tasks=("regression", "forecast")),
     "best_column": Entry("best_column:BestColumn", "baseline"),
     "linear": Entry("linear:Linear", "baseline"),

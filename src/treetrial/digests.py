@@ -17,9 +17,11 @@ DISTRIBUTIONS = {
     "catboost": ("catboost",),
     "clevercsv": ("clevercsv",),
     "lightgbm": ("lightgbm",),
+    "numba": ("numba", "llvmlite"),
     "numpy": ("numpy",),
     "pandas": ("pandas", "numpy", "pyarrow", "python-dateutil"),
     "pyarrow": ("pyarrow",),
+    "scipy": ("scipy",),
     "sklearn": ("scikit-learn", "scipy"),
     "xgboost": ("xgboost", "xgboost-cpu"),
 }

@@ -25,8 +25,14 @@ def test_the_default_build(default_build):
         assert manifest["tables"]["metrics.csv"] == file_digest(results / study / "metrics.csv")
         assert f"Files: {results / study}" in default_build.last.stdout
     assert pd.read_csv(results / "claims.csv")["status"].value_counts().to_dict() == {
-        "reproduced": 31
+        "reproduced": 96,
+        "refuted": 3,
     }
+    assert pd.read_csv(results / "parity.csv")["agrees"].all()
+    assert (
+        len(pd.read_csv(results / "hand/tables/sales_newton_cuts.csv").query("node == 'root'"))
+        == 11
+    )
     assert "4.341 -> " in (results / "sales/summary.md").read_text()
 
     def score(study, model, metric):

@@ -23,7 +23,7 @@ EVERYTHING = (
 @pytest.fixture
 def built(project):
     """A finished study, run from a copy of the source that a test may edit."""
-    for part in "src", "workflow", "config", "profiles":
+    for part in "src", "workflow", "config", "profiles", "data/hand":
         shutil.copytree(ROOT / part, project.folder / "clone" / part)
     shutil.copy(ROOT / "Snakefile", project.folder / "clone")
     project.env["PYTHONPATH"] = str(project.folder / "clone/src")

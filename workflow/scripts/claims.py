@@ -2,7 +2,7 @@ import pandas as pd
 
 from treetrial.claims.studies import FIGURES
 from treetrial.claims.verdicts import judge, tally
-from treetrial.files import write_csv, write_text
+from treetrial.files import read_json, write_csv, write_text
 from treetrial.pipeline.home import CLAIMS
 from treetrial.pipeline.job import Job
 from treetrial.report.results import Results
@@ -16,6 +16,7 @@ def main(job: Job) -> None:
         )
         for study in job.ticket["studies"]
     }
+    computed["hand"] = read_json(job.input("hand"))
     judged = judge(pd.read_csv(CLAIMS, dtype="str"), computed)
     write_csv(judged, job.output("claims"))
     write_text(f"claims: {tally(judged)}.\n", job.output("headline"))

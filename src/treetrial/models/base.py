@@ -39,4 +39,4 @@ class Model(ABC):
 
 def make_model(setup: Setup) -> Model:
     entry = MODELS[setup.name]
-    return getattr(import_module(entry.module), entry.home.partition(":")[2])(setup)
+    return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(setup)

@@ -12,7 +12,7 @@ from treetrial.study import Generated
 from treetrial.study_file import load_study
 
 CONFIG_KEYS = ("studies", "published")
-RESERVED_NAMES = ("article", "lessons", "logs", "claims.csv", "readme.md")
+RESERVED_NAMES = ("article", "hand", "lessons", "logs", "claims.csv", "parity.csv", "readme.md")
 BYTES_PER_THREAD = 2_000_000
 
 

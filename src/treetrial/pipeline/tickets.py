@@ -13,7 +13,7 @@ from typing import Any
 from treetrial.catalog import MODELS
 from treetrial.digests import file_digest, software
 from treetrial.files import write_text
-from treetrial.pipeline.home import CLAIMS, SCRIPTS
+from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS
 from treetrial.pipeline.plan import Plan
 from treetrial.study import DecisionSettings, FeatureSettings, TableSettings, TrainingSettings
 
@@ -45,7 +45,7 @@ def features(plan: Plan, study: str) -> Ticket:
 def train(plan: Plan, study: str, model: str) -> Ticket:
     return _ticket(
         "train",
-        MODELS[model].module,
+        *MODELS[model].modules,
         settings=plan.studies[study].part(TrainingSettings),
         model=model,
         params=plan.studies[study].params_of(model),
@@ -78,6 +78,14 @@ def manifest(plan: Plan, study: str) -> Ticket:
 
 def claims(plan: Plan) -> Ticket:
     return _ticket("claims", studies=plan.claimed, data=file_digest(CLAIMS))
+
+
+def hand(plan: Plan) -> Ticket:
+    return _ticket("hand", data=sorted(map(file_digest, HAND_TABLES.glob("*.csv"))))
+
+
+def parity(plan: Plan) -> Ticket:
+    return _ticket("parity")
 
 
 def reproduce(plan: Plan) -> Ticket:

@@ -1,0 +1,170 @@
+"""The hand examples, step by step. Every number comes from a function that the learners train with."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats
+from treetrial.learners.c45 import gain_and_ratio, split_information
+from treetrial.learners.gbdt import GBDTRegressor
+from treetrial.learners.hist_gbdt import HistGBDTRegressor
+from treetrial.learners.multiway import contingency, entropy, remaining_entropy
+from treetrial.trees import derivatives
+from treetrial.trees.criteria import (
+    GINI,
+    NEWTON,
+    SQUARED,
+    class_costs,
+    cut_gains,
+    new_sweep,
+    pairs_for,
+    row_of,
+    summarise,
+)
+from treetrial.trees.ensemble import leaves_of
+from treetrial.trees.gain import leaf_weight
+from treetrial.trees.growth import limits
+from treetrial.trees.ordered import ordered_statistics
+from treetrial.trees.presorting import presort
+from treetrial.trees.team import ALONE
+
+# The articles' settings for their worked examples.
+LAMBDA, GAMMA, RATE, PRIOR = 1.0, 100.0, 0.3, 50.0
+
+
+def _pairs(criterion: int, y: pd.Series) -> Floats:
+    return pairs_for(criterion, y.to_numpy(float), np.ones(len(y)))
+
+
+def _entries(count: int) -> Floats:
+    return np.arange(count, dtype=np.uint64)
+
+
+def gradients(
+    loss: Callable[..., derivatives.Point], y: pd.Series, raw: Floats | float
+) -> pd.DataFrame:
+    points = map(loss, y, np.broadcast_to(raw, len(y)), np.zeros(len(y)))
+    return pd.DataFrame(points, y.index, ["loss", "g", "h"])
+
+
+def mean(y: pd.Series) -> float:
+    value = np.empty(1)
+    summarise(
+        new_sweep(SQUARED, len(y), 1), limits(len(y)), _pairs(SQUARED, y), _entries(len(y)), value
+    )
+    return value[0]
+
+
+def sse(y: pd.Series, prediction: Floats | None = None) -> float:
+    """About the prediction, or else about the mean."""
+    return (
+        2
+        * gradients(derivatives.squared, y, mean(y) if prediction is None else prediction)[
+            "loss"
+        ].sum()
+    )
+
+
+def gini(y: pd.Series) -> float:
+    costs = np.empty(len(y))
+    class_costs(new_sweep(GINI, len(y), 2), _pairs(GINI, y), _entries(len(y)), False, costs)
+    return costs[-1] / len(y)
+
+
+def category_splits(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """What ID3, C4.5 and CART see in a split with a branch for each value."""
+    rows = {}
+    for name in columns:
+        counts = contingency(table[name].to_numpy(), table["y"].to_numpy(), np.ones(len(table)), 2)
+        gain, ratio = gain_and_ratio(counts)
+        rows[name] = {
+            "entropy_before": entropy(counts.sum(axis=0)),
+            "entropy_after": remaining_entropy(counts),
+            "information_gain": gain,
+            "split_information": split_information(counts),
+            "gain_ratio": ratio,
+            "gini_before": gini(table["y"]),
+            "gini_after": table.groupby(name)["y"].transform(gini).mean(),
+        }
+    return pd.DataFrame(rows).T.rename_axis("column")
+
+
+def _cuts(
+    table: pd.DataFrame, name: str, criterion: int, pairs: Floats, lam: float
+) -> pd.DataFrame:
+    column = table[[name]].to_numpy(float)
+    entries = presort(column, np.zeros(1, int), ALONE).entries[0]
+    sweep, (g, h) = new_sweep(criterion, len(table), 1), pairs.sum(axis=0)
+    cut_gains(sweep, limits(len(table), reg_lambda=lam), pairs, entries, g, h)
+    values = column[row_of(entries), 0]
+    cuts = {"column": name, "threshold": (values[:-1] + values[1:]) / 2}
+    cuts |= {"g_left": sweep.first[:-1], "h_left": sweep.second[:-1], "gain": sweep.gains[:-1]}
+    return pd.DataFrame(cuts).query("gain > -inf").set_index(["column", "threshold"])
+
+
+def cart_cuts(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Every candidate cut, with the squared error that it leaves."""
+    y = table["y"]
+    gains = pd.concat(
+        _cuts(table, name, SQUARED, _pairs(SQUARED, y), 0)["gain"] for name in columns
+    )
+    rows = []
+    for (name, threshold), gain in gains.items():
+        left, right = y[table[name] <= threshold], y[table[name] > threshold]
+        rows.append((mean(left), mean(right), sse(left), sse(right), sse(y) - gain, gain))
+    names = ["mean_left", "mean_right", "sse_left", "sse_right", "sse_after", "sse_drop"]
+    return pd.DataFrame(rows, gains.index, names)
+
+
+def newton_cuts(table: pd.DataFrame, columns: list[str], start: float) -> pd.DataFrame:
+    """Every candidate cut, with its sums, its leaf weights and its gain after gamma."""
+    pairs = gradients(derivatives.squared, table["y"], start)[["g", "h"]].to_numpy()
+    cuts = pd.concat(_cuts(table, name, NEWTON, pairs, LAMBDA) for name in columns)
+    cuts[["g_right", "h_right"]] = pairs.sum(axis=0) - cuts[["g_left", "h_left"]].to_numpy()
+    for side in "left", "right":
+        sums = zip(cuts[f"g_{side}"], cuts[f"h_{side}"], strict=True)
+        cuts[f"weight_{side}"] = [leaf_weight(g, h, LAMBDA, 0) for g, h in sums]
+    cuts["net_gain"] = cuts.pop("gain") - GAMMA
+    return cuts
+
+
+def boosting_round(model: GBDTRegressor, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
+    """One round of a booster, row by row."""
+    start, tree = model.fit(X, y).start_[0], model.trees_[0]
+    before, prediction = gradients(derivatives.squared, y, start), model.predict(X)
+    steps = {
+        "y": y,
+        "start": start,
+        "g": before["g"],
+        "h": before["h"],
+        "leaf_weight": tree.values[leaves_of(tree, X.to_numpy(float)), 0] / model.learning_rate,
+        "prediction": prediction,
+        "next_g": gradients(derivatives.squared, y, prediction)["g"],
+    }
+    return pd.DataFrame(steps)
+
+
+def histogram(table: pd.DataFrame, column: str, edges: list[float]) -> pd.DataFrame:
+    """G and H of each bin, as found in the leaves of a tree that parts them all."""
+    bins = np.searchsorted(edges, table[column])[:, None]
+    model = HistGBDTRegressor(n_estimators=1, learning_rate=1, min_samples_leaf=1)
+    tree = model.fit(bins, table["y"]).trees_[0]
+    leaves = leaves_of(tree, np.unique(bins)[:, None])
+    h = tree.nodes["weight"][leaves]
+    sums = pd.DataFrame({"g": -tree.values[leaves, 0] * h, "h": h})
+    return sums.join(sums.cumsum().add_prefix("running_")).set_axis(
+        pd.Index([*edges, np.inf], name="up_to")
+    )
+
+
+def target_statistics(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    levels, y, ones = (
+        pd.factorize(table[column])[0],
+        np.array(table["y"], float),
+        np.ones(len(table)),
+    )
+    with np.errstate(invalid="ignore"):
+        plain = ordered_statistics(levels, y, ones, 0, PRIOR)[1][levels]
+    ordered = ordered_statistics(levels, y, ones, 1, PRIOR)[0]
+    return table[[column, "y"]].assign(plain_mean=plain, ordered_statistic=ordered)

@@ -1,0 +1,95 @@
+"""CART (Breiman, Friedman, Olshen and Stone 1984, "Classification and Regression Trees").
+
+Every split is in two: the cut that most lowers the cost, which is a node's weight times its impurity.
+A leaf predicts its class shares, its mean or its median. Pruning then keeps the subtree with the
+least cost + alpha x leaves.
+
+Departures: rows with a missing value go to whichever side gains more, not by surrogate splits. As in
+scikit-learn, `min_gain` and `ccp_alpha` are measured per unit of the whole sample's weight.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.learners.base import Classifier, Learner, Regressor, Sample, require_counts
+from treetrial.learners.parameters import one_of
+from treetrial.trees.criteria import CRITERIA, pairs_for
+from treetrial.trees.ensemble import Ensemble
+from treetrial.trees.exact import ExactGrower
+from treetrial.trees.growth import limits
+from treetrial.trees.presorting import Presorted, presort
+from treetrial.trees.pruning import prune
+from treetrial.trees.sampling import feature_count
+from treetrial.trees.team import ALONE, Team
+from treetrial.trees.tree import Tree
+
+
+class CARTBased(Learner):
+    """A learner that is made of CART trees, and takes their parameters."""
+
+    criterion: str = "gini"
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_samples_leaf: int = 1
+    min_level_rows: int = 1
+    min_gain: float = 0.0
+    ccp_alpha: float = 0.0
+    max_features: float | str | None = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def _presort(self, sample: Sample, team: Team) -> Presorted:
+        if self.criterion == "poisson":
+            require_counts(sample.y, self.criterion)
+        return presort(sample.X, self.columns_.n_levels, team)
+
+    def _grower(self, data: Presorted, total_weight: float, team: Team = ALONE) -> ExactGrower:
+        limit = limits(
+            len(data.X),
+            max_depth=self.max_depth,
+            max_leaves=self.max_leaves,
+            min_rows=self.min_samples_leaf,
+            min_level_rows=self.min_level_rows,
+            # With no minimum, a split that gains nothing is taken: its children may yet gain (XOR).
+            min_gain=self.min_gain * total_weight * (1 - 1e-9) or -np.inf,
+        )
+        per_node = feature_count(self.max_features, self.n_features_in_)
+        criterion = CRITERIA[self.criterion]
+        return ExactGrower(data, criterion, limit, width=self._width, per_node=per_node, team=team)
+
+    def _grow(
+        self, grower: ExactGrower, y: Floats, weights: Floats, random: np.random.Generator
+    ) -> Tree:
+        rows = None if weights.all() else np.flatnonzero(weights)
+        pairs = pairs_for(CRITERIA[self.criterion], y, weights)
+        tree = grower.grow(pairs, rows, seed=int(random.integers(2**63)))
+        if self.ccp_alpha:
+            tree, _ = prune(tree, self.ccp_alpha * weights.sum(), weakest_link=True)
+        return tree
+
+
+class ImpurityClassifier(Classifier, CARTBased):
+    choices: ClassVar = {"criterion": one_of("gini", "entropy")}
+
+
+class ErrorRegressor(Regressor, CARTBased):
+    choices: ClassVar = {"criterion": one_of("squared_error", "absolute_error", "poisson")}
+
+
+class CART(CARTBased):
+    def _fit(self, sample: Sample) -> None:
+        with self._team() as team:
+            grower = self._grower(self._presort(sample, team), sample.weights.sum(), team)
+            self.trees_ = Ensemble.of(
+                [self._grow(grower, sample.y, sample.weights, self._random())]
+            )
+
+
+class CARTClassifier(CART, ImpurityClassifier):
+    pass
+
+
+class CARTRegressor(CART, ErrorRegressor):
+    criterion: str = "squared_error"

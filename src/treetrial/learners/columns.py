@@ -1,0 +1,109 @@
+"""From a user's array or data frame to a matrix of numbers, with categories as codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from treetrial.arrays import Floats, Ints
+from treetrial.learners.saving import storable
+
+MOST_ROWS = 2**31 - 1
+
+
+def as_table(X: Any) -> pd.DataFrame | Floats:
+    """A data frame if the columns may differ in kind, and otherwise an array of floats."""
+    if type(X) is np.ndarray and X.dtype.char in "fd" and X.ndim == 2 and X.size:
+        return X
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame) and X.size:
+        return X
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, object)  # NumPy would turn the numbers among the words into text.
+    X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    return pd.DataFrame(X) if X.dtype.kind in "OUS" else X.astype(float, copy=False)
+
+
+def _is_category(column: pd.Series) -> bool:
+    if column.dtype == object:
+        return any(isinstance(value, str | bytes) for value in column)
+    return isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(column)
+
+
+def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
+    """Each row's place among the column's values, or -1. 7, 7.0 and "7" are one level."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.dtype.categories
+    else:
+        codes, values = pd.factorize(column)
+    if values.dtype == "str":
+        return codes, values.tolist()
+    return codes, [
+        str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values.tolist()
+    ]
+
+
+@storable
+@dataclass(frozen=True)
+class Columns:
+    names: list[str]
+    levels: list[list[str] | None]  # of each category, as seen in training
+
+    @classmethod
+    def of(cls, table: pd.DataFrame | Floats) -> "Columns":
+        if len(table) > MOST_ROWS:
+            raise ValueError(f"X has {len(table):,} rows; the limit is {MOST_ROWS:,}")
+        if isinstance(table, np.ndarray):
+            return cls([f"x{at}" for at in range(table.shape[1])], [None] * table.shape[1])
+        levels: list[list[str] | None] = [None] * table.shape[1]
+        for at, dtype in enumerate(table.dtypes):
+            if dtype.kind not in "fiub" and _is_category(column := table.iloc[:, at]):
+                codes, values = _distinct(column)
+                seen = np.flatnonzero(np.bincount(codes + np.int64(1))[1:])
+                levels[at] = sorted({values[code] for code in seen})
+        return cls([name if isinstance(name, str) else f"x{name}" for name in table], levels)
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        return np.array([len(levels or ()) for levels in self.levels])
+
+    @cached_property
+    def _codes(self) -> dict[int, dict[str, int]]:
+        return {
+            at: {level: code for code, level in enumerate(levels)}
+            for at, levels in enumerate(self.levels)
+            if levels is not None
+        }
+
+    def matrix(self, table: pd.DataFrame | Floats) -> Floats:
+        """Missing values, and levels not seen in training, are NaN."""
+        if self._codes or not isinstance(table, np.ndarray):
+            table = self._convert(pd.DataFrame(table, copy=False))
+        if np.isinf(table).any():
+            row, column = np.argwhere(np.isinf(table))[0]
+            raise ValueError(f"X contains infinity, in column {self.names[column]!r}, row {row}")
+        return table
+
+    def _convert(self, table: pd.DataFrame) -> Floats:
+        plain = [isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in table.dtypes]
+        if all(plain) and not self._codes:
+            return table.to_numpy(float)
+        matrix = np.empty(table.shape, order="F")
+        for at, (_, column) in enumerate(table.items()):
+            if at in self._codes:
+                codes, values = _distinct(column)
+                known = [self._codes[at].get(value, np.nan) for value in values]
+                matrix[:, at] = np.array([*known, np.nan])[codes]
+            elif plain[at]:
+                matrix[:, at] = column.to_numpy()
+            elif column.dtype.kind in "mMc" or (_is_category(column) and column.notna().any()):
+                raise ValueError(
+                    f"column {self.names[at]!r} holds {column.dtype}, where numbers are needed"
+                )
+            else:
+                matrix[:, at] = column.to_numpy(float, na_value=np.nan)
+        return matrix

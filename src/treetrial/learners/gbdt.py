@@ -1,0 +1,54 @@
+"""Gradient boosting (Friedman 2001, "Greedy Function Approximation"; 2002 for sampling).
+
+Each round fits a least-squares tree to the negative gradients of the loss, which for squared error
+are the residuals. A line search then finds each leaf's best step, and the model takes
+`learning_rate` of it. For classes that search is one Newton step, as in the paper.
+
+Departures: columns can be sampled, once for each tree; and Huber's delta is set once, not each round.
+"""
+
+import numpy as np
+
+from treetrial.arrays import Floats, Ints
+from treetrial.learners.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
+from treetrial.trees.criteria import SQUARED
+from treetrial.trees.exact import ExactGrower
+from treetrial.trees.growth import limits
+from treetrial.trees.losses import Scores
+from treetrial.trees.presorting import presort
+from treetrial.trees.team import Team
+from treetrial.trees.tree import Tree
+
+
+class GBDT(Booster):
+    max_depth: int | None = 3
+    max_leaves: int | None = None
+    min_samples_leaf: int = 1
+    min_level_rows: int = 10
+
+    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+        limit = limits(
+            len(X),
+            max_depth=self.max_depth,
+            max_leaves=self.max_leaves,
+            min_rows=self.min_samples_leaf,
+            min_level_rows=self.min_level_rows,
+            min_gain=-np.inf,
+        )
+        grower = ExactGrower(presort(X, self.columns_.n_levels, team), SQUARED, limit, team=team)
+
+        def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
+            gradients = np.column_stack([scores.pairs[output, :, 0], scores.weights])
+            tree = grower.grow(gradients, rows, features)
+            tree.values[:] = scores.leaf_values(output, grower.leaf_of_row, len(tree.nodes), rows)
+            return tree, grower.leaf_of_row
+
+        return grow
+
+
+class GBDTClassifier(GBDT, BoostedClassifier):
+    pass
+
+
+class GBDTRegressor(GBDT, BoostedRegressor):
+    pass

@@ -1,0 +1,55 @@
+"""ID3 (Quinlan 1986, "Induction of Decision Trees").
+
+Split on the column with the most information gain, H(node) - sum of share x H(branch), with a branch
+for each of its values. Stop when a node is pure or no column is left. A column with many values
+wins too easily, which is what C4.5 corrects.
+
+Departures: the paper knows only categories, so a number with more than `max_bins` values is first
+cut into that many ranges of equal weight; and a missing value is a value like any other.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.learners.base import Sample
+from treetrial.learners.multiway import Multiway, Node, contingency, groups, information_gain
+
+
+class ID3Classifier(Multiway):
+    max_bins: int = 10
+
+    def _fit(self, sample: Sample) -> None:
+        tests = [
+            Node([], feature, None if levels else self._edges(sample.X[:, feature], sample.weights))
+            for feature, levels in enumerate(self.columns_.levels)
+        ]
+        self.trees_ = [self._grow(sample, tests, depth=0)]
+
+    def _edges(self, column: Floats, weights: Floats) -> list[float]:
+        known = ~np.isnan(column)
+        values = np.unique(column[known])
+        if len(values) <= self.max_bins:
+            return (values[:-1] / 2 + values[1:] / 2).tolist()
+        levels = np.arange(1, self.max_bins) / self.max_bins
+        cuts = np.quantile(column[known], levels, weights=weights[known], method="inverted_cdf")
+        return np.unique(cuts).tolist()
+
+    def _grow(self, sample: Sample, tests: list[Node], depth: int) -> Node:
+        leaf, labels = self._leaf(sample), sample.y.astype(np.int64)
+        if self._is_final(leaf, depth):
+            return leaf
+        gains = []
+        for test in tests:
+            branches = test.branch_of(sample.X[:, test.feature])
+            table = contingency(branches, labels, sample.weights, self._width)
+            if len(table) > 1:
+                gains.append((round(float(information_gain(table)), 12), test))
+        if not gains:
+            return leaf
+        gain, best = max(gains, key=lambda each: each[0])
+        unused = [test for _, test in gains if test is not best]
+        parts = groups(best.branch_of(sample.X[:, best.feature]))
+        children = [self._grow(sample.take(rows), unused, depth + 1) for rows in parts.values()]
+        return replace(best, counts=leaf.counts, gain=gain, keys=list(parts), children=children)

@@ -1,0 +1,88 @@
+"""Second-order boosting (Chen and Guestrin 2016, "XGBoost: A Scalable Tree Boosting System").
+
+Expand the loss to second order, and charge for each leaf and for its weight. With G and H the sums of
+a leaf's gradients and hessians, its best weight is -G / (H + lambda), and a split gains
+
+    (GL² / (HL + lambda) + GR² / (HR + lambda) - G² / (H + lambda)) / 2 - gamma.
+
+`reg_alpha` shrinks each G towards zero. Missing values are tried on both sides, and keep the better.
+The search is exact, or with `search="quantile"` only between `max_bins` slices of equal hessian.
+
+As in XGBoost, the tree is grown first and pruned by gamma afterwards. XGBoost leaves out the half, so
+its gamma is twice ours. Departures: the slices are exact, not sketched; and categories are split.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treetrial.arrays import Floats, Ints
+from treetrial.learners.boosting import (
+    BoostedClassifier,
+    BoostedRegressor,
+    Booster,
+    Grow,
+    newton_leaves,
+)
+from treetrial.trees.criteria import NEWTON
+from treetrial.trees.exact import ExactGrower
+from treetrial.trees.growth import limits
+from treetrial.trees.losses import Scores
+from treetrial.trees.presorting import merge_into_quantiles, presort
+from treetrial.trees.pruning import prune
+from treetrial.trees.team import Team
+from treetrial.trees.tree import Tree
+
+
+class NewtonGBDT(Booster):
+    learning_rate: float = 0.3
+    max_depth: int | None = 6
+    max_leaves: int | None = None
+    min_samples_leaf: int = 1
+    min_level_rows: int = 10
+    min_child_weight: float = 1.0
+    reg_lambda: float = 1.0
+    reg_alpha: float = 0.0
+    gamma: float = 0.0
+    search: str = "exact"
+    max_bins: int = 255
+
+    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+        limit = limits(
+            len(X),
+            max_depth=self.max_depth,
+            max_leaves=self.max_leaves,
+            min_rows=self.min_samples_leaf,
+            min_level_rows=self.min_level_rows,
+            min_weight=self.min_child_weight,
+            reg_lambda=self.reg_lambda,
+            reg_alpha=self.reg_alpha,
+        )
+        exact = presort(X, self.columns_.n_levels, team)
+        sliced = np.flatnonzero(exact.n_levels == 0) if self.search == "quantile" else []
+        data = replace(exact, entries=exact.entries.copy()) if len(sliced) else exact
+        grower = ExactGrower(data, NEWTON, limit, highest_tie=True, team=team)
+
+        def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
+            pairs = scores.pairs[output]
+            for each in sliced:
+                merge_into_quantiles(
+                    exact.entries[each], pairs, int(self.max_bins), data.entries[each]
+                )
+            tree, leaves = grower.grow(pairs, rows, features), grower.leaf_of_row
+            if self.gamma:
+                tree, renumbered = prune(tree, self.gamma, weakest_link=False)
+                leaves = renumbered.take(leaves, mode="clip")
+            newton_leaves(tree, leaves, scores, output, rows)
+            return tree, leaves
+
+        return grow
+
+
+class NewtonGBDTClassifier(NewtonGBDT, BoostedClassifier):
+    def _curvature(self) -> float:
+        return 2.0
+
+
+class NewtonGBDTRegressor(NewtonGBDT, BoostedRegressor):
+    pass

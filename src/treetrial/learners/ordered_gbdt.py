@@ -1,0 +1,142 @@
+"""Ordered boosting (Prokhorenkova and others 2018, "CatBoost: unbiased boosting with categorical features").
+
+A row's own label leaks into training in two ways, and one cure serves for both: shuffle the rows, and
+let each see only those before it.
+
+- Ordered target statistics. A category becomes the smoothed mean target of the earlier rows of its level.
+- Ordered boosting. Splits are judged on gradients from models that were fitted to earlier rows only.
+  `boosting="plain"` uses the usual gradients instead.
+
+Trees are symmetric: each level takes one split. A category with few levels is one-hot encoded.
+
+As in CatBoost, there is one supporting model for each doubling of the rows, not one for each row, and
+all share their trees' splits. Departures: one permutation; at most five supporting models; a running
+mean as the prior; pairs of categories fixed in advance; and a tree for each class.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from treetrial.arrays import Floats, Ints
+from treetrial.learners.base import Sample
+from treetrial.learners.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
+from treetrial.learners.columns import Columns
+from treetrial.learners.target_encoding import encode
+from treetrial.trees.binning import bin_features
+from treetrial.trees.layout import lay_out
+from treetrial.trees.losses import Scores
+from treetrial.trees.symmetric import SymmetricGrower, weigh_nodes
+from treetrial.trees.team import Team
+from treetrial.trees.tree import Tree
+
+DEEPEST = 16
+MOST_SUPPORTS = 5
+SMALLEST_BODY = 32
+
+
+class Support:
+    """A model fitted to the first rows, its body. The rows after them, its tail, it only predicts."""
+
+    def __init__(self, scores: Scores, body: int, end: int) -> None:
+        y, weights, self.body, self.end = scores.y, scores.weights, body, end
+        start = scores.loss.start(y[:body], weights[:body])
+        self.scores = Scores(scores.loss, y[:end], weights[:end], start, scores.team)
+
+    def learn(self, output: int, leaves: Ints, size: int, reg_lambda: float, rate: float) -> None:
+        steps = self.scores.leaf_values(output, leaves, size, slice(self.body), reg_lambda)
+        self.scores.add(output, rate * steps, leaves)
+
+
+def supporting_models(scores: Scores) -> list[Support]:
+    """The last one's tail is the last half of the rows, the one before has the quarter before, ..."""
+    ends = [len(scores.y) >> halvings for halvings in range(MOST_SUPPORTS)]
+    kept = [end for end in ends if end >= 2 * SMALLEST_BODY] or ends[:1]
+    return [Support(scores, end // 2, end) for end in kept if end > 1]
+
+
+class OrderedGBDT(Booster):
+    n_estimators: int = 200
+    boosting: str = "ordered"
+    max_depth: int | None = 6
+    max_bins: int = 255
+    reg_lambda: float = 3.0
+    one_hot_max_size: int = 4
+    prior_strength: float = 1.0
+    max_combinations: int = 6
+
+    def _prepare(
+        self, train: Sample, valid: Sample | None, random: np.random.Generator
+    ) -> tuple[Sample, Sample | None]:
+        if (self.max_depth or 0) > DEEPEST:
+            raise ValueError(
+                f"max_depth must be at most {DEEPEST}: a symmetric tree has 2^depth leaves"
+            )
+        if self.boosting == "ordered" or self.columns_.n_levels.any():
+            train = train.take(random.permutation(len(train.y)))
+        targets = {"mean": train.y}
+        if self._width > 2:
+            targets = {
+                f"share of {name} ": 1.0 * (train.y == at) for at, name in enumerate(self.classes_)
+            }
+        settings = self.one_hot_max_size, self.max_combinations, self.prior_strength
+        self.encoding_, X = encode(train, self.columns_, targets, *settings)
+        return train._replace(X=X), valid and valid._replace(X=self.encoding_.apply(valid.X))
+
+    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+        supports = supporting_models(scores) if self.boosting == "ordered" else []
+        judges = [each.scores for each in supports] or [scores]
+        offsets = np.cumsum([0] + [len(each.y) for each in judges])
+        parts = [
+            (first, end, offset)
+            for each, offset in zip(supports, offsets, strict=False)
+            for first, end in ((0, each.body), (each.body, each.end))
+        ] or [(0, len(X), 0)]
+        bins = bin_features(X, np.zeros(X.shape[1], int), self.max_bins, 1, team)
+        depth = self.max_depth or min(DEEPEST, len(X).bit_length())
+        grower = SymmetricGrower(
+            lay_out(bins, [], team.size), np.array(parts), depth, self.reg_lambda, team
+        )
+        pairs = np.empty((offsets[-1], 2))
+
+        def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
+            for each in supports if output == 0 else ():
+                each.scores.differentiate()
+            for each, offset in zip(judges, offsets, strict=False):
+                own = pairs[offset : offset + len(each.y)]
+                own[:, 0], own[:, 1] = each.pairs[output, :, 0], each.weights
+                if rows is not None:
+                    own[np.bincount(rows, minlength=len(X))[: len(own)] == 0] = 0
+            tree, leaves = grower.grow(pairs, features), grower.leaf_of_row
+            size = len(tree.nodes)
+            for each in supports:
+                each.learn(output, leaves, size, self.reg_lambda, self.learning_rate)
+            tree.values[:] = scores.leaf_values(output, leaves, size, None, self.reg_lambda)
+            weigh_nodes(
+                tree.nodes, scores.leaf_sums(output, leaves, size, None), float(self.reg_lambda)
+            )
+            return tree, leaves
+
+        return grow
+
+    def _matrix(self, X: Any) -> Floats:
+        plain = super()._matrix(X)
+        return self.encoding_.apply(plain)
+
+    @property
+    def _tree_columns(self) -> Columns:
+        return self.encoding_.columns(self.columns_)
+
+    def _gains(self) -> Floats:
+        gains, sources = np.zeros(self.n_features_in_), self.encoding_.sources()
+        for behind, gain in zip(sources, self.trees_.gains(len(sources)), strict=True):
+            gains[behind] += gain / len(behind)
+        return gains
+
+
+class OrderedGBDTClassifier(OrderedGBDT, BoostedClassifier):
+    pass
+
+
+class OrderedGBDTRegressor(OrderedGBDT, BoostedRegressor):
+    pass

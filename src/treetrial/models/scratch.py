@@ -1,0 +1,43 @@
+"""Our own learners, as models of a study."""
+
+from importlib import import_module
+from typing import Any
+
+from treetrial.arrays import Floats
+from treetrial.catalog import MODELS
+from treetrial.models.base import Model
+from treetrial.models.booster import LEARNING_RATE, MOST_ROUNDS, PATIENCE
+from treetrial.tables.dataset import Inputs, Rows
+
+# Grown in full, trees give probabilities of 0 and 1. These match the scikit-learn models' limits.
+RESTRAINTS: dict[str, dict[str, Any]] = {
+    "id3": {"max_depth": 2},
+    "c45": {"min_samples_leaf": 20},
+    "cart": {"max_depth": 6, "min_samples_leaf": 20, "min_level_rows": 20},
+    "bagging": {"min_samples_leaf": 5},
+    "random_forest": {"min_samples_leaf": 5},
+}
+
+
+class Scratch(Model):
+    def fit(self, train: Rows, valid: Rows) -> None:
+        setup, entry = self.setup, MODELS[self.setup.name]
+        kind = "Classifier" if setup.n_classes else "Regressor"
+        self.estimator = getattr(import_module(entry.modules[-1]), entry.learner + kind)()
+        usual = self.estimator.get_params()
+        params = {"n_jobs": setup.threads, "random_state": setup.seed} if "n_jobs" in usual else {}
+        params |= RESTRAINTS.get(setup.name, {})
+        watch = {}
+        if boosts := "early_stopping_rounds" in usual:
+            params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}  # type: ignore[dict-item]
+        if boosts and "n_estimators" not in setup.params:
+            params["early_stopping_rounds"] = PATIENCE
+            watch = {"eval_set": (valid.features, valid.target, setup.weights(valid))}
+        self.estimator.set_params(**params | setup.params)
+        self.estimator.fit(train.features, train.target, setup.weights(train), **watch)
+        if watch:
+            self.chosen = {"rounds": self.estimator.n_estimators_}
+
+    def predict(self, rows: Inputs) -> Floats:
+        predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict
+        return predict(rows.features)

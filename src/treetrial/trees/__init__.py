@@ -1,0 +1,1 @@
+"""The machinery that the learners share: trees, split searches, growth, bins and losses."""

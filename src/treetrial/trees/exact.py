@@ -1,0 +1,282 @@
+"""Growing a tree with the exact search.
+
+Every column is kept sorted within each node, so a split costs one pass and no sort. Each thread
+searches and partitions its own columns, and all take the same decisions.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treetrial.arrays import Flags, Floats, Ints, Records
+from treetrial.trees.compiling import helper, kernel
+from treetrial.trees.criteria import new_sweep, rank_of, row_of, summarise
+from treetrial.trees.exact_search import CUT, Search, best_cut, line_up
+from treetrial.trees.gain import TIE
+from treetrial.trees.growth import Limits, may_split, priority
+from treetrial.trees.heap import Heap, new_heap, pop, push
+from treetrial.trees.presorting import MISSING_RANK, Presorted
+from treetrial.trees.sampling import random_below
+from treetrial.trees.team import ALONE, Member, Team, meet, share
+from treetrial.trees.tree import (
+    Sapling,
+    Tree,
+    add_leaf,
+    harvest,
+    has_room,
+    new_sapling,
+    send_level_left,
+)
+from treetrial.trees.vectors import copy
+
+CELLS_PER_THREAD = 20_000
+LEAF = np.dtype(
+    [(name, "i8") for name in ("start", "end", "depth")]
+    + [(name, "f8") for name in ("g", "weight", "size")]
+    + CUT.descr
+)
+
+
+class Shared(NamedTuple):
+    X: Floats
+    presorted: Ints
+    entries: Ints  # a row for each feature in `features`
+    features: Ints
+    in_bag: Flags
+    cuts: Records  # the best cut of each feature in each of two sibling leaves
+    leaf_of_row: Ints
+    per_node: int  # how many features a node may look at
+    most_levels: int
+
+
+class Own(NamedTuple):
+    sapling: Sapling
+    leaves: Records
+    queue: Heap
+    sides: Ints  # 1 for a row that goes left
+    deck: Ints  # features, shuffled as they are drawn
+    random: Ints
+
+
+class ExactGrower:
+    """Grows one tree after another on the same columns, reusing its memory."""
+
+    def __init__(
+        self,
+        data: Presorted,
+        criterion: int,
+        limit: Limits,
+        *,
+        width: int = 1,
+        per_node: int | None = None,
+        highest_tie: bool = False,
+        team: Team = ALONE,
+    ) -> None:
+        columns, rows = data.entries.shape
+        self.data, self.team, self.per_node = data, team, per_node or columns
+        self.leaf_of_row = np.zeros(rows, np.uint32)
+        self._entries, self._cuts = np.empty_like(data.entries), np.empty((2, columns), CUT)
+        self._everything = np.ones(rows, bool), np.arange(columns)
+        self._most_levels = int(data.n_levels.max())
+        threads = range(min(team.size, columns, 1 + rows * columns // CELLS_PER_THREAD))
+        self._searches = [
+            (
+                data.n_levels,
+                new_sweep(criterion, rows, width),
+                limit,
+                np.empty(rows, np.uint64),
+                highest_tie,
+            )
+            for _ in threads
+        ]
+        self._own = [
+            Own(
+                new_sapling(limit.max_leaves, width, self._most_levels),
+                np.empty(2 * limit.max_leaves, LEAF),
+                new_heap(limit.max_leaves + 1),
+                np.empty(rows, np.uint8),
+                np.empty(columns, np.int64),
+                np.empty(1, np.uint64),
+            )
+            for _ in threads
+        ]
+
+    def grow(
+        self, pairs: Floats, rows: Ints | None = None, features: Ints | None = None, seed: int = 0
+    ) -> Tree:
+        """Grow on these rows and features, or all. `leaf_of_row` then holds those rows' leaves."""
+        in_bag, every_feature = self._everything
+        if rows is not None:
+            in_bag = np.zeros_like(in_bag)
+            in_bag[rows] = True
+        shared = Shared(
+            *(self.data.X, self.data.entries, self._entries),
+            every_feature if features is None else features,
+            *(in_bag, self._cuts, self.leaf_of_row, int(self.per_node), self._most_levels),
+        )
+        members = zip(self._searches, self._own, strict=True)
+        arguments = [(shared, own, Search(pairs, *search), int(seed)) for search, own in members]
+        self.team.together(_grow, arguments)
+        return harvest(self._own[0].sapling)
+
+
+@kernel
+def _grow(member: Member, shared: Shared, own: Own, search: Search, seed: int) -> None:
+    if not meet(member):
+        return
+    sapling, leaves = own.sapling, own.leaves
+    sapling.used[0] = sapling.used[1] = own.queue.size[0] = 0
+    own.random[0] = seed
+    rows = _take_rows(member, shared, own)
+    _open(leaves[add_leaf(sapling, rows)], 0, rows, 0)
+    first = 0
+    while True:
+        meet(member)
+        for node in range(first, sapling.used[0]):
+            _search(member, shared, own, search, node, shared.cuts[node - first])
+        meet(member)
+        for node in range(first, sapling.used[0]):
+            _enqueue(shared, own, search.limit, node, shared.cuts[node - first])
+        if not (own.queue.size[0] and has_room(sapling, shared.most_levels)):
+            break
+        first = sapling.used[0]
+        _split(member, shared, own, search, pop(own.queue))
+    low, high = share(member, sapling.used[0])
+    for node in range(low, high):
+        if sapling.nodes[node].left == 0:
+            for entry in shared.entries[0, leaves[node].start : leaves[node].end]:
+                shared.leaf_of_row[row_of(entry)] = node
+
+
+@helper
+def _take_rows(member: Member, shared: Shared, own: Own) -> int:
+    """Copy the sorted entries of the rows in the bag, and count them."""
+    rows = 0
+    for taken in shared.in_bag:
+        rows += taken
+    for place in range(len(shared.features)):
+        own.deck[place] = place
+    for place in range(*share(member, len(shared.features))):
+        source, target = shared.presorted[shared.features[place]], shared.entries[place]
+        if rows == len(source):
+            copy(source, target)
+            continue
+        kept = np.uint64(0)
+        for entry in source:
+            target[kept] = entry
+            kept += np.uint64(shared.in_bag[row_of(entry)])
+    return rows
+
+
+@helper
+def _open(leaf: Any, start: int, end: int, depth: int) -> None:
+    leaf.start, leaf.end, leaf.depth = start, end, depth
+
+
+@helper
+def _search(
+    member: Member, shared: Shared, own: Own, search: Search, node: int, cuts: Records
+) -> None:
+    leaf, value, count = own.leaves[node], own.sapling.values[node], len(shared.features)
+    leaf.weight, leaf.g, leaf.size = summarise(
+        search.sweep, search.limit, search.pairs, shared.entries[0, leaf.start : leaf.end], value
+    )
+    own.sapling.nodes[node].weight = leaf.weight
+    if not may_split(search.limit, leaf.end - leaf.start, leaf.depth, own.sapling.used[0]):
+        leaf.size = 0.0
+    if leaf.size == 0:
+        return
+    low, high = share(member, count)
+    for place in range(low, high):
+        cuts[place].gain = -np.inf
+    drawn = varied = 0
+    # Draw features until enough have been found that vary within this node.
+    while drawn < count and varied < shared.per_node:
+        if shared.per_node < count:
+            swap = drawn + random_below(own.random, count - drawn)
+            own.deck[drawn], own.deck[swap] = own.deck[swap], own.deck[drawn]
+        place, drawn = own.deck[drawn], drawn + 1
+        entries, mine = shared.entries[place, leaf.start : leaf.end], low <= place < high
+        if (mine or shared.per_node < count) and rank_of(entries[0]) != rank_of(entries[-1]):
+            varied += 1
+            if mine:
+                best_cut(search, shared.features[place], entries, leaf, value, cuts[place])
+
+
+@helper
+def _enqueue(shared: Shared, own: Own, limit: Limits, node: int, cuts: Records) -> None:
+    """Keep the best cut, which of several tied is the first feature's."""
+    leaf, top = own.leaves[node], -np.inf
+    for place in range(len(shared.features) if leaf.size else 0):
+        top = max(top, cuts[place].gain)
+    tie = TIE * (abs(top) + leaf.size)
+    if top > -np.inf and top > limit.min_gain + tie:
+        place = 0
+        while cuts[place].gain < top - tie:
+            place += 1
+        cut = cuts[place]
+        leaf.gain, leaf.feature, leaf.lineup, leaf.n_left = cut.gain, place, cut.lineup, cut.n_left
+        push(own.queue, priority(limit.order, node, cut.gain), node)
+
+
+@helper
+def _split(member: Member, shared: Shared, own: Own, search: Search, parent: int) -> None:
+    sapling, leaf, node = own.sapling, own.leaves[parent], own.sapling.nodes[parent]
+    node.feature, node.gain = shared.features[leaf.feature], max(leaf.gain, 0.0)
+    entries = shared.entries[leaf.feature, leaf.start : leaf.end]
+    line, _ = line_up(search, np.int64(node.feature), entries, leaf.lineup, sapling.values[parent])
+    _describe(shared.X, search, sapling, node, line, leaf.n_left)
+    for i in range(len(line)):
+        own.sides[row_of(line[i])] = i < leaf.n_left
+    middle = leaf.start + leaf.n_left
+    node.left = sapling.used[0]
+    for start, end in (leaf.start, middle), (middle, leaf.end):
+        _open(own.leaves[add_leaf(sapling, end - start)], start, end, leaf.depth + 1)
+    meet(member)
+    # Leaves that will never be searched need only one list of their rows.
+    larger = max(leaf.n_left, leaf.end - middle)
+    final = not may_split(search.limit, larger, leaf.depth + 1, sapling.used[0])
+    for place in range(*share(member, len(shared.features))):
+        if place == 0 or not final:
+            _partition(shared.entries[place, leaf.start : leaf.end], own.sides, search.line)
+
+
+@helper
+def _describe(
+    X: Floats, search: Search, sapling: Sapling, node: Any, line: Ints, n_left: int
+) -> None:
+    """Turn "the first `n_left` of this line" into a rule that new rows can follow."""
+    if search.n_levels[node.feature]:
+        node.missing_right = 1
+        for entry in line[:n_left]:
+            if rank_of(entry) == MISSING_RANK:
+                node.missing_right = 0
+            else:
+                send_level_left(sapling, node, int(X[row_of(entry), node.feature]))
+        node.threshold = -np.inf
+        return
+    below = X[row_of(line[n_left - 1]), node.feature]
+    above = X[row_of(line[n_left]), node.feature]
+    if below != below or above != above:
+        node.threshold = -np.inf if below != below else np.inf
+    else:
+        middle = below / 2 + above / 2
+        # XGBoost sends a value that lies exactly halfway to the right.
+        middle = np.nextafter(middle, -np.inf) if search.highest_tie else middle
+        node.threshold = middle if below <= middle < above else below
+    if rank_of(line[0]) == MISSING_RANK or rank_of(line[-1]) == MISSING_RANK:
+        node.missing_right = rank_of(line[-1]) == MISSING_RANK
+    else:
+        node.missing_right = len(line) - n_left > n_left
+
+
+@helper
+def _partition(entries: Ints, sides: Ints, spare: Ints) -> None:
+    """Stable, and with no branch: each entry is written to both sides, and one side keeps it."""
+    left = right = np.uint64(0)
+    for i in range(len(entries)):
+        entry = entries[i]
+        side = np.uint64(sides[row_of(entry)])
+        entries[left] = spare[right] = entry
+        left, right = left + side, right + np.uint64(1) - side
+    copy(spare[:right], entries[left:])

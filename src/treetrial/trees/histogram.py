@@ -1,0 +1,118 @@
+"""Adding rows into a histogram, and dividing a node's rows by their bins."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from treetrial.arrays import Ints
+from treetrial.trees.compiling import helper
+from treetrial.trees.layout import LANES, Layout
+from treetrial.trees.machine import add_pair, load_pair, prefetch, store_pair
+from treetrial.trees.vectors import copy
+
+BLOCK = 2048
+BATCH = 8  # groups; their words fill one cache line
+AHEAD = 24
+POOL_BYTES = 1 << 28
+
+
+class Tray(NamedTuple):
+    """A block of rows, gathered so that each group can then be added in one tight loop."""
+
+    words: Ints
+    pairs: Ints
+
+
+def new_tray() -> Tray:
+    # The padding keeps the groups' lines from competing for the same cache sets.
+    return Tray(np.empty((BATCH, BLOCK + 8), np.uint64), np.empty((BLOCK, 2), np.int64))
+
+
+def new_histograms(layout: Layout, count: int) -> Ints:
+    return np.empty((count, len(layout.meanings), 2), np.int64)
+
+
+def affordable(layout: Layout) -> int:
+    """How many histograms may be kept for later subtraction."""
+    return POOL_BYTES // (16 * len(layout.meanings))
+
+
+@helper
+def clear(histogram: Ints) -> None:
+    for at in range(len(histogram)):
+        store_pair(histogram, at, (0, 0))
+
+
+@helper
+def add_scaled(histogram: Ints, other: Ints, sign: int) -> None:
+    for at in range(len(histogram)):
+        g, h = load_pair(other, at)
+        add_pair(histogram, at, (g, h) if sign > 0 else (-g, -h))
+
+
+@helper
+def add_rows(
+    layout: Layout, low: int, high: int, pairs: Ints, rows: Ints, tray: Tray, histogram: Ints
+) -> None:
+    """Add these rows to the bins of groups `low` to `high`."""
+    narrow = layout.words.shape[1]
+    for start in range(0, len(rows), BLOCK):
+        block = rows[start : start + BLOCK]
+        for first in range(low, high, BATCH):
+            last = min(first + BATCH, high)
+            _gather(layout.words, first, min(last, narrow), pairs, rows[start:], tray)
+            for group in range(first, last):
+                starts, lanes = layout.lane_starts[group], layout.groups[group].lanes
+                if lanes:
+                    words = tray.words[group - first, : len(block)]
+                    _add_words(words, lanes, starts, tray.pairs, histogram)
+                else:
+                    codes = layout.wide[group - narrow]
+                    for i in range(len(block)):
+                        add_pair(histogram, starts[0] + codes[block[i]], load_pair(tray.pairs, i))
+
+
+@helper
+def _gather(words: Ints, first: int, last: int, pairs: Ints, rows: Ints, tray: Tray) -> None:
+    final, width, count = len(rows) - 1, words.shape[1], last - first
+    for i in range(min(len(rows), BLOCK)):
+        row, coming = rows[i], np.int64(rows[np.uint64(min(i + AHEAD, final))])
+        prefetch(words, coming * width + first)
+        prefetch(words, coming * width + last - 1)
+        prefetch(pairs, 2 * coming)
+        store_pair(tray.pairs, i, load_pair(pairs, row))
+        for group in range(BATCH):
+            if group < count:
+                tray.words[group, i] = words[row, np.uint64(first + group)]
+
+
+@helper
+def _add_words(words: Ints, lanes: int, lane_starts: Ints, pairs: Ints, histogram: Ints) -> None:
+    starts = to_fixed_tuple(lane_starts, LANES)
+    for i in range(len(words)):
+        word, pair = words[i], load_pair(pairs, i)
+        for lane in range(LANES):
+            if lane < lanes:
+                code = (word >> np.uint64(8 * lane)) & np.uint64(255)
+                add_pair(histogram, starts[lane] + code, pair)
+
+
+@helper
+def partition(layout: Layout, feature: Any, sides: Ints, rows: Ints, spare: Ints) -> int:
+    """Move the rows whose code has side 1 to the front, keeping their order, and count them."""
+    if layout.groups[feature.group].lanes:
+        return _partition(layout.narrow[feature.column], sides, rows, spare)
+    return _partition(layout.wide[feature.column], sides, rows, spare)
+
+
+@helper
+def _partition(codes: Ints, sides: Ints, rows: Ints, spare: Ints) -> int:
+    left = right = np.uint64(0)
+    for i in range(len(rows)):
+        row = rows[i]
+        side = np.uint64(sides[codes[row]])
+        rows[left] = spare[right] = row
+        left, right = left + side, right + np.uint64(1) - side
+    copy(spare[:right], rows[left:])
+    return np.int64(left)  # type: ignore[return-value]

@@ -1,0 +1,140 @@
+"""The histogram split search: every cut between the bins of one feature of one node."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treetrial.arrays import Floats, Ints
+from treetrial.trees.compiling import helper, inlined
+from treetrial.trees.fixed_point import Units, hessian_in, rows_in
+from treetrial.trees.gain import TIE, children_score
+from treetrial.trees.growth import Limits
+from treetrial.trees.heap import Heap, new_heap, pop, push
+from treetrial.trees.vectors import highest, position
+
+# Categories follow LightGBM's defaults, which keep a many-level split from fitting noise.
+ONE_AGAINST_REST = 4
+MOST_LISTED = 32
+CATEGORY_LAMBDA = 10.0
+
+CUT = np.dtype(
+    [
+        ("score", "f8"),  # of the two children; 0 when there is no cut
+        ("g", "i8"),  # on the left
+        ("h", "i8"),
+        ("bin", "i4"),  # the last that goes left; for a category, how many are listed
+        ("missing_left", "i4"),
+        ("listed", "u2", MOST_LISTED),
+    ],
+    align=True,
+)
+
+
+class Scan(NamedTuple):
+    """Settings, and one thread's working space."""
+
+    limit: Limits
+    smoothing: float
+    min_group_rows: int
+    g: Ints
+    h: Ints
+    scores: Floats
+    order: Ints
+    queue: Heap
+
+
+def new_scan(limit: Limits, smoothing: float, min_group_rows: int, most_bins: int) -> Scan:
+    g, h = np.zeros((2, 320), np.int64)
+    space = g, h, np.empty(320), np.empty(MOST_LISTED, np.int64), new_heap(most_bins + 1)
+    return Scan(limit, float(smoothing), int(min_group_rows), *space)
+
+
+@helper
+def restore_default(bins: Ints, default: int, g: int, h: int) -> None:
+    """A bundle does not record a feature's default bin. It holds whatever the other bins do not."""
+    for at in range(len(bins)):
+        g, h = g - bins[at, 0], h - bins[at, 1]
+    bins[default, 0] += g
+    bins[default, 1] += h
+
+
+@inlined
+def _score(gl: int, hl: int, g: int, h: int, units: Units, limit: Limits, lam: float) -> float:
+    """The children's score, or 0 if either is too small."""
+    left, right = hessian_in(hl, units), hessian_in(h - hl, units)
+    score = children_score(gl * units.g, left, (g - gl) * units.g, right, lam, limit.reg_alpha)
+    enough = min(rows_in(hl, units), rows_in(h - hl, units)) >= limit.min_rows
+    return score if enough & (left >= limit.min_weight) & (right >= limit.min_weight) else 0.0
+
+
+@helper
+def best_threshold(
+    scan: Scan, units: Units, bins: Ints, has_missing: int, g: int, h: int, rival: float, cut: Any
+) -> None:
+    """Write the best score, and unless `rival` clearly beats it, the cut that has it."""
+    ranges = len(bins) - has_missing
+    gl = hl = 0
+    filled = np.uint64(0)
+    for at in range(ranges):
+        gl, hl = gl + bins[at, 0], hl + bins[at, 1]
+        scan.g[filled], scan.h[filled] = gl, hl
+        filled += np.uint64(bins[at, 1] != 0)
+    cut.score = 0.0
+    scores, limit = scan.scores[:filled], scan.limit
+    for missing_left in range(2 if hl != h else 1):
+        missing_g, missing_h = missing_left * (g - gl), missing_left * (h - hl)
+        for i in range(len(scores)):
+            left_g, left_h = scan.g[i] + missing_g, scan.h[i] + missing_h
+            scores[i] = _score(left_g, left_h, g, h, units, limit, limit.reg_lambda)
+        top = highest(scores)
+        if top > cut.score * (1 + TIE):
+            cut.score = top
+            if top >= rival * (1 - 4 * TIE):
+                best = position(scores, top * (1 - TIE), True)
+                cut.g, cut.h = scan.g[best] + missing_g, scan.h[best] + missing_h
+                cut.bin = _last_bin_within(bins[:ranges], scan.h[best])
+                larger_left = 2 * rows_in(cut.h, units) >= rows_in(h, units)
+                cut.missing_left = missing_left if hl != h else larger_left
+
+
+@helper
+def _last_bin_within(bins: Ints, h: int) -> int:
+    """Empty bins after a cut go left with it, as in LightGBM."""
+    at = 0
+    while at < len(bins) and bins[at, 1] <= h:
+        h -= bins[at, 1]
+        at += 1
+    return at - 1
+
+
+@helper
+def best_levels(scan: Scan, units: Units, bins: Ints, g: int, h: int, cut: Any) -> None:
+    """Sort the levels by their smoothed leaf weight, and try listing those at either end."""
+    cut.score, limit = 0.0, scan.limit
+    if len(bins) <= ONE_AGAINST_REST + 1:
+        for at in range(1, len(bins)):
+            score = _score(bins[at, 0], bins[at, 1], g, h, units, limit, limit.reg_lambda)
+            if score > cut.score * (1 + TIE):
+                cut.score, cut.g, cut.h, cut.bin = score, bins[at, 0], bins[at, 1], 1
+                cut.listed[0] = at
+        return
+    for sign in -1.0, 1.0:
+        scan.queue.size[0] = 0
+        # Bin 0 pools the rarest levels, and always goes right, with levels never seen.
+        for at in range(1, len(bins)):
+            if rows_in(bins[at, 1], units) >= limit.min_level_rows:
+                weight = bins[at, 0] * units.g / (hessian_in(bins[at, 1], units) + scan.smoothing)
+                push(scan.queue, sign * weight, at)
+        gl = hl = since_last_try = 0
+        for count in range(1, min(MOST_LISTED, (scan.queue.size[0] + 1) // 2) + 1):
+            at = scan.order[count - 1] = pop(scan.queue)
+            gl, hl = gl + bins[at, 0], hl + bins[at, 1]
+            since_last_try += rows_in(bins[at, 1], units)
+            if min(since_last_try, rows_in(h - hl, units)) < scan.min_group_rows:
+                continue
+            since_last_try = 0
+            score = _score(gl, hl, g, h, units, limit, limit.reg_lambda + CATEGORY_LAMBDA)
+            if score > cut.score * (1 + TIE):
+                cut.score, cut.g, cut.h, cut.bin = score, gl, hl, count
+                for i in range(count):
+                    cut.listed[i] = scan.order[i]

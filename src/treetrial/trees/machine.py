@@ -1,0 +1,97 @@
+"""The few processor instructions that Numba has no words for. Indices are not checked."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_INT32, _INT64, _BYTES = ir.IntType(32), ir.IntType(64), ir.IntType(8).as_pointer()
+_PAIR = ir.VectorType(_INT64, 2)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, step: int = 1) -> Any:
+    """Where element `step * index` of a contiguous array lies."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    index = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    return builder.gep(data, [builder.mul(index, _INT64(step))])
+
+
+def _pair_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(_address(context, builder, signature, arguments, 2), _PAIR.as_pointer())
+
+
+def _as_vector(builder: Any, pair: Any) -> Any:
+    vector = _PAIR(ir.Undefined)
+    for lane in range(2):
+        vector = builder.insert_element(vector, builder.extract_value(pair, lane), _INT32(lane))
+    return vector
+
+
+@intrinsic
+def load_pair(_: Any, pairs: Any, row: Any) -> Any:
+    """Both integers of `pairs[row]`, in one load."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = builder.load(_pair_address(context, builder, signature, arguments), align=8)
+        lanes = [builder.extract_element(vector, _INT32(lane)) for lane in range(2)]
+        return context.make_tuple(builder, signature.return_type, lanes)
+
+    return types.UniTuple(types.int64, 2)(pairs, row), generate
+
+
+@intrinsic
+def store_pair(_: Any, pairs: Any, row: Any, pair: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _pair_address(context, builder, signature, arguments)
+        builder.store(_as_vector(builder, arguments[2]), address, align=8)
+
+    return types.void(pairs, row, pair), generate
+
+
+@intrinsic
+def add_pair(_: Any, pairs: Any, row: Any, pair: Any) -> Any:
+    """`pairs[row] += pair`, in one addition."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _pair_address(context, builder, signature, arguments)
+        total = builder.add(builder.load(address, align=8), _as_vector(builder, arguments[2]))
+        builder.store(total, address, align=8)
+
+    return types.void(pairs, row, pair), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading this element of the flattened array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), _BYTES)
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+
+    return types.void(array, index), generate
+
+
+@intrinsic
+def atomic_increment(_: Any, counters: Any, index: Any) -> Any:
+    """Add one, and return what was there."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.atomic_rmw("add", address, _INT64(1), "acq_rel")
+
+    return types.int64(counters, index), generate
+
+
+@intrinsic
+def atomic_read(_: Any, counters: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+
+    return types.int64(counters, index), generate
+
+
+yield_processor = types.ExternalFunction("sched_yield", types.int32())

@@ -1,0 +1,74 @@
+"""Small loops that the compiler turns into vector instructions."""
+
+import math
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.trees.compiling import helper, inlined, reduction
+
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_LOG_SERIES = tuple(2 / power for power in range(19, 0, -2))
+_LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058e-4
+
+
+@inlined
+def exp(x: float) -> float:
+    """2^k e^r, with r small enough for a series. The C library's exp cannot be vectorised."""
+    x = min(max(x, -700.0), 700.0)
+    k = np.rint(x * (1 / math.log(2)))
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    series = 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * r + coefficient
+    return series * np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)  # type: ignore[return-value]
+
+
+@inlined
+def log(x: float) -> float:
+    """k ln 2 + 2 artanh((m - 1) / (m + 1)), for positive x = 2^k m with m near 1."""
+    bits = np.float64(x).view(np.int64)
+    k = (bits - 0x3FE6A09E667F3BCD) >> 52
+    m = np.int64(bits - (k << 52)).view(np.float64)
+    s = (m - 1) / (m + 1)
+    series = 0.0
+    for coefficient in _LOG_SERIES:
+        series = series * s * s + coefficient  # type: ignore[assignment]
+    return np.int32(k) * math.log(2) + s * series  # type: ignore[return-value]
+
+
+@reduction
+def highest(values: Floats) -> float:
+    top = -np.inf
+    for i in range(len(values)):
+        top = values[i] if values[i] > top else top
+    return top
+
+
+@reduction
+def total(values: Floats) -> float:
+    result = 0.0
+    for i in range(len(values)):
+        result += values[i]
+    return result
+
+
+@helper
+def position(values: Floats, floor: float, last: bool) -> int:
+    """The first, or last, place where the value reaches `floor`. There must be one."""
+    at, step = (len(values) - 1, -1) if last else (0, 1)
+    while values[at] < floor:
+        at += step
+    return at
+
+
+@helper
+def copy(source: Floats, target: Floats) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@helper
+def fill(target: Floats, value: float) -> None:
+    for i in range(len(target)):
+        target[i] = value

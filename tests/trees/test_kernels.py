@@ -1,0 +1,159 @@
+"""Each fast kernel beside a slow, obvious twin."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import huber
+from sklearn import metrics
+
+from treetrial import learners
+from treetrial.trees import losses
+from treetrial.trees.binning import bin_features
+from treetrial.trees.compiling import kernel
+from treetrial.trees.heap import new_heap, pop, push
+from treetrial.trees.team import ALONE, Team, meet
+
+seeds = st.integers(0, 10**6)
+
+
+def cost(y, weights, criterion):
+    if criterion == "absolute_error":
+        return min(weights @ np.abs(y - each) for each in y)
+    if criterion in ("gini", "entropy"):
+        shares = np.bincount(y.astype(int), weights) / weights.sum()
+        shares = shares[shares > 0]
+        return weights.sum() * (
+            1 - shares @ shares if criterion == "gini" else -shares @ np.log2(shares)
+        )
+    mean = np.average(y, weights=weights)
+    return weights @ (y * np.log(y / mean) if criterion == "poisson" else (y - mean) ** 2)
+
+
+def best_gain(y, weights, criterion, candidates):
+    def split_cost(left):
+        return sum(cost(y[side], weights[side], criterion) for side in (left, ~left))
+
+    return cost(y, weights, criterion) - min(
+        split_cost(each) for each in candidates if 0 < each.mean() < 1
+    )
+
+
+@given(seeds, st.sampled_from(["gini", "entropy", "squared_error", "absolute_error", "poisson"]))
+def test_the_exact_search_finds_the_best_cut(seed, criterion):
+    random = np.random.default_rng(seed)
+    x = np.where(random.random(30) < 0.2, np.nan, random.integers(8, size=30))
+    y, weights = random.integers(1, 4, 30).astype(float), random.uniform(0.1, 3, 30)
+    learner = (
+        learners.CARTClassifier if criterion in ("gini", "entropy") else learners.CARTRegressor
+    )
+    root = learner(criterion=criterion, max_depth=1).fit(x[:, None], y, weights).trees_.nodes[0]
+    candidates = [(x <= cut) | (np.isnan(x) & side) for cut in range(8) for side in (False, True)]
+    assert root["gain"] == pytest.approx(best_gain(y, weights, criterion, candidates), abs=1e-9)
+
+
+@given(seeds)
+def test_ordering_levels_finds_the_best_of_all_subsets(seed):
+    random = np.random.default_rng(seed)
+    x, y = pd.Series(random.choice([*"abcde", None], 40)), random.normal(size=40)
+    model = learners.CARTRegressor(max_depth=1).fit(x.to_frame(), y)
+    subsets = [x.isin(each).to_numpy() for size in range(6) for each in combinations("abcde", size)]
+    gain = best_gain(y, np.ones(40), "squared_error", subsets)
+    assert np.square(model.predict(x.to_frame()) - y).sum() == pytest.approx(40 * y.var() - gain)
+
+
+@given(seeds, st.integers(1, 20))
+def test_with_a_bin_for_each_value_the_histogram_search_is_exact(seed, columns):
+    random = np.random.default_rng(seed)
+    X = np.where(
+        random.random((1500, columns)) < 0.1, np.nan, random.integers(12, size=(1500, columns))
+    )
+    y = random.normal(size=len(X))
+    shape = {
+        "n_estimators": 2,
+        "max_depth": 4,
+        "min_samples_leaf": 9,
+        "reg_lambda": 0,
+        "learning_rate": 1,
+    }
+    binned, exact = learners.HistGBDTRegressor(**shape), learners.NewtonGBDTRegressor(**shape)
+    np.testing.assert_allclose(binned.fit(X, y).predict(X), exact.fit(X, y).predict(X), atol=1e-9)
+
+
+@given(seeds, st.integers(2, 255))
+def test_bins_match_a_search_and_share_the_rows(seed, max_bins):
+    random = np.random.default_rng(seed)
+    x = np.concatenate([random.normal(size=3000), np.zeros(3000), [np.nan]])
+    [bins] = bin_features(x[:, None], np.zeros(1, int), max_bins, 1, ALONE)
+    assert 0.95 * max_bins - 1 <= bins.size - 1 <= max_bins
+    np.testing.assert_array_equal(
+        bins.codes, [*np.searchsorted(bins.meanings, x[:-1]), bins.size - 1]
+    )
+    if max_bins > 3:
+        assert np.bincount(bins.codes[:3000]).max() <= 2 * 3000 / (max_bins - 1) + 1
+
+
+@pytest.mark.parametrize(
+    ("loss", "oracle"),
+    [
+        (losses.Squared(), lambda y, p: metrics.mean_squared_error(y, p) / 2),
+        (losses.Absolute(0.5), metrics.mean_absolute_error),
+        (losses.Quantile(0.8), lambda y, p: metrics.mean_pinball_loss(y, p, alpha=0.8)),
+        (losses.Huber(0.7), lambda y, p: huber(0.7, y - p).mean()),
+        (losses.Poisson(), lambda y, p: metrics.mean_poisson_deviance(y, p) / 2),
+        (losses.Tweedie(1.3), lambda y, p: metrics.mean_tweedie_deviance(y, p, power=1.3) / 2),
+        (losses.Logistic(), metrics.log_loss),
+        (losses.Softmax(1, 3), metrics.log_loss),
+    ],
+)
+def test_losses_and_their_gradients(loss, oracle):
+    random = np.random.default_rng(0)
+    y = random.integers(max(2, loss.outputs), size=700).astype(float)
+    scores = losses.Scores(loss, y, np.ones(700), np.zeros(loss.outputs))
+    scores.raw[:] = random.normal(0, 3, scores.raw.shape)
+    before = scores.differentiate()
+    assert before == pytest.approx(oracle(y, loss.predict(scores.raw.T)), rel=1e-12)
+    slopes, direction = scores.pairs[..., 0].copy(), random.normal(0, 1e-7, scores.raw.shape)
+    scores.raw += direction
+    assert scores.differentiate() - before == pytest.approx(
+        (slopes * direction).sum() / 700, rel=1e-3
+    )
+
+
+@given(seeds, st.floats(0.05, 0.95))
+def test_leaf_quantiles_minimise_the_pinball_loss(seed, level):
+    random = np.random.default_rng(seed)
+    y, weights, leaves = (
+        random.integers(9, size=40) * 1.0,
+        random.integers(1, 4, 40) * 1.0,
+        random.choice([1, 2, 4], 40),
+    )
+    found = losses.quantiles_by_leaf(y, weights, leaves, 6, level)
+    for leaf in set(leaves):
+        errors = y[leaves == leaf] - np.append(y, found[leaf])[:, None]
+        pinball = np.maximum(level * errors, (level - 1) * errors) @ weights[leaves == leaf]
+        assert pinball[-1] == pytest.approx(pinball.min())
+
+
+@given(st.lists(st.integers(0, 5)))
+def test_the_heap_sorts(keys):
+    heap = new_heap(len(keys) + 1)
+    for item, key in enumerate(keys):
+        push(heap, key, item)
+    assert [pop(heap) for _ in keys] == sorted(range(len(keys)), key=lambda item: -keys[item])
+
+
+@kernel
+def _meet(member):
+    return meet(member)
+
+
+def test_a_thread_that_never_arrives_does_not_hang_the_others():
+    def flaky(member):
+        return _meet(member) if member.rank == 0 else 1 / 0
+
+    with Team(2) as team, pytest.raises(ZeroDivisionError):
+        team.together(flaky, [(), ()])

@@ -1,0 +1,7 @@
+from treetrial.experiments.parity import parity_table
+from treetrial.files import write_csv
+from treetrial.pipeline.job import Job
+
+
+def main(job: Job) -> None:
+    write_csv(parity_table(seed=42), job.output("parity"))
