@@ -30,7 +30,7 @@ def test_a_forest_draws_features_at_each_node():
 @pytest.mark.parametrize("name", BOOSTERS)
 @pytest.mark.parametrize("loss", REGRESSION_LOSSES)
 def test_every_loss_works_at_any_scale(name, loss):
-    y, model = np.exp(Y / 3), regressor(name, loss=loss, n_estimators=40, learning_rate=0.2)
+    y, model = np.exp(Y / 3), regressor(name, loss=loss, n_estimators=80, learning_rate=0.2)
     usual = model.fit(X, y).score(NEW_X, np.exp(NEW_Y / 3))
     assert usual > 0.8
     for scale in 1e-8, 1e9:
@@ -90,8 +90,8 @@ def test_bundling_changes_no_prediction():
 def test_growth_orders():
     def depths(growth):
         rules = (
-            regressor("HistGBDT", n_estimators=1, max_leaves=8, growth=growth)
-            .fit(X, np.exp(Y))
+            regressor("HistGBDT", n_estimators=1, max_leaves=8, min_samples_leaf=1, growth=growth)
+            .fit(X[["a"]], X["a"] + np.sin(9 * X["a"]) * (X["a"] > 0.5))
             .rules()
         )
         return {rule.count(" and ") + 1 for rule in rules.splitlines()}

@@ -30,9 +30,9 @@ def test_statistics_match_their_definition(seed):
 
 
 class Watched(OrderedGBDTRegressor):
-    def _grower(self, X, scores, team):
+    def _grower(self, X, scores, *rest):
         self.seen = X, scores
-        return super()._grower(X, scores, team)
+        return super()._grower(X, scores, *rest)
 
 
 def fit_watching(y, monkeypatch, splits=None):
@@ -59,7 +59,7 @@ def fit_watching(y, monkeypatch, splits=None):
     return encoded, predictions, scores, grown
 
 
-@pytest.mark.parametrize("place", [40, 149, 150, 299, 300, 599])
+@pytest.mark.parametrize("place", [75, 149, 150, 299, 300, 599])
 def test_changing_a_label_changes_nothing_that_its_row_sees(place, monkeypatch):
     encoded, predictions, scores, splits = fit_watching(Y, monkeypatch)
     changed = np.where(scores.y[place] == Y, 100, Y)

@@ -71,6 +71,7 @@ def test_classes_and_weights(cuts):
     )
     xgboost = XGBClassifier(tree_method="exact", **shape)
     agree(learners.NewtonGBDTClassifier(**shape), xgboost, X, y, weights)
+    shape["min_child_weight"] = 0.9
     lightgbm = LGBMClassifier(reg_lambda=1, **shape, **LIGHTGBM)
     ours = learners.HistGBDTClassifier(reg_lambda=1, min_samples_leaf=1, **shape)
     agree(ours, lightgbm, np.round(3 * X), y, weights, centre=len(cuts) > 1)

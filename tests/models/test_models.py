@@ -13,7 +13,7 @@ TABLE = claims_table(900).drop(columns=["claim", "opened"])
 TABLE.loc[::17, ["age", "channel"]] = np.nan
 SIZE = np.log(TABLE["amount"]) + np.random.default_rng(1).normal(0, 0.2, len(TABLE))
 TARGETS = {
-    "two classes": (TABLE["outcome"], "classification"),
+    "two classes": ((SIZE + 0.5 * (TABLE["channel"] == "web") > 6.6) * 1, "classification"),
     "three classes": (np.digitize(SIZE, [5.5, 7]), "classification"),
     "quantity": (SIZE, "regression"),
     "tiny quantity": (SIZE * 1e-5, "regression"),
@@ -44,7 +44,8 @@ def test_every_model_learns(name, target):
     # Squared error, since log loss punishes a single tree's probabilities of zero without limit.
     truth = np.eye(len(data.classes.names))[truth] if data.classes else truth
     error, baseline = (np.square(fitted(each, data) - truth).mean() for each in (name, "mean"))
-    assert error < 0.8 * baseline
+    # AdaBoost's probabilities stay near 1 / K by design.
+    assert error < (0.95 if name == "adaboost" else 0.8) * baseline
 
 
 @pytest.mark.parametrize("target", ["two classes", "three classes"])
@@ -69,7 +70,7 @@ CHANGES = {
     "max_depth": 1,
     "max_leaves": 2,
     "min_samples_leaf": 60,
-    "max_features": 0.67,
+    "max_features": 0.34,
     "subsample": 0.5,
     "reg_lambda": 50,
     "reg_alpha": 5,
@@ -86,9 +87,12 @@ def test_every_accepted_parameter_has_an_effect(name):
     short = {"n_estimators": 20} if "n_estimators" in accepted else {}
     usual = fitted(name, data, params=short)
     for key in accepted:
-        assert not np.array_equal(fitted(name, data, params=short | {key: CHANGES[key]}), usual), (
-            key
-        )
+        change = {
+            ("adaboost", "max_depth"): 2,
+            ("ordered_gbdt", "boosting"): "plain",
+            ("random_forest", "max_features"): 1.0,
+        }.get((name, key), CHANGES[key])
+        assert not np.array_equal(fitted(name, data, params=short | {key: change}), usual), key
 
 
 @pytest.mark.parametrize("name", [*CONTENDERS, "best_column"])

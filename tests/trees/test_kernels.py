@@ -15,7 +15,7 @@ from treetrial.trees import losses
 from treetrial.trees.binning import bin_features
 from treetrial.trees.compiling import kernel
 from treetrial.trees.heap import new_heap, pop, push
-from treetrial.trees.team import ALONE, Team, meet
+from treetrial.trees.team import ALONE, Team, begin
 
 seeds = st.integers(0, 10**6)
 
@@ -87,7 +87,7 @@ def test_with_a_bin_for_each_value_the_histogram_search_is_exact(seed, columns):
 def test_bins_match_a_search_and_share_the_rows(seed, max_bins):
     random = np.random.default_rng(seed)
     x = np.concatenate([random.normal(size=3000), np.zeros(3000), [np.nan]])
-    [bins] = bin_features(x[:, None], np.zeros(1, int), max_bins, 1, ALONE)
+    _, [bins] = bin_features(x[:, None], np.zeros(1, int), max_bins, 1, ALONE)
     assert 0.95 * max_bins - 1 <= bins.size - 1 <= max_bins
     np.testing.assert_array_equal(
         bins.codes, [*np.searchsorted(bins.meanings, x[:-1]), bins.size - 1]
@@ -148,7 +148,7 @@ def test_the_heap_sorts(keys):
 
 @kernel
 def _meet(member):
-    return meet(member)
+    return begin(member)
 
 
 def test_a_thread_that_never_arrives_does_not_hang_the_others():

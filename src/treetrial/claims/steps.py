@@ -22,12 +22,12 @@ from treetrial.trees.criteria import (
     row_of,
     summarise,
 )
-from treetrial.trees.ensemble import leaves_of
 from treetrial.trees.gain import leaf_weight
 from treetrial.trees.growth import limits
 from treetrial.trees.ordered import ordered_statistics
 from treetrial.trees.presorting import presort
 from treetrial.trees.team import ALONE
+from treetrial.trees.walking import leaves_of
 
 # The articles' settings for their worked examples.
 LAMBDA, GAMMA, RATE, PRIOR = 1.0, 100.0, 0.3, 50.0

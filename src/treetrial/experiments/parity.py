@@ -72,7 +72,8 @@ def pairings(classify: bool) -> Iterator[tuple[Any, Any, bool]]:
         False,
     )
     lightgbm = LGBMClassifier if classify else LGBMRegressor
-    shape = ROUNDS | {"reg_lambda": 1}
+    # LightGBM estimates row counts, and may refuse a leaf of one row even when the minimum is 0.
+    shape = ROUNDS | {"reg_lambda": 1, "min_child_weight": 0.9}
     yield (
         ours("HistGBDT", max_leaves=8, min_samples_leaf=1, **shape),
         lightgbm(num_leaves=8, **shape, **LIGHTGBM),
@@ -85,7 +86,7 @@ def pairings(classify: bool) -> Iterator[tuple[Any, Any, bool]]:
 
 def raw_scores(model: Any, X: Floats) -> Floats:
     library = type(model).__module__.partition(".")[0]
-    asked = {
+    asked: dict[str, dict[str, Any]] = {
         "xgboost": {"output_margin": True},
         "lightgbm": {"raw_score": True},
         "catboost": {"prediction_type": "RawFormulaVal"},

@@ -17,7 +17,9 @@ from scipy.special import softmax
 from treetrial.arrays import Floats
 from treetrial.learners.base import Sample
 from treetrial.learners.cart import ImpurityClassifier
-from treetrial.trees.ensemble import Ensemble, leaves_of
+from treetrial.trees.ensemble import Ensemble
+from treetrial.trees.tree import Tree
+from treetrial.trees.walking import leaves_of
 
 
 class AdaBoostClassifier(ImpurityClassifier):
@@ -28,7 +30,8 @@ class AdaBoostClassifier(ImpurityClassifier):
     def _fit(self, sample: Sample) -> None:
         classes, random = self._width, self._random()
         weights = sample.weights / sample.weights.sum()
-        trees, alphas, errors = [], [], []
+        trees: list[Tree] = []
+        alphas, errors = [], []
         with self._team() as team:
             data = self._presort(sample, team)
             grower = self._grower(data, 1.0, team)

@@ -15,8 +15,10 @@ from sklearn.metrics import accuracy_score, r2_score
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.base import Sample
 from treetrial.learners.cart import CARTBased, ErrorRegressor, ImpurityClassifier
-from treetrial.trees.ensemble import Ensemble, leaves_of
+from treetrial.trees.chunking import chunks
+from treetrial.trees.ensemble import Ensemble
 from treetrial.trees.tree import Tree
+from treetrial.trees.walking import leaves_of
 
 MOST_COPIES = 10
 
@@ -25,15 +27,20 @@ def variance_of_mean(variance: float, correlation: float, trees: int) -> float:
     return variance * (correlation + (1 - correlation) / trees)
 
 
+def _hashes(X: Floats) -> Ints:
+    bits = (np.fmin(X, np.inf, dtype=float) + 0.0).view(np.uint64)
+    mixers = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64)
+    return ((bits ^ (bits >> 32)) * (2 * mixers + 1)).sum(axis=1)
+
+
 class Bootstrap:
     """Rows are drawn in proportion to their weight. Small whole weights count as copies of a row."""
 
     def __init__(self, sample: Sample) -> None:
         weights = sample.weights
         # Ordered by a hash of their content, rows are drawn alike however the table was sorted.
-        bits = (np.nan_to_num(sample.X.astype(float)) + 0.0).view(np.uint64)
-        mixers = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64)
-        self._order = np.lexsort([sample.y, ((bits ^ (bits >> 32)) * (2 * mixers + 1)).sum(axis=1)])
+        hashes = np.concatenate([_hashes(sample.X[rows]) for rows in chunks(sample.X)])
+        self._order = np.lexsort([sample.y, hashes])
         copies = (weights % 1 == 0).all() and weights.mean() <= MOST_COPIES
         self.size = int(weights.sum()) if copies else len(weights)
         self._copies = np.repeat(self._order, weights[self._order].astype(int)) if copies else None
@@ -51,7 +58,7 @@ class Bootstrap:
 
 class Bagging(CARTBased):
     n_estimators: int = 100
-    min_level_rows: int = 5
+    unguarded_levels: int = 4
     oob_score: bool = False
 
     def _fit(self, sample: Sample) -> None:

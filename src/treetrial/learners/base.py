@@ -52,7 +52,7 @@ class Learner(BaseEstimator):
         raise NotImplementedError
 
     def _begin(self, X: Any, y: Any, sample_weight: Any) -> Sample:
-        params = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+        params = {field.name: getattr(self, field.name) for field in fields(self)}
         validate_parameter_constraints(CONSTRAINTS | self.choices, params, type(self).__name__)
         # If this fit fails, no trees of an earlier one may be left to meet the new columns.
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
@@ -71,7 +71,7 @@ class Learner(BaseEstimator):
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         if weights.max() > LARGEST_TARGET or 0 < weights.max() < 1 / LARGEST_TARGET:
             raise ValueError("the largest sample_weight must be between 1e-100 and 1e100")
-        sample = Sample(X, *(np.require(each, float, "CW") for each in (target, weights)))
+        sample = Sample(X, *(np.require(each, float, ["C", "W"]) for each in (target, weights)))
         return sample if weights.all() else sample.take(weights > 0)
 
     def _target(self, y: Any, training: bool) -> Floats:

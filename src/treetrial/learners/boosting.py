@@ -8,11 +8,12 @@ import numpy as np
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.base import Classifier, Learner, Regressor, Sample, require_counts
 from treetrial.learners.parameters import one_of
-from treetrial.trees.ensemble import Ensemble, leaves_of
+from treetrial.trees.ensemble import Ensemble
 from treetrial.trees.losses import REGRESSION_LOSSES, Logistic, Loss, Scores, Softmax, huber_delta
 from treetrial.trees.sampling import feature_count, subset
 from treetrial.trees.team import Team
 from treetrial.trees.tree import Tree
+from treetrial.trees.walking import leaves_of
 
 # (output, rows, features) -> a tree whose leaves hold unshrunk steps, and each sampled row's leaf.
 type Grow = Callable[[int, Ints | None, Ints | None], tuple[Tree, Ints]]
@@ -45,11 +46,13 @@ class Booster(Learner):
     ) -> None:
         unit = self._unit(train)
         loss = self._loss(train)
-        start = loss.start(train.y / unit, train.weights)
-        scores = Scores(loss, train.y / unit, train.weights, start, team)
+        y = train.y if unit == 1 else train.y / unit
+        start = loss.start(y, train.weights)
+        scores = Scores(loss, y, train.weights, start, team)
         held = valid and Scores(loss, valid.y / unit, valid.weights, start)
-        grow, columns = self._grower(train.X, scores, team), train.X.shape[1]
-        trees, history, best = [], {"train": [], "valid": []}, 0  # type: ignore[var-annotated]
+        grow, columns = self._grower(train.X, scores, random, team), train.X.shape[1]
+        history: dict[str, list[float]] = {"train": [], "valid": []}
+        trees, best = [], 0
         scores.differentiate()
         for done in range(self.n_estimators):
             rows = self._rows(scores, random)
@@ -76,7 +79,7 @@ class Booster(Learner):
         self.start_, self.n_estimators_, self.loss_ = start + np.log(unit), best + 1, loss
         self.trees_ = Ensemble.of(trees[: self.n_estimators_ * loss.outputs])
 
-    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
         raise NotImplementedError
 
     def _loss(self, train: Sample) -> Loss:

@@ -1,10 +1,10 @@
 """C4.5 (Quinlan 1993, "C4.5: Programs for Machine Learning"), as Weka's J48 has it.
 
 Of the tests with at least average information gain, take the best gain ratio: the gain over the
-entropy of the branch sizes. A number is cut in two, and pays log2(candidate cuts) / rows of its gain
-for the choice (Quinlan 1996). A row without the tested value goes down every branch, with its weight
-divided among them. Afterwards, a subtree is replaced by a leaf, or by its largest branch, wherever a
-pessimistic estimate of the errors does not rise.
+entropy of the branch sizes. A number is cut in two, and pays log2(candidate cuts) / rows of its
+gain for the choice (Quinlan 1996). A row without the tested value goes down every branch, with its
+weight divided among them. Afterwards, a subtree is replaced by a leaf, or by its largest branch,
+wherever a pessimistic estimate of the errors does not rise.
 
 Departures from J48: values closer than 1e-5 may be parted, and empty branches are not listed.
 """

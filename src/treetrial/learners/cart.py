@@ -1,11 +1,11 @@
 """CART (Breiman, Friedman, Olshen and Stone 1984, "Classification and Regression Trees").
 
-Every split is in two: the cut that most lowers the cost, which is a node's weight times its impurity.
-A leaf predicts its class shares, its mean or its median. Pruning then keeps the subtree with the
-least cost + alpha x leaves.
+Every split is in two: the cut that most lowers the cost, which is a node's weight times its
+impurity. A leaf predicts its class shares, its mean or its median. Pruning then keeps the subtree
+with the least cost + alpha x leaves.
 
-Departures: rows with a missing value go to whichever side gains more, not by surrogate splits. As in
-scikit-learn, `min_gain` and `ccp_alpha` are measured per unit of the whole sample's weight.
+Departures: rows with a missing value go to whichever side gains more, not by surrogate splits. As
+in scikit-learn, `min_gain` and `ccp_alpha` are measured per unit of the whole sample's weight.
 """
 
 from typing import ClassVar
@@ -33,7 +33,8 @@ class CARTBased(Learner):
     max_depth: int | None = None
     max_leaves: int | None = None
     min_samples_leaf: int = 1
-    min_level_rows: int = 1
+    min_level_rows: int = 3
+    unguarded_levels: int = 32
     min_gain: float = 0.0
     ccp_alpha: float = 0.0
     max_features: float | str | None = None
@@ -52,6 +53,7 @@ class CARTBased(Learner):
             max_leaves=self.max_leaves,
             min_rows=self.min_samples_leaf,
             min_level_rows=self.min_level_rows,
+            unguarded_levels=self.unguarded_levels,
             # With no minimum, a split that gains nothing is taken: its children may yet gain (XOR).
             min_gain=self.min_gain * total_weight * (1 - 1e-9) or -np.inf,
         )

@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.saving import storable
+from treetrial.trees.chunking import chunks
 
 MOST_ROWS = 2**31 - 1
 
@@ -83,7 +84,7 @@ class Columns:
         """Missing values, and levels not seen in training, are NaN."""
         if self._codes or not isinstance(table, np.ndarray):
             table = self._convert(pd.DataFrame(table, copy=False))
-        if np.isinf(table).any():
+        if any(np.isinf(table[rows]).any() for rows in chunks(table)):
             row, column = np.argwhere(np.isinf(table))[0]
             raise ValueError(f"X contains infinity, in column {self.names[column]!r}, row {row}")
         return table

@@ -4,7 +4,8 @@ Each round fits a least-squares tree to the negative gradients of the loss, whic
 are the residuals. A line search then finds each leaf's best step, and the model takes
 `learning_rate` of it. For classes that search is one Newton step, as in the paper.
 
-Departures: columns can be sampled, once for each tree; and Huber's delta is set once, not each round.
+Departures: columns can be sampled, once for each tree; and Huber's delta is set once, not each
+round.
 """
 
 import numpy as np
@@ -24,15 +25,17 @@ class GBDT(Booster):
     max_depth: int | None = 3
     max_leaves: int | None = None
     min_samples_leaf: int = 1
-    min_level_rows: int = 10
+    min_level_rows: int = 3
+    unguarded_levels: int = 4
 
-    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
         limit = limits(
             len(X),
             max_depth=self.max_depth,
             max_leaves=self.max_leaves,
             min_rows=self.min_samples_leaf,
             min_level_rows=self.min_level_rows,
+            unguarded_levels=self.unguarded_levels,
             min_gain=-np.inf,
         )
         grower = ExactGrower(presort(X, self.columns_.n_levels, team), SQUARED, limit, team=team)

@@ -1,17 +1,18 @@
-"""Histogram boosting (Ke and others 2017, "LightGBM: A Highly Efficient Gradient Boosting Decision Tree").
+"""Histogram boosting (Ke and others 2017, "LightGBM: A Highly Efficient Gradient Boosting Decision
+Tree").
 
 The gain is NewtonGBDT's, and four ideas make it cheap:
 
 - Bins. Each column becomes at most `max_bins` ranges, and a node sums its gradients in each.
 - Leaf-wise growth. The leaf that gains most is split next; `growth="level"` goes level by level.
-- GOSS. Keep the `top_rate` of rows with the largest gradients, draw `other_rate` of all from the rest,
-  and weight those up.
+- GOSS. Keep the `top_rate` of rows with the largest gradients, draw `other_rate` of all from the
+  rest, and weight those up.
 - EFB. Columns that are never set together, such as one-hot columns, share one column of bins.
 
 A category is split directly: its levels are sorted by G / (H + category_smoothing), and cut.
 
-Departures from LightGBM: `min_samples_leaf` counts real rows, where LightGBM estimates them from the
-hessian; the gain keeps its half; and GOSS ranks rows by gradient alone, from the first round.
+Departures from LightGBM: `min_samples_leaf` counts real rows, where LightGBM estimates them from
+the hessian; the gain keeps its half; and GOSS ranks rows by gradient alone, from the first round.
 """
 
 import numpy as np
@@ -54,7 +55,7 @@ class HistGBDT(Booster):
     min_level_rows: int = 10
     min_group_rows: int = 100
 
-    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
         limit = limits(
             len(X),
             max_depth=self.max_depth,
@@ -67,10 +68,12 @@ class HistGBDT(Booster):
             reg_lambda=self.reg_lambda,
             reg_alpha=self.reg_alpha,
         )
-        bins = bin_features(X, self.columns_.n_levels, self.max_bins, self.min_level_rows, team)
+        codes, bins = bin_features(
+            X, self.columns_.n_levels, self.max_bins, self.min_level_rows, team
+        )
         bundles = find_bundles(bins, self.max_conflict_rate) if self.bundle else []
         self.bundles_ = [bundle.features for bundle in bundles]
-        layout = lay_out(bins, bundles, team.size)
+        layout = lay_out(codes, bins, bundles, team.size)
         grower = HistogramGrower(layout, limit, self.category_smoothing, self.min_group_rows, team)
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:

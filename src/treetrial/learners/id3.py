@@ -1,8 +1,8 @@
 """ID3 (Quinlan 1986, "Induction of Decision Trees").
 
-Split on the column with the most information gain, H(node) - sum of share x H(branch), with a branch
-for each of its values. Stop when a node is pure or no column is left. A column with many values
-wins too easily, which is what C4.5 corrects.
+Split on the column with the most information gain, H(node) - sum of share x H(branch), with a
+branch for each of its values. Stop when a node is pure or no column is left. A column with many
+values wins too easily, which is what C4.5 corrects.
 
 Departures: the paper knows only categories, so a number with more than `max_bins` values is first
 cut into that many ranges of equal weight; and a missing value is a value like any other.

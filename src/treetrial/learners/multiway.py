@@ -75,7 +75,9 @@ class Multiway(Classifier):
         return Node(np.bincount(sample.y.astype(np.int64), sample.weights, self._width).tolist())
 
     def _is_final(self, node: Node, depth: int) -> bool:
-        return np.count_nonzero(node.counts) < 2 or depth >= min(self.max_depth or DEEPEST, DEEPEST)
+        return int(np.count_nonzero(node.counts)) < 2 or depth >= min(
+            self.max_depth or DEEPEST, DEEPEST
+        )
 
     def _predict(self, X: Floats) -> Floats:
         return self._descend(self.trees_[0], X)
@@ -107,10 +109,9 @@ class Multiway(Classifier):
         return self._describe(self.trees_[tree])
 
     def _describe(self, node: Node) -> Outline:
-        weight, wrong = sum(node.counts), sum(node.counts) - max(node.counts)
-        label = f"{self.classes_[np.argmax(node.counts)]} [{round(weight, 2):g} rows, {round(wrong, 2):g} wrong]"
-        branches = zip(node.keys, node.children, strict=True)
-        pairs = list(branches)
+        weight, wrong = round(sum(node.counts), 2), round(sum(node.counts) - max(node.counts), 2)
+        label = f"{self.classes_[np.argmax(node.counts)]} [{weight:g} rows, {wrong:g} wrong]"
+        pairs = list(zip(node.keys, node.children, strict=True))
         return Outline(
             label,
             lambda: [(self._condition(node, key), self._describe(child)) for key, child in pairs],

@@ -1,15 +1,17 @@
 """Second-order boosting (Chen and Guestrin 2016, "XGBoost: A Scalable Tree Boosting System").
 
-Expand the loss to second order, and charge for each leaf and for its weight. With G and H the sums of
-a leaf's gradients and hessians, its best weight is -G / (H + lambda), and a split gains
+Expand the loss to second order, and charge for each leaf and for its weight. With G and H the sums
+of a leaf's gradients and hessians, its best weight is -G / (H + lambda), and a split gains
 
     (GL² / (HL + lambda) + GR² / (HR + lambda) - G² / (H + lambda)) / 2 - gamma.
 
-`reg_alpha` shrinks each G towards zero. Missing values are tried on both sides, and keep the better.
-The search is exact, or with `search="quantile"` only between `max_bins` slices of equal hessian.
+`reg_alpha` shrinks each G towards zero. Missing values are tried on both sides, and keep the
+better. The search is exact, or with `search="quantile"` only between `max_bins` slices of equal
+hessian.
 
-As in XGBoost, the tree is grown first and pruned by gamma afterwards. XGBoost leaves out the half, so
-its gamma is twice ours. Departures: the slices are exact, not sketched; and categories are split.
+As in XGBoost, the tree is grown first and pruned by gamma afterwards. XGBoost leaves out the half,
+so its gamma is twice ours. Departures: the slices are exact, not sketched; and categories are
+split.
 """
 
 from dataclasses import replace
@@ -39,7 +41,8 @@ class NewtonGBDT(Booster):
     max_depth: int | None = 6
     max_leaves: int | None = None
     min_samples_leaf: int = 1
-    min_level_rows: int = 10
+    min_level_rows: int = 3
+    unguarded_levels: int = 4
     min_child_weight: float = 1.0
     reg_lambda: float = 1.0
     reg_alpha: float = 0.0
@@ -47,19 +50,20 @@ class NewtonGBDT(Booster):
     search: str = "exact"
     max_bins: int = 255
 
-    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
         limit = limits(
             len(X),
             max_depth=self.max_depth,
             max_leaves=self.max_leaves,
             min_rows=self.min_samples_leaf,
             min_level_rows=self.min_level_rows,
+            unguarded_levels=self.unguarded_levels,
             min_weight=self.min_child_weight,
             reg_lambda=self.reg_lambda,
             reg_alpha=self.reg_alpha,
         )
         exact = presort(X, self.columns_.n_levels, team)
-        sliced = np.flatnonzero(exact.n_levels == 0) if self.search == "quantile" else []
+        sliced = np.flatnonzero((exact.n_levels == 0) & (self.search == "quantile"))
         data = replace(exact, entries=exact.entries.copy()) if len(sliced) else exact
         grower = ExactGrower(data, NEWTON, limit, highest_tie=True, team=team)
 

@@ -1,22 +1,29 @@
-"""Ordered boosting (Prokhorenkova and others 2018, "CatBoost: unbiased boosting with categorical features").
+"""Ordered boosting (Prokhorenkova and others 2018, "CatBoost: unbiased boosting with categorical
+features").
 
-A row's own label leaks into training in two ways, and one cure serves for both: shuffle the rows, and
-let each see only those before it.
+A row's own label leaks into training in two ways, and one cure serves for both: shuffle the rows,
+and let each see only those before it.
 
-- Ordered target statistics. A category becomes the smoothed mean target of the earlier rows of its level.
-- Ordered boosting. Splits are judged on gradients from models that were fitted to earlier rows only.
-  `boosting="plain"` uses the usual gradients instead.
+- Ordered target statistics. A category becomes the smoothed mean target of the earlier rows of its
+  level.
+- Ordered boosting. Splits are judged on gradients from models that were fitted to earlier rows
+  only. `boosting="plain"` uses the usual gradients instead. Ordered scores get a little noise,
+  `random_strength`, against overfitting.
 
 Trees are symmetric: each level takes one split. A category with few levels is one-hot encoded.
 
-As in CatBoost, there is one supporting model for each doubling of the rows, not one for each row, and
-all share their trees' splits. Departures: one permutation; at most five supporting models; a running
-mean as the prior; pairs of categories fixed in advance; and a tree for each class.
+As in CatBoost, there is one supporting model for each doubling of the rows, not one for each row,
+and all share their trees' splits. Departures: one permutation; at most three supporting models; a
+running mean as the prior; pairs of categories fixed in advance; and a tree for each class.
 """
 
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import expit
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.base import Sample
@@ -31,7 +38,7 @@ from treetrial.trees.team import Team
 from treetrial.trees.tree import Tree
 
 DEEPEST = 16
-MOST_SUPPORTS = 5
+MOST_SUPPORTS = 3
 SMALLEST_BODY = 32
 
 
@@ -55,14 +62,48 @@ def supporting_models(scores: Scores) -> list[Support]:
     return [Support(scores, end // 2, end) for end in kept if end > 1]
 
 
+class Judges:
+    """The gradients that splits are judged on: each supporting model's, or else the model's own."""
+
+    def __init__(self, scores: Scores, supports: list[Support]) -> None:
+        self._supports, self._models = supports, [each.scores for each in supports] or [scores]
+        self._starts = np.cumsum([0] + [len(each.y) for each in self._models]).tolist()
+        self._pairs = np.empty((self._starts.pop(), 2))
+        parts = [
+            (first, end, start)
+            for each, start in zip(supports, self._starts, strict=False)
+            for first, end in ((0, each.body), (each.body, each.end))
+        ]
+        self.parts = np.array(parts or [(0, len(scores.y), 0)])
+
+    def gradients(self, output: int, rows: Ints | None) -> Floats:
+        """(gradient, weight) for each model's rows in turn; zero for a row that was not sampled."""
+        for each in self._supports if output == 0 else ():
+            each.scores.differentiate()
+        for model, start in zip(self._models, self._starts, strict=True):
+            own = self._pairs[start : start + len(model.y)]
+            own[:, 0], own[:, 1] = model.pairs[output, :, 0], model.weights
+            if rows is not None:
+                own[np.bincount(rows, minlength=len(own))[: len(own)] == 0] = 0
+        return self._pairs
+
+
+def _noises(random: np.random.Generator, levels: int, cuts: int) -> Iterator[Floats]:
+    """Windows on one long draw: drawing afresh for every cut would cost more than the search."""
+    windows = sliding_window_view(random.normal(size=2 * cuts + 1000), cuts)
+    while True:
+        yield windows[random.integers(len(windows), size=levels)]
+
+
 class OrderedGBDT(Booster):
     n_estimators: int = 200
     boosting: str = "ordered"
     max_depth: int | None = 6
     max_bins: int = 255
     reg_lambda: float = 3.0
+    random_strength: float = 1.0
     one_hot_max_size: int = 4
-    prior_strength: float = 1.0
+    prior_strength: float = 10.0
     max_combinations: int = 6
 
     def _prepare(
@@ -83,38 +124,29 @@ class OrderedGBDT(Booster):
         self.encoding_, X = encode(train, self.columns_, targets, *settings)
         return train._replace(X=X), valid and valid._replace(X=self.encoding_.apply(valid.X))
 
-    def _grower(self, X: Floats, scores: Scores, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
         supports = supporting_models(scores) if self.boosting == "ordered" else []
-        judges = [each.scores for each in supports] or [scores]
-        offsets = np.cumsum([0] + [len(each.y) for each in judges])
-        parts = [
-            (first, end, offset)
-            for each, offset in zip(supports, offsets, strict=False)
-            for first, end in ((0, each.body), (each.body, each.end))
-        ] or [(0, len(X), 0)]
-        bins = bin_features(X, np.zeros(X.shape[1], int), self.max_bins, 1, team)
+        judges = Judges(scores, supports)
+        codes, bins = bin_features(X, np.zeros(X.shape[1], int), self.max_bins, 1, team)
+        layout, lam = lay_out(codes, bins, [], team.size), float(self.reg_lambda)
         depth = self.max_depth or min(DEEPEST, len(X).bit_length())
-        grower = SymmetricGrower(
-            lay_out(bins, [], team.size), np.array(parts), depth, self.reg_lambda, team
-        )
-        pairs = np.empty((offsets[-1], 2))
+        grower = SymmetricGrower(layout, judges.parts, depth, lam, team)
+        noises, grown = _noises(random, depth if supports else 0, len(layout.meanings)), count()
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
-            for each in supports if output == 0 else ():
-                each.scores.differentiate()
-            for each, offset in zip(judges, offsets, strict=False):
-                own = pairs[offset : offset + len(each.y)]
-                own[:, 0], own[:, 1] = each.pairs[output, :, 0], each.weights
-                if rows is not None:
-                    own[np.bincount(rows, minlength=len(X))[: len(own)] == 0] = 0
-            tree, leaves = grower.grow(pairs, features), grower.leaf_of_row
+            pairs, learnt = judges.gradients(output, rows), next(grown) // scores.loss.outputs
+            noise = next(noises)
+            if supports:
+                # In units of a score's own chance variation. It fades once the model has learnt.
+                spread = np.sqrt(np.square(pairs[:, 0]).sum() / max(pairs[:, 1].sum(), 1e-300))
+                fading = expit(np.log(len(X)) - learnt * self.learning_rate)
+                noise *= self.random_strength * spread * fading
+            tree, leaves = grower.grow(pairs, features, noise), grower.leaf_of_row
             size = len(tree.nodes)
             for each in supports:
-                each.learn(output, leaves, size, self.reg_lambda, self.learning_rate)
-            tree.values[:] = scores.leaf_values(output, leaves, size, None, self.reg_lambda)
-            weigh_nodes(
-                tree.nodes, scores.leaf_sums(output, leaves, size, None), float(self.reg_lambda)
-            )
+                each.learn(output, leaves, size, lam, self.learning_rate)
+            tree.values[:] = scores.leaf_values(output, leaves, size, None, lam)
+            weigh_nodes(tree.nodes, scores.leaf_sums(output, leaves, size, None), lam)
             return tree, leaves
 
         return grow

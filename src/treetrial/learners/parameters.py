@@ -46,12 +46,14 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "prune": ["boolean"],
     "quantile": [_PROPER_SHARE],
     "random_state": ["random_state"],
+    "random_strength": [_AMOUNT],
     "reg_alpha": [_AMOUNT],
     "reg_lambda": [_AMOUNT],
     "search": [StrOptions({"exact", "quantile"})],
     "subsample": [_SHARE],
     "top_rate": [_PROPER_SHARE],
     "tweedie_power": [Interval(Real, 1, 2, closed="neither")],
+    "unguarded_levels": [_count(0)],
     "validation_fraction": [_PROPER_SHARE],
 }
 

@@ -1,9 +1,9 @@
 """Random forests (Breiman 2001, "Random Forests").
 
 Bagging can remove only the part of the variance that its trees do not share. A forest lowers their
-correlation: each node draws a fresh subset of the columns, and splits on the best of those. That one
-setting is the whole difference. The defaults are the square root of the columns for classes, and a
-third of them for quantities.
+correlation: each node draws a fresh subset of the columns, and splits on the best of those. That
+one setting is the whole difference. The defaults are the square root of the columns for classes,
+and a third of them for quantities.
 
 Departure: a column that is constant within a node does not count as one of its draws.
 """

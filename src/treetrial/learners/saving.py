@@ -28,7 +28,7 @@ def storable[T: type](cls: T) -> T:
 
 def save(model: Any, path: str | PathLike[str]) -> None:
     arrays: list[Any] = []
-    if _STORABLE.get(type(model).__name__) is not type(model):
+    if type(model) not in _STORABLE.values():
         raise ValueError(f"{type(model).__name__} is not one of treetrial's learners")
     # A generator's state is no part of the fitted model.
     params = model.get_params()

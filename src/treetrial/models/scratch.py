@@ -13,7 +13,7 @@ from treetrial.tables.dataset import Inputs, Rows
 RESTRAINTS: dict[str, dict[str, Any]] = {
     "id3": {"max_depth": 2},
     "c45": {"min_samples_leaf": 20},
-    "cart": {"max_depth": 6, "min_samples_leaf": 20, "min_level_rows": 20},
+    "cart": {"max_depth": 6, "min_samples_leaf": 20},
     "bagging": {"min_samples_leaf": 5},
     "random_forest": {"min_samples_leaf": 5},
 }
@@ -25,11 +25,13 @@ class Scratch(Model):
         kind = "Classifier" if setup.n_classes else "Regressor"
         self.estimator = getattr(import_module(entry.modules[-1]), entry.learner + kind)()
         usual = self.estimator.get_params()
-        params = {"n_jobs": setup.threads, "random_state": setup.seed} if "n_jobs" in usual else {}
+        params: dict[str, Any] = (
+            {"n_jobs": setup.threads, "random_state": setup.seed} if "n_jobs" in usual else {}
+        )
         params |= RESTRAINTS.get(setup.name, {})
         watch = {}
         if boosts := "early_stopping_rounds" in usual:
-            params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}  # type: ignore[dict-item]
+            params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}
         if boosts and "n_estimators" not in setup.params:
             params["early_stopping_rounds"] = PATIENCE
             watch = {"eval_set": (valid.features, valid.target, setup.weights(valid))}

@@ -46,8 +46,10 @@ class Sweep(NamedTuple):
 
 
 def new_sweep(criterion: int, rows: int, classes: int) -> Sweep:
-    floats = (np.empty(size) for size in (rows, rows, rows, classes))
-    return Sweep(criterion, *floats, new_heap(rows + 1), new_heap(rows + 1))  # type: ignore[call-arg]
+    gains, first, second = np.empty((3, rows))
+    return Sweep(
+        criterion, gains, first, second, np.empty(classes), new_heap(rows + 1), new_heap(rows + 1)
+    )
 
 
 def pairs_for(criterion: int, target: Floats, weights: Floats) -> Floats:
@@ -150,7 +152,7 @@ def summarise(
         fill(value, 0.0)
         for entry in entries:
             value[np.uint32(pairs[row_of(entry), 0])] += pairs[row_of(entry), 1] / weight
-        size = weight
+        g, size = weight * value[-1], weight
     pure = high - low <= 1e-15 * max(abs(low), abs(high)) and high < np.inf and low > -np.inf
     return weight, g, 0.0 if pure else max(size, 1e-300)
 
@@ -162,7 +164,7 @@ def cut_gains(
     """Fill `sweep.gains` for a cut after each entry but the last; -inf where none is allowed."""
     cuts = len(entries) - 1
     gains = sweep.gains[:cuts]
-    if sweep.criterion <= POISSON:
+    if sweep.criterion <= POISSON or (sweep.criterion == GINI and len(sweep.counts) == 2):
         _summed_gains(sweep, limit, pairs, entries[:cuts], g, weight)
     else:
         for backward, costs in (False, sweep.first), (True, sweep.second):
@@ -185,11 +187,13 @@ def _summed_gains(
 ) -> None:
     gains, lefts, weights = sweep.gains, sweep.first, sweep.second
     # Squared error ignores a shift, and about the node's own mean no digits are lost.
-    shift = g / weight if sweep.criterion == SQUARED else 0.0
+    # And for two classes, Gini impurity is twice the squared error of their numbers, 0 and 1.
+    gini = sweep.criterion == GINI
+    shift = g / weight if gini or sweep.criterion == SQUARED else 0.0
     left = left_weight = 0.0
     for i in range(len(entries)):
         row = row_of(entries[i])
-        left += pairs[row, 0] - shift * pairs[row, 1]
+        left += pairs[row, 0] * (pairs[row, 1] if gini else 1.0) - shift * pairs[row, 1]
         left_weight += pairs[row, 1]
         lefts[i], weights[i] = left, left_weight
     if sweep.criterion == POISSON:
@@ -198,7 +202,7 @@ def _summed_gains(
             fall = gl * math.log(gl / wl) + gr * math.log(gr / wr) + g * math.log(-g / weight)
             gains[i] = fall if min(gl, gr) > NOISE * -g else -np.inf
         return
-    factor, whole = (2.0, 0.0) if sweep.criterion == SQUARED else (1.0, g)
+    factor, whole = (1.0, g) if sweep.criterion == NEWTON else (4.0 if gini else 2.0, 0.0)
     lam, alpha, least = limit.reg_lambda, limit.reg_alpha, limit.min_weight * (1 - NOISE)
     least_right = max(least, NOISE * weight)
     for i in range(len(entries)):

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from treetrial.arrays import Floats
+from treetrial.arrays import Floats, Ints
 from treetrial.trees.compiling import helper, inlined, kernel
-from treetrial.trees.team import Member, share
+from treetrial.trees.team import Member, begin, finish, share
 from treetrial.trees.vectors import copy, exp, fill, log, total
 
 BLOCK = 512
@@ -75,6 +73,8 @@ def over_rows(point: Callable[[float, float, float], Point]) -> Callable[..., No
         scratch: Floats,
         sums: Floats,
     ) -> None:
+        if not begin(member):
+            return
         for block in range(*share(member, len(sums))):
             rows = slice(block * BLOCK, (block + 1) * BLOCK)
             target, weight, score = y[rows], weights[rows], raw[0, rows]
@@ -87,6 +87,7 @@ def over_rows(point: Callable[[float, float, float], Point]) -> Callable[..., No
                     weight[i] * h,
                 )
             sums[block] = total(losses[: len(target)])
+        finish(member)
 
     # Numba files its cache, and names compiled code, by this.
     evaluate.__qualname__ = f"{point.__name__}_over_rows"
@@ -105,6 +106,8 @@ def softmax_over_rows(
     sums: Floats,
 ) -> None:
     """For each class, g = p - [y is that class] and h = curvature p (1 - p)."""
+    if not begin(member):
+        return
     for block in range(*share(member, len(sums))):
         rows = slice(block * BLOCK, (block + 1) * BLOCK)
         target, weight, space = y[rows], weights[rows], scratch[member.rank]
@@ -121,6 +124,7 @@ def softmax_over_rows(
             for i in range(len(target)):
                 losses[i] -= weight[i] * score[i] if target[i] == label else 0.0
         sums[block] = total(losses)
+    finish(member)
 
 
 @helper
@@ -139,15 +143,18 @@ def _exponentiate(raw: Floats, rows: Any, top: Floats, mass: Floats, odds: Float
 
 
 @kernel
-def add_leaf_values(member: Member, values: Floats, leaves: np.ndarray, raw: Floats) -> None:
+def add_leaf_values(member: Member, values: Floats, leaves: Ints, raw: Floats) -> None:
+    if not begin(member):
+        return
     low, high = share(member, len(raw))
     mine, scores = leaves[low:high], raw[low:high]
     for i in range(len(scores)):
         scores[i] += values[mine[i], 0]
+    finish(member)
 
 
 @kernel
-def sum_by_leaf(pairs: Floats, leaves: np.ndarray, sums: Floats) -> None:
+def sum_by_leaf(pairs: Floats, leaves: Ints, sums: Floats) -> None:
     for i in range(len(pairs)):
         sums[leaves[i], 0] += pairs[i, 0]
         sums[leaves[i], 1] += pairs[i, 1]

@@ -1,18 +1,18 @@
-"""Trees laid end to end, and the walk that sends rows down them."""
+"""Trees laid end to end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from treetrial.arrays import Floats, Ints, Records
-from treetrial.trees.compiling import helper, kernel
+from treetrial.trees.chunking import by_column, chunks
 from treetrial.trees.team import ALONE, Team
-from treetrial.trees.tree import NODE, Tree, goes_right
+from treetrial.trees.tree import NODE, Tree
+from treetrial.trees.walking import add_predictions, new_scratch
 
-BLOCK = 256
-CHUNK_CELLS = 1 << 18
+DTYPES = [NODE, np.dtype(float), np.dtype(np.uint64), np.dtype(np.int64)]
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,8 @@ class Ensemble:
         starts = self.starts if trees is None else self.starts[: trees + 1]
 
         def add(rows: slice) -> None:
-            scratch = np.empty((2, BLOCK), np.uint32)
             arrays = self.nodes, self.values, self.words, starts
-            _add_predictions(*arrays, as_doubles(X[rows]), sums[rows], scratch)
+            add_predictions(*arrays, by_column(X[rows]), sums[rows], new_scratch())
 
         team.map(add, chunks(X))
 
@@ -62,8 +61,8 @@ class Ensemble:
         """Whether every index stays in bounds, and every walk ends. Kernels take this on trust."""
         starts, width = self.starts, self.values.shape[-1]
         return bool(
-            (self.nodes.dtype, self.values.dtype, self.words.dtype) == (NODE, float, np.uint64)
-            and (starts.dtype, starts.shape[1:]) == (np.int64, (2,))
+            [each.dtype for each in (self.nodes, self.values, self.words, starts)] == DTYPES
+            and starts.shape[1:] == (2,)
             and starts[0].tolist() == [0, 0]
             and starts[-1].tolist() == [len(self.nodes), len(self.words)]
             and (np.diff(starts, axis=0) >= [1, 0]).all()
@@ -79,68 +78,3 @@ def _is_sound(tree: Tree) -> bool:
     onward = (left > np.arange(len(left))) & (left + 1 < len(left))
     words = tree.nodes["first_word"].astype(np.int64) + tree.nodes["n_words"]
     return bool((tree.is_leaf | onward).all() and words.max() <= len(tree.words))
-
-
-def chunks(X: Floats) -> Iterator[slice]:
-    """Row ranges small enough to convert on the fly, so a large input is never copied whole."""
-    step = max(BLOCK, CHUNK_CELLS // X.shape[1] // BLOCK * BLOCK)
-    return (slice(start, start + step) for start in range(0, len(X), step))
-
-
-def as_doubles(X: Floats) -> Floats:
-    """The one kind of array that kernels are compiled for."""
-    ready = X.dtype == np.float64 and X.flags.carray
-    return X if ready else np.array(X, np.float64, order="C")
-
-
-def leaves_of(tree: Tree, X: Floats) -> Ints:
-    """The leaf that each row falls in."""
-    leaves, scratch = np.empty(len(X), np.uint32), np.empty(BLOCK, np.uint32)
-    for rows in chunks(X):
-        _find_leaves(tree.nodes, tree.words, as_doubles(X[rows]), leaves[rows], scratch)
-    return leaves
-
-
-@helper
-def _walk(nodes: Records, words: Ints, X: Floats, at: Ints, walking: Ints) -> None:
-    """Rows step down together, so that none waits on memory or a mispredicted branch."""
-    for row in range(len(X)):
-        at[row], walking[row] = 0, row
-    count = len(X) if nodes[0].left else 0
-    while count:
-        kept = np.uint64(0)
-        for i in range(count):
-            row = walking[i]
-            node = nodes[at[row]]
-            child = np.uint64(node.left) + np.uint64(goes_right(node, words, X[row, node.feature]))
-            at[row], walking[kept] = child, row
-            kept += np.uint64(nodes[child].left != 0)
-        count = np.int64(kept)  # type: ignore[assignment]
-
-
-@kernel
-def _find_leaves(nodes: Records, words: Ints, X: Floats, leaves: Ints, scratch: Ints) -> None:
-    for start in range(0, len(X), BLOCK):
-        _walk(nodes, words, X[start : start + BLOCK], leaves[start:], scratch)
-
-
-@kernel
-def _add_predictions(
-    nodes: Records,
-    values: Floats,
-    words: Ints,
-    starts: Ints,
-    X: Floats,
-    sums: Floats,
-    scratch: Ints,
-) -> None:
-    width, at = values.shape[1], scratch[0]
-    for start in range(0, len(X), BLOCK):
-        block, out = X[start : start + BLOCK], sums[start : start + BLOCK]
-        for tree in range(len(starts) - 1):
-            _walk(nodes[starts[tree, 0] :], words[starts[tree, 1] :], block, at, scratch[1])
-            leaves, first = values[starts[tree, 0] :], tree * width % sums.shape[1]
-            for column in range(width):
-                output = np.uint64(first + column)
-                for row in range(len(block)):
-                    out[row, output] += leaves[at[row], column]

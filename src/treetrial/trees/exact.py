@@ -1,7 +1,8 @@
 """Growing a tree with the exact search.
 
 Every column is kept sorted within each node, so a split costs one pass and no sort. Each thread
-searches and partitions its own columns, and all take the same decisions.
+searches and partitions its own columns, and all take the same decisions. Where a node looks at only
+a few of many columns, it is cheaper to keep none sorted, and to sort those few when they are drawn.
 """
 
 from typing import Any, NamedTuple
@@ -9,15 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treetrial.arrays import Flags, Floats, Ints, Records
-from treetrial.trees.compiling import helper, kernel
+from treetrial.trees.compiling import helper, inlined, kernel
 from treetrial.trees.criteria import new_sweep, rank_of, row_of, summarise
-from treetrial.trees.exact_search import CUT, Search, best_cut, line_up
+from treetrial.trees.exact_search import (
+    CUT,
+    POOLED_RANK,
+    Search,
+    best_cut,
+    line_up,
+    list_levels,
+    set_threshold,
+)
 from treetrial.trees.gain import TIE
 from treetrial.trees.growth import Limits, may_split, priority
 from treetrial.trees.heap import Heap, new_heap, pop, push
-from treetrial.trees.presorting import MISSING_RANK, Presorted
+from treetrial.trees.presorting import DIGIT_BITS, Presorted, sort_rows
 from treetrial.trees.sampling import random_below
-from treetrial.trees.team import ALONE, Member, Team, meet, share
+from treetrial.trees.team import ALONE, Member, Team, begin, finish, meet, share
 from treetrial.trees.tree import (
     Sapling,
     Tree,
@@ -25,10 +34,10 @@ from treetrial.trees.tree import (
     harvest,
     has_room,
     new_sapling,
-    send_level_left,
 )
 from treetrial.trees.vectors import copy
 
+SORTING_COST = 8  # in partitions
 CELLS_PER_THREAD = 20_000
 LEAF = np.dtype(
     [(name, "i8") for name in ("start", "end", "depth")]
@@ -40,6 +49,7 @@ LEAF = np.dtype(
 class Shared(NamedTuple):
     X: Floats
     presorted: Ints
+    ranks: Ints  # empty unless columns are sorted on demand
     entries: Ints  # a row for each feature in `features`
     features: Ints
     in_bag: Flags
@@ -56,6 +66,8 @@ class Own(NamedTuple):
     sides: Ints  # 1 for a row that goes left
     deck: Ints  # features, shuffled as they are drawn
     random: Ints
+    drawn: Ints  # a node's entries for a column sorted on demand
+    digits: Ints
 
 
 class ExactGrower:
@@ -78,7 +90,11 @@ class ExactGrower:
         self._entries, self._cuts = np.empty_like(data.entries), np.empty((2, columns), CUT)
         self._everything = np.ones(rows, bool), np.arange(columns)
         self._most_levels = int(data.n_levels.max())
-        threads = range(min(team.size, columns, 1 + rows * columns // CELLS_PER_THREAD))
+        on_demand = self.per_node * SORTING_COST < columns
+        self._ranks = data.ranks if on_demand else np.empty((0, 0), np.uint32)
+        threads = range(
+            min(1 if on_demand else team.size, columns, 1 + rows * columns // CELLS_PER_THREAD)
+        )
         self._searches = [
             (
                 data.n_levels,
@@ -97,6 +113,8 @@ class ExactGrower:
                 np.empty(rows, np.uint8),
                 np.empty(columns, np.int64),
                 np.empty(1, np.uint64),
+                np.empty(rows, np.uint64),
+                np.empty(1 << DIGIT_BITS, np.uint32),
             )
             for _ in threads
         ]
@@ -110,9 +128,16 @@ class ExactGrower:
             in_bag = np.zeros_like(in_bag)
             in_bag[rows] = True
         shared = Shared(
-            *(self.data.X, self.data.entries, self._entries),
+            self.data.X,
+            self.data.entries,
+            self._ranks,
+            self._entries,
             every_feature if features is None else features,
-            *(in_bag, self._cuts, self.leaf_of_row, int(self.per_node), self._most_levels),
+            in_bag,
+            self._cuts,
+            self.leaf_of_row,
+            int(self.per_node),
+            self._most_levels,
         )
         members = zip(self._searches, self._own, strict=True)
         arguments = [(shared, own, Search(pairs, *search), int(seed)) for search, own in members]
@@ -122,7 +147,7 @@ class ExactGrower:
 
 @kernel
 def _grow(member: Member, shared: Shared, own: Own, search: Search, seed: int) -> None:
-    if not meet(member):
+    if not begin(member):
         return
     sapling, leaves = own.sapling, own.leaves
     sapling.used[0] = sapling.used[1] = own.queue.size[0] = 0
@@ -146,6 +171,7 @@ def _grow(member: Member, shared: Shared, own: Own, search: Search, seed: int) -
         if sapling.nodes[node].left == 0:
             for entry in shared.entries[0, leaves[node].start : leaves[node].end]:
                 shared.leaf_of_row[row_of(entry)] = node
+    finish(member)
 
 
 @helper
@@ -156,7 +182,7 @@ def _take_rows(member: Member, shared: Shared, own: Own) -> int:
         rows += taken
     for place in range(len(shared.features)):
         own.deck[place] = place
-    for place in range(*share(member, len(shared.features))):
+    for place in range(*share(member, 1 if len(shared.ranks) else len(shared.features))):
         source, target = shared.presorted[shared.features[place]], shared.entries[place]
         if rows == len(source):
             copy(source, target)
@@ -171,6 +197,17 @@ def _take_rows(member: Member, shared: Shared, own: Own) -> int:
 @helper
 def _open(leaf: Any, start: int, end: int, depth: int) -> None:
     leaf.start, leaf.end, leaf.depth = start, end, depth
+
+
+@inlined
+def _sorted(shared: Shared, own: Own, search: Search, leaf: Any, place: int) -> tuple[Ints, int]:
+    """A leaf's entries in the order of one feature, and their number."""
+    count = leaf.end - leaf.start
+    if len(shared.ranks) == 0:
+        return shared.entries[place, leaf.start : leaf.end], count
+    rows, ranks = shared.entries[0, leaf.start : leaf.end], shared.ranks[shared.features[place]]
+    sort_rows(rows, ranks, own.drawn, search.line, own.digits)
+    return own.drawn[:count], count
 
 
 @helper
@@ -196,7 +233,7 @@ def _search(
             swap = drawn + random_below(own.random, count - drawn)
             own.deck[drawn], own.deck[swap] = own.deck[swap], own.deck[drawn]
         place, drawn = own.deck[drawn], drawn + 1
-        entries, mine = shared.entries[place, leaf.start : leaf.end], low <= place < high
+        (entries, _), mine = _sorted(shared, own, search, leaf, place), low <= place < high
         if (mine or shared.per_node < count) and rank_of(entries[0]) != rank_of(entries[-1]):
             varied += 1
             if mine:
@@ -223,51 +260,32 @@ def _enqueue(shared: Shared, own: Own, limit: Limits, node: int, cuts: Records) 
 def _split(member: Member, shared: Shared, own: Own, search: Search, parent: int) -> None:
     sapling, leaf, node = own.sapling, own.leaves[parent], own.sapling.nodes[parent]
     node.feature, node.gain = shared.features[leaf.feature], max(leaf.gain, 0.0)
-    entries = shared.entries[leaf.feature, leaf.start : leaf.end]
-    line, _ = line_up(search, np.int64(node.feature), entries, leaf.lineup, sapling.values[parent])
-    _describe(shared.X, search, sapling, node, line, leaf.n_left)
-    for i in range(len(line)):
-        own.sides[row_of(line[i])] = i < leaf.n_left
-    middle = leaf.start + leaf.n_left
+    entries, _ = _sorted(shared, own, search, leaf, leaf.feature)
+    feature = shared.features[leaf.feature]
+    line, neutral = line_up(search, feature, entries, leaf.lineup, sapling.values[parent])
+    left, right = line[: leaf.n_left], line[leaf.n_left :]
+    if search.n_levels[feature]:
+        # Only the levels that stand out are listed, so that rare and new ones go the other way.
+        pooled = neutral < len(line) and rank_of(line[neutral]) == POOLED_RANK
+        if len(left) > neutral if pooled else len(left) > len(right):
+            left, right = right, left
+        list_levels(shared.X, sapling, node, left)
+    else:
+        set_threshold(shared.X, node, left, right, search.highest_tie)
+    for side, rows in (1, left), (0, right):
+        for entry in rows:
+            own.sides[row_of(entry)] = side
+    middle = leaf.start + len(left)
     node.left = sapling.used[0]
     for start, end in (leaf.start, middle), (middle, leaf.end):
         _open(own.leaves[add_leaf(sapling, end - start)], start, end, leaf.depth + 1)
     meet(member)
     # Leaves that will never be searched need only one list of their rows.
-    larger = max(leaf.n_left, leaf.end - middle)
+    larger = max(len(left), len(right))
     final = not may_split(search.limit, larger, leaf.depth + 1, sapling.used[0])
     for place in range(*share(member, len(shared.features))):
-        if place == 0 or not final:
+        if place == 0 or not (final or len(shared.ranks)):
             _partition(shared.entries[place, leaf.start : leaf.end], own.sides, search.line)
-
-
-@helper
-def _describe(
-    X: Floats, search: Search, sapling: Sapling, node: Any, line: Ints, n_left: int
-) -> None:
-    """Turn "the first `n_left` of this line" into a rule that new rows can follow."""
-    if search.n_levels[node.feature]:
-        node.missing_right = 1
-        for entry in line[:n_left]:
-            if rank_of(entry) == MISSING_RANK:
-                node.missing_right = 0
-            else:
-                send_level_left(sapling, node, int(X[row_of(entry), node.feature]))
-        node.threshold = -np.inf
-        return
-    below = X[row_of(line[n_left - 1]), node.feature]
-    above = X[row_of(line[n_left]), node.feature]
-    if below != below or above != above:
-        node.threshold = -np.inf if below != below else np.inf
-    else:
-        middle = below / 2 + above / 2
-        # XGBoost sends a value that lies exactly halfway to the right.
-        middle = np.nextafter(middle, -np.inf) if search.highest_tie else middle
-        node.threshold = middle if below <= middle < above else below
-    if rank_of(line[0]) == MISSING_RANK or rank_of(line[-1]) == MISSING_RANK:
-        node.missing_right = rank_of(line[-1]) == MISSING_RANK
-    else:
-        node.missing_right = len(line) - n_left > n_left
 
 
 @helper

@@ -18,6 +18,7 @@ class Limits(NamedTuple):
     reg_lambda: float
     reg_alpha: float
     min_level_rows: int  # a category's level with fewer rows in the node is not singled out
+    unguarded_levels: int  # in the exact search, a category with no more levels may split any way
 
 
 def limits(
@@ -32,6 +33,7 @@ def limits(
     reg_lambda: float = 0.0,
     reg_alpha: float = 0.0,
     min_level_rows: int = 1,
+    unguarded_levels: int = 0,
 ) -> Limits:
     """Limits in the exact types that kernels are compiled for."""
     depth, min_rows = min(max_depth or NO_LIMIT, NO_LIMIT), min(min_rows, NO_LIMIT)
@@ -41,7 +43,9 @@ def limits(
     order = DEPTH_FIRST if leaves == possible else LEVEL_WISE if level_wise else BEST_FIRST
     whole = int(depth), int(leaves), order, int(min_rows)
     real = float(min_weight), float(min_gain), float(reg_lambda), float(reg_alpha)
-    return Limits(*whole, *real, int(min(min_level_rows, NO_LIMIT)))
+    return Limits(
+        *whole, *real, int(min(min_level_rows, NO_LIMIT)), int(min(unguarded_levels, NO_LIMIT))
+    )
 
 
 @inlined

@@ -9,14 +9,14 @@ from treetrial.trees.compiling import helper, inlined
 from treetrial.trees.fixed_point import Units, hessian_in, rows_in
 from treetrial.trees.gain import TIE, children_score
 from treetrial.trees.growth import Limits
-from treetrial.trees.heap import Heap, new_heap, pop, push
-from treetrial.trees.vectors import highest, position
+from treetrial.trees.vectors import position
 
 # Categories follow LightGBM's defaults, which keep a many-level split from fitting noise.
 ONE_AGAINST_REST = 4
 MOST_LISTED = 32
 CATEGORY_LAMBDA = 10.0
 
+STRIDE = 32  # what one turn of a vectorised loop may cover
 CUT = np.dtype(
     [
         ("score", "f8"),  # of the two children; 0 when there is no cut
@@ -39,17 +39,25 @@ class Scan(NamedTuple):
     g: Ints
     h: Ints
     scores: Floats
+    levels: Ints
+    keys: Floats
     order: Ints
-    queue: Heap
 
 
 def new_scan(limit: Limits, smoothing: float, min_group_rows: int, most_bins: int) -> Scan:
-    g, h = np.zeros((2, 320), np.int64)
-    space = g, h, np.empty(320), np.empty(MOST_LISTED, np.int64), new_heap(most_bins + 1)
+    g, h, levels = np.zeros((3, most_bins + STRIDE), np.int64)
+    space = (
+        g,
+        h,
+        np.empty(most_bins + STRIDE),
+        levels,
+        np.empty(MOST_LISTED),
+        np.empty(MOST_LISTED, np.int64),
+    )
     return Scan(limit, float(smoothing), int(min_group_rows), *space)
 
 
-@helper
+@inlined
 def restore_default(bins: Ints, default: int, g: int, h: int) -> None:
     """A bundle does not record a feature's default bin. It holds whatever the other bins do not."""
     for at in range(len(bins)):
@@ -67,7 +75,7 @@ def _score(gl: int, hl: int, g: int, h: int, units: Units, limit: Limits, lam: f
     return score if enough & (left >= limit.min_weight) & (right >= limit.min_weight) else 0.0
 
 
-@helper
+@inlined
 def best_threshold(
     scan: Scan, units: Units, bins: Ints, has_missing: int, g: int, h: int, rival: float, cut: Any
 ) -> None:
@@ -79,14 +87,22 @@ def best_threshold(
         gl, hl = gl + bins[at, 0], hl + bins[at, 1]
         scan.g[filled], scan.h[filled] = gl, hl
         filled += np.uint64(bins[at, 1] != 0)
-    cut.score = 0.0
-    scores, limit = scan.scores[:filled], scan.limit
+    cut.score, count = 0.0, np.int64(filled)
+    if count > 4:
+        # A whole number of turns leaves nothing for a slow scalar tail. Padding repeats the last cut.
+        for i in range(STRIDE):
+            scan.g[np.uint64(count + i)], scan.h[np.uint64(count + i)] = gl, hl
+        count = (count + STRIDE - 1) & -STRIDE
+    scores, limit = scan.scores[:count], scan.limit
     for missing_left in range(2 if hl != h else 1):
         missing_g, missing_h = missing_left * (g - gl), missing_left * (h - hl)
+        top_bits: Any = 0
         for i in range(len(scores)):
             left_g, left_h = scan.g[i] + missing_g, scan.h[i] + missing_h
-            scores[i] = _score(left_g, left_h, g, h, units, limit, limit.reg_lambda)
-        top = highest(scores)
+            score = scores[i] = _score(left_g, left_h, g, h, units, limit, limit.reg_lambda)
+            # Scores are not negative, so they sort as their bits do; this maximum vectorises.
+            top_bits = max(top_bits, np.float64(score).view(np.int64))
+        top = np.int64(top_bits).view(np.float64)
         if top > cut.score * (1 + TIE):
             cut.score = top
             if top >= rival * (1 - 4 * TIE):
@@ -118,23 +134,41 @@ def best_levels(scan: Scan, units: Units, bins: Ints, g: int, h: int, cut: Any) 
                 cut.score, cut.g, cut.h, cut.bin = score, bins[at, 0], bins[at, 1], 1
                 cut.listed[0] = at
         return
+    # A level's size is its share of the hessian, in rows: that is what its mean is worth.
+    eligible, rows_per_unit = 0, rows_in(h, units) / h
+    # Bin 0 pools the rarest levels, and always goes right, with levels never seen.
+    for at in range(1, len(bins)):
+        scan.levels[eligible] = at
+        scan.scores[eligible] = (
+            bins[at, 0] * units.g / (hessian_in(bins[at, 1], units) + scan.smoothing)
+        )
+        eligible += bins[at, 1] * rows_per_unit >= limit.min_level_rows - 0.5
+    order = scan.order[: min(MOST_LISTED, (eligible + 1) // 2)]
     for sign in -1.0, 1.0:
-        scan.queue.size[0] = 0
-        # Bin 0 pools the rarest levels, and always goes right, with levels never seen.
-        for at in range(1, len(bins)):
-            if rows_in(bins[at, 1], units) >= limit.min_level_rows:
-                weight = bins[at, 0] * units.g / (hessian_in(bins[at, 1], units) + scan.smoothing)
-                push(scan.queue, sign * weight, at)
+        _select(scan.scores[:eligible], sign, scan.keys, order)
         gl = hl = since_last_try = 0
-        for count in range(1, min(MOST_LISTED, (scan.queue.size[0] + 1) // 2) + 1):
-            at = scan.order[count - 1] = pop(scan.queue)
+        for count in range(1, len(order) + 1):
+            at = scan.levels[order[count - 1]]
             gl, hl = gl + bins[at, 0], hl + bins[at, 1]
-            since_last_try += rows_in(bins[at, 1], units)
-            if min(since_last_try, rows_in(h - hl, units)) < scan.min_group_rows:
+            since_last_try += round(bins[at, 1] * rows_per_unit)
+            if min(since_last_try, round((h - hl) * rows_per_unit)) < scan.min_group_rows:
                 continue
             since_last_try = 0
             score = _score(gl, hl, g, h, units, limit, limit.reg_lambda + CATEGORY_LAMBDA)
             if score > cut.score * (1 + TIE):
                 cut.score, cut.g, cut.h, cut.bin = score, gl, hl, count
                 for i in range(count):
-                    cut.listed[i] = scan.order[i]
+                    cut.listed[i] = scan.levels[order[i]]
+
+
+@helper
+def _select(values: Floats, sign: float, keys: Floats, order: Ints) -> None:
+    """Fill `order` with the places of the highest signed values, best first, by insertion."""
+    for place in range(len(values)):
+        key, at = sign * values[place], min(place, len(order))
+        while at and keys[at - 1] < key:
+            if at < len(order):
+                keys[at], order[at] = keys[at - 1], order[at - 1]
+            at -= 1
+        if at < len(order):
+            keys[at], order[at] = key, place

@@ -49,7 +49,10 @@ class Layout(NamedTuple):
     meanings: Floats  # of every bin in the histogram
 
 
-def lay_out(bins: list[Bins], bundles: list[Bundle], threads: int) -> Layout:
+def lay_out(codes: Ints, bins: list[Bins], bundles: list[Bundle], threads: int) -> Layout:
+    """Each bundle takes over its first feature's row of `codes`."""
+    for bundle in bundles:
+        codes[bundle.features[0]] = bundled_codes(bundle, bins)
     bundled = {feature for bundle in bundles for feature in bundle.features}
     alone = [Bundle([f], [-1], each.size) for f, each in enumerate(bins) if f not in bundled]
     narrow = [column for column in alone if column.size <= 256] + bundles
@@ -57,7 +60,7 @@ def lay_out(bins: list[Bins], bundles: list[Bundle], threads: int) -> Layout:
     # As many groups as lets the threads take equal shares.
     n_groups = min(len(narrow), -(-len(narrow) // (LANES * threads)) * threads)
     numbers = np.array_split(np.arange(len(narrow)), n_groups) if narrow else []
-    members = [[(at, narrow[at]) for at in group] for group in numbers]
+    members = [[(narrow[at].features[0], narrow[at]) for at in group] for group in numbers]
     members += [[each] for each in enumerate(wide)]
 
     features, groups = np.zeros(len(bins), FEATURE), np.zeros(len(members), GROUP)
@@ -79,23 +82,16 @@ def lay_out(bins: list[Bins], bundles: list[Bundle], threads: int) -> Layout:
             end += column.size
         groups[group] = start, end, len(columns) * (group < n_groups), first, len(by_group)
 
-    narrow_codes, wide_codes = _stack(narrow, bins, np.uint8), _stack(wide, bins, np.uint16)
-    words = np.empty((len(bins[0].codes), n_groups), np.uint64)
-    _pack(narrow_codes, groups, words)
-    arrays = features, groups, lane_starts, np.array(by_group), meanings
-    return Layout(words, narrow_codes, wide_codes, *arrays)
-
-
-def _stack(columns: list[Bundle], bins: list[Bins], kind: type) -> Ints:
-    codes: Ints = np.empty((len(columns), len(bins[0].codes)), kind)
-    for row, column in zip(codes, columns, strict=True):
-        alone = len(column.features) == 1
-        row[:] = bins[column.features[0]].codes if alone else bundled_codes(column, bins)
-    return codes
+    wide_codes = np.array([bins[column.features[0]].codes for column in wide], np.uint16, ndmin=2)
+    words = np.empty((codes.shape[1], n_groups), np.uint64)
+    _pack(codes, np.array([column.features[0] for column in narrow], np.uint64), groups, words)
+    return Layout(
+        words, codes, wide_codes, features, groups, lane_starts, np.array(by_group), meanings
+    )
 
 
 @kernel
-def _pack(narrow: Ints, groups: Records, words: Ints) -> None:
+def _pack(narrow: Ints, columns: Ints, groups: Records, words: Ints) -> None:
     for start in range(0, len(words), 256):
         block, column = words[start : start + 256], 0
         for group in range(words.shape[1]):
@@ -104,8 +100,8 @@ def _pack(narrow: Ints, groups: Records, words: Ints) -> None:
                 word, at = np.uint64(0), np.uint64(start + row)
                 for lane in range(LANES):
                     if lane < lanes:
-                        word |= np.uint64(narrow[np.uint64(column + lane), at]) << np.uint64(
-                            8 * lane
-                        )
+                        word |= np.uint64(
+                            narrow[columns[np.uint64(column + lane)], at]
+                        ) << np.uint64(8 * lane)
                 block[row, group] = word
             column += lanes

@@ -11,7 +11,7 @@ from treetrial.trees import derivatives
 from treetrial.trees.derivatives import BLOCK, over_rows, sum_by_leaf
 from treetrial.trees.team import ALONE, Team
 
-ROWS_PER_THREAD = 100_000
+ROWS_PER_THREAD = 40_000
 
 
 def quantiles_by_leaf(
@@ -175,7 +175,9 @@ class Scores:
         return float(self._sums.sum() / self._weight)
 
     def add(self, output: int, values: Floats, leaves: Ints) -> None:
-        arguments = [(values, leaves, self.raw[output])] * self._threads
+        arguments = [(values, leaves, self.raw[output])] * min(
+            self.team.size, 1 + len(self.y) // ROWS_PER_THREAD
+        )
         self.team.together(derivatives.add_leaf_values, arguments)
 
     def leaf_sums(self, output: int, leaves: Ints, size: int, rows: Ints | slice | None) -> Floats:

@@ -76,6 +76,24 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def count_below(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """How many of the sixteen doubles from this index of the flattened array are below `value`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, bits = ir.VectorType(ir.DoubleType(), 16), ir.IntType(16)
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), kind.as_pointer()
+        )
+        values = kind(ir.Undefined)
+        for lane in range(16):
+            values = builder.insert_element(values, arguments[2], _INT32(lane))
+        below = builder.fcmp_ordered("<", builder.load(address, align=8), values)
+        return builder.zext(builder.ctpop(builder.bitcast(below, bits)), _INT64)
+
+    return types.int64(array, index, types.float64), generate
+
+
+@intrinsic
 def atomic_increment(_: Any, counters: Any, index: Any) -> Any:
     """Add one, and return what was there."""
 

@@ -1,28 +1,35 @@
 """Threads that run one kernel together, each on its own share of the work.
 
 Growing a tree needs the threads to meet after every split, some microseconds apart. Waking a
-sleeping thread takes longer than that, so they stay inside the kernel and meet at a counter.
+sleeping thread takes longer than that, so they meet by watching a counter, and between kernels the
+others linger for a moment before they sleep. Such a kernel opens with `begin` and closes with
+`finish`.
 """
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from treetrial.arrays import Ints
-from treetrial.trees.compiling import helper, inlined
+from treetrial.trees.compiling import helper, inlined, kernel
 from treetrial.trees.machine import atomic_increment, atomic_read, yield_processor
 
+# Counters, a cache line apart: arrivals at meetings, kernels begun, and followers that are done.
+ARRIVED, BEGUN, DONE = 0, 16, 32
 CALLED_OFF = 1 << 60
 PATIENT_SPINS = 2000
+LINGERING_SPINS = PATIENT_SPINS + 2000
 
 
 class Member(NamedTuple):
     rank: int
     size: int
-    arrivals: Ints
+    counters: Ints
 
 
 @cache
@@ -34,63 +41,106 @@ def _cores() -> int:
 
 def thread_count(n_jobs: int | None) -> int:
     """None or -1 means every core, and -2 all but one."""
-    wanted = n_jobs or -1
+    wanted = int(n_jobs or -1)
     return wanted if wanted > 0 else max(1, _cores() + 1 + wanted)
 
 
 class Team:
     def __init__(self, size: int) -> None:
         self.size = size
-        self._pool = ThreadPoolExecutor(size) if size > 1 else None
+        self._followers: list[tuple[Thread, SimpleQueue[Any]]] = []
+        self._counters = np.zeros(48, np.int64)
+        self._failure: BaseException | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._counters[:] = CALLED_OFF
+        for thread, tasks in self._followers:
+            tasks.put(None)
+            thread.join()
 
     def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Independent tasks, with their results in order."""
-        return list(self._pool.map(function, items) if self._pool else map(function, items))
+        items = list(items)
+        if self.size == 1 or len(items) == 1:
+            return list(map(function, items))
+        with ThreadPoolExecutor(self.size) as pool:
+            return list(pool.map(function, items))
 
     def together(self, kernel: Callable[..., Any], arguments: list[tuple[Any, ...]]) -> Any:
         """Run `kernel(member, *each)` once for each tuple, and return the first one's result."""
-        size, arrivals = len(arguments), np.zeros(1, np.int64)
-
-        def run(rank: int) -> Any:
-            try:
-                return kernel(Member(rank, size, arrivals), *arguments[rank])
-            except BaseException:
-                arrivals[0] = CALLED_OFF
-                raise
-
-        try:
-            others = [self._pool.submit(run, rank) for rank in range(1, size) if self._pool]
-            result = run(0)
-        except BaseException:
-            arrivals[0] = CALLED_OFF
-            raise
-        for other in others:
-            other.result()
+        size = len(arguments)
+        if size > 1:
+            while len(self._followers) < size - 1:
+                self._recruit()
+            self._counters[ARRIVED] = self._counters[DONE] = 0
+            for rank in range(1, size):
+                member = Member(rank, size, self._counters)
+                self._followers[rank - 1][1].put((kernel, member, *arguments[rank]))
+        result = kernel(Member(0, size, self._counters), *arguments[0])
+        if self._failure:
+            raise self._failure
         return result
+
+    def _recruit(self) -> None:
+        tasks: SimpleQueue[Any] = SimpleQueue()
+        thread = Thread(target=self._follow, args=[tasks], daemon=True)
+        thread.start()
+        self._followers.append((thread, tasks))
+
+    def _follow(self, tasks: SimpleQueue[Any]) -> None:
+        try:
+            while task := tasks.get():
+                task[0](*task[1:])
+                _linger(self._counters)
+        except BaseException as failure:
+            self._failure = failure
+            self._counters[:] = CALLED_OFF
 
 
 ALONE = Team(1)
 
 
 @helper
-def meet(member: Member) -> bool:
-    """Wait for the others. False if one never entered the kernel, which a first meeting checks."""
-    if member.size == 1:
-        return True
-    everyone = (atomic_increment(member.arrivals, 0) // member.size + 1) * member.size
+def _wait(counters: Ints, counter: int, goal: int, most_spins: int) -> None:
     spins = 0
-    while atomic_read(member.arrivals, 0) < min(everyone, CALLED_OFF):
+    while atomic_read(counters, counter) < min(goal, CALLED_OFF) and spins < most_spins:
         spins += 1
         if spins > PATIENT_SPINS:
             yield_processor()
-    return atomic_read(member.arrivals, 0) < CALLED_OFF
+
+
+@kernel
+def _linger(counters: Ints) -> None:
+    begun = atomic_read(counters, BEGUN)
+    atomic_increment(counters, DONE)
+    _wait(counters, BEGUN, begun + 1, LINGERING_SPINS)
+
+
+@helper
+def meet(member: Member) -> None:
+    """Wait until every member has come this far."""
+    if member.size > 1:
+        everyone = (atomic_increment(member.counters, ARRIVED) // member.size + 1) * member.size
+        _wait(member.counters, ARRIVED, everyone, CALLED_OFF)
+
+
+@helper
+def begin(member: Member) -> bool:
+    """False if a member failed before it reached the kernel, which must then return at once."""
+    if member.rank == 0 and member.size > 1:
+        atomic_increment(member.counters, BEGUN)
+    meet(member)
+    return atomic_read(member.counters, ARRIVED) < CALLED_OFF
+
+
+@helper
+def finish(member: Member) -> None:
+    """The leader leaves last, so that no thread sleeps on Python's lock."""
+    if member.rank == 0:
+        _wait(member.counters, DONE, member.size - 1, CALLED_OFF)
 
 
 @inlined

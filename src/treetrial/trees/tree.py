@@ -95,11 +95,7 @@ def has_room(sapling: Sapling, most_levels: int) -> bool:
 
 
 @inlined
-def goes_right(node: Any, words: Ints, x: float) -> bool:
-    if node.n_words and x == x:
-        level = np.uint64(x)
-        word = level >> np.uint64(6)
-        if word >= node.n_words:
-            return True
-        return (words[node.first_word + word] >> (level & np.uint64(63))) & np.uint64(1) == 0
-    return (x > node.threshold) | ((x != x) & (node.missing_right != 0))
+def between(below: float, above: float) -> float:
+    """A threshold that parts two values: halfway, unless they are too close for that."""
+    middle = below / 2 + above / 2
+    return middle if below <= middle < above else below

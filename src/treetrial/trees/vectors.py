@@ -21,7 +21,7 @@ def exp(x: float) -> float:
     series = 0.0
     for coefficient in _EXP_SERIES:
         series = series * r + coefficient
-    return series * np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)  # type: ignore[return-value]
+    return series * np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
 
 
 @inlined
@@ -33,8 +33,8 @@ def log(x: float) -> float:
     s = (m - 1) / (m + 1)
     series = 0.0
     for coefficient in _LOG_SERIES:
-        series = series * s * s + coefficient  # type: ignore[assignment]
-    return np.int32(k) * math.log(2) + s * series  # type: ignore[return-value]
+        series = series * s * s + coefficient
+    return np.int32(k) * math.log(2) + s * series
 
 
 @reduction

@@ -1,0 +1,135 @@
+"""Our learners against the libraries that they explain.
+
+    python benchmarks/learners.py [--data FOLDER] [--only hist,cart,...] [--threads 1,2]
+
+Prints a Markdown table. A ratio is the fastest library's time over ours; the loss is ours relative
+to that library's, on held-out rows. FOLDER holds the real tables named in cases.py.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import contenders
+from cases import REAL, TASKS, Case, real, synthetic
+from threadpoolctl import threadpool_limits
+
+from treetrial.metrics import main_loss
+
+REGRESSION, TWO, FIVE = TASKS
+SECONDS_OF_REPEATS = 0.6
+# Rows, columns, task, kind; then leaves and rounds. Slow cases get fewer rounds, on both sides.
+HIST = [
+    ((5_000, 10, TWO, "dense"), 31, 100),
+    ((5_000, 30, FIVE, "dense"), 31, 40),
+    ((5_000, 30, REGRESSION, "missing"), 255, 50),
+    ((5_000, 200, REGRESSION, "dense"), 255, 15),
+    ((100_000, 10, REGRESSION, "dense"), 31, 100),
+    ((100_000, 10, FIVE, "dense"), 31, 30),
+    ((100_000, 10, TWO, "categories"), 31, 100),
+    ((100_000, 30, TWO, "missing"), 31, 100),
+    ((100_000, 30, REGRESSION, "dense"), 255, 50),
+    ((100_000, 200, TWO, "dense"), 31, 30),
+    ((100_000, 200, TWO, "one-hot"), 31, 100),
+    ((1_000_000, 10, REGRESSION, "dense"), 255, 30),
+    ((1_000_000, 30, TWO, "dense"), 31, 40),
+]
+EXACT = [
+    ((5_000, 10, REGRESSION, "dense"), 100),
+    ((5_000, 30, FIVE, "missing"), 10),
+    ((5_000, 200, TWO, "dense"), 10),
+    ((100_000, 10, TWO, "categories"), 4),
+    ((100_000, 30, REGRESSION, "dense"), 4),
+]
+ORDERED = [
+    ((5_000, 10, TWO, "dense"), 100),
+    ((5_000, 200, REGRESSION, "missing"), 20),
+    ((100_000, 10, FIVE, "dense"), 20),
+    ((100_000, 30, TWO, "categories"), 40),
+    ((1_000_000, 30, REGRESSION, "dense"), 10),
+]
+type Trial = tuple[str, Callable[[], Case], dict[str, Any]]
+
+
+def trials(folder: Path | None) -> Iterator[Trial]:
+    tables = [partial(real, folder / name) for name in REAL] if folder else []
+    for shape, leaves, rounds in HIST:
+        yield "hist", partial(synthetic, *shape), {"leaves": leaves, "rounds": rounds}
+    yield from (("hist", table, {"leaves": 31, "rounds": 100}) for table in tables)
+    exact = [(partial(synthetic, *shape), rounds) for shape, rounds in EXACT]
+    exact += [(table, 50) for table in tables[:3]]
+    for index, (make, _) in enumerate(exact):
+        yield "cart", make, {"leaves": (31, 255)[index % 2]}
+    for name in "forest", "gbdt", "newton":
+        yield from ((name, make, {"rounds": rounds}) for make, rounds in exact)
+    ordered = [(partial(synthetic, *shape), rounds) for shape, rounds in ORDERED]
+    for make, rounds in ordered + [(table, 100) for table in tables[:3]]:
+        yield from (
+            ("ordered", make, {"mode": mode, "rounds": rounds}) for mode in ("ordered", "plain")
+        )
+
+
+def fastest(task: Callable[[], object], budget: float = SECONDS_OF_REPEATS) -> float:
+    times: list[float] = []
+    while sum(times) < budget and len(times) < 50:
+        started = time.perf_counter()
+        task()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def measure(model: Any, case: Case, predicting: bool) -> dict[str, float]:
+    found = {"fit": fastest(lambda: model.fit(case.X, case.y))}
+    predict = model.predict_proba if TASKS[case.task] else model.predict
+    found["loss"] = main_loss(case.new_y, predict(case.new_X))
+    if predicting:
+        one = case.new_X[:1]
+        found["batch"] = fastest(lambda: predict(case.new_X), 0.05)
+        found["row"] = fastest(lambda: predict(one), 0.02)
+    return found
+
+
+def compare(name: str, case: Case, settings: dict[str, Any], threads: int) -> list[str]:
+    models = getattr(contenders, name)(case, threads, **settings)
+    with threadpool_limits(threads):
+        found = {key: measure(model, case, name == "hist") for key, model in models.items()}
+    ours = found.pop("ours")
+    ratios = [
+        f"{min(each[what] for each in found.values()) / ours[what]:.1f}" if what in ours else ""
+        for what in ("fit", "batch", "row")
+    ]
+    rival = min(found, key=lambda key: found[key]["fit"])
+    return [rival, *ratios, f"{ours['loss'] / found[rival]['loss'] - 1:+.1%}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--only", default="hist,cart,forest,gbdt,newton,ordered")
+    parser.add_argument("--threads", default="1,2")
+    options = parser.parse_args()
+    print(
+        "| Learner | Case | Settings | Fastest to fit | Fit | Batch | Row | Loss |\n"
+        + "| --- " * 8
+        + "|"
+    )
+    for name, make, settings in trials(options.data):
+        if name in options.only.split(","):
+            case = make()
+            # Compile, or load, whatever this case needs.
+            ours = getattr(contenders, name)(case, 2, **settings)["ours"]
+            ours.fit(case.X[:3000], case.y[:3000]).predict(case.new_X[:10])
+            runs = [compare(name, case, settings, int(each)) for each in options.threads.split(",")]
+            cells = [
+                " / ".join(dict.fromkeys(each) if at in (0, 4) else each) if each[0] else ""
+                for at, each in enumerate(zip(*runs, strict=True))
+            ]
+            described = ", ".join(f"{value} {key}" for key, value in settings.items())
+            print("| " + " | ".join([name, case.name, described, *cells]) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""Sending rows down a tree.
+
+A block of rows goes down together. A node that many rows pass is tested on the whole block at once,
+in vector instructions. From where that leaves them, the rows walk on a step at a time.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from treetrial.arrays import Floats, Ints, Records
+from treetrial.trees.chunking import BLOCK, by_column, chunks
+from treetrial.trees.compiling import helper, inlined, kernel
+from treetrial.trees.tree import Tree
+
+# Testing a row that is elsewhere costs about this much less than a step.
+SWEEP_ADVANTAGE = 32
+CATEGORY_ADVANTAGE = 8
+FEWEST_TO_SWEEP = 32
+
+
+def new_scratch() -> Ints:
+    return np.empty((3, BLOCK), np.uint32)
+
+
+def leaves_of(tree: Tree, X: Floats) -> Ints:
+    """The leaf that each row falls in."""
+    leaves, scratch = np.empty(len(X), np.uint32), new_scratch()
+    for rows in chunks(X):
+        _find_leaves(tree.nodes, tree.words, by_column(X[rows]), leaves[rows], scratch)
+    return leaves
+
+
+@inlined
+def _goes_right(x: float, threshold: float, missing_right: int) -> bool:
+    """For a category, whose threshold is -inf, this holds unless the level is listed."""
+    return (x > threshold) | ((x != x) & (missing_right != 0))
+
+
+@inlined
+def _is_listed(words: Ints, level: Any) -> Any:
+    return np.uint32(words[level >> np.uint32(6)] >> np.uint64(level & np.uint32(63))) & np.uint32(
+        1
+    )
+
+
+@helper
+def _sweep(
+    nodes: Records, words: Ints, columns: Floats, start: int, at: Ints, scratch: Ints
+) -> bool:
+    """Move the rows past the busy nodes. Returns whether every row has reached a leaf."""
+    waiting, listed = scratch[1], scratch[2]
+    waiting[0], count, done = 0, 1, True
+    while count:
+        count -= 1
+        here = waiting[count]
+        node = nodes[here]
+        if node.left == 0:
+            continue
+        advantage = CATEGORY_ADVANTAGE if node.n_words else SWEEP_ADVANTAGE
+        if node.rows * advantage < nodes[0].rows or count + 2 > len(waiting):
+            done = False
+            continue
+        x, left, right = columns[node.feature, start:], node.left, np.uint32(node.left + 1)
+        threshold, missing_right, end = node.threshold, node.missing_right, 64.0 * node.n_words
+        if node.n_words:
+            own = words[node.first_word :]
+            for i in range(len(at)):
+                listed[i] = np.int32(x[i] if x[i] < end else 0.0)
+            for i in range(len(at)):
+                listed[i] = _is_listed(own, listed[i])
+            for i in range(len(at)):
+                side = _goes_right(x[i], threshold, missing_right) > (
+                    (listed[i] != 0) & (x[i] < end)
+                )
+                at[i] = (right if side else left) if at[i] == here else at[i]
+        else:
+            for i in range(len(at)):
+                child = right if _goes_right(x[i], threshold, missing_right) else left
+                at[i] = child if at[i] == here else at[i]
+        waiting[count], waiting[count + 1] = left, right
+        count += 2
+    return done
+
+
+@helper
+def _descend(
+    nodes: Records, words: Ints, columns: Floats, start: int, at: Ints, scratch: Ints
+) -> None:
+    for row in range(len(at)):
+        at[row] = 0
+    if len(at) >= FEWEST_TO_SWEEP and _sweep(nodes, words, columns, start, at, scratch):
+        return
+    walking, count = scratch[2], len(at)
+    for row in range(count):
+        walking[row] = row
+    while count:
+        # Two short loops, in which no row waits for another.
+        kept = np.uint64(0)
+        for i in range(count):
+            row = walking[i]
+            walking[kept] = row
+            kept += np.uint64(nodes[at[row]].left != 0)
+        count = np.int64(kept)  # type: ignore[assignment]
+        for i in range(count):
+            row = walking[i]
+            node = nodes[at[row]]
+            x = columns[node.feature, np.uint64(start + row)]
+            side = _goes_right(x, node.threshold, node.missing_right)
+            if node.n_words and x < 64.0 * node.n_words:
+                side = _is_listed(words[node.first_word :], np.uint32(np.int32(x))) == 0
+            at[row] = node.left + side
+
+
+@kernel
+def _find_leaves(nodes: Records, words: Ints, columns: Floats, leaves: Ints, scratch: Ints) -> None:
+    for start in range(0, len(leaves), BLOCK):
+        _descend(nodes, words, columns, start, leaves[start : start + BLOCK], scratch)
+
+
+@kernel
+def add_predictions(
+    nodes: Records,
+    values: Floats,
+    words: Ints,
+    starts: Ints,
+    columns: Floats,
+    sums: Floats,
+    scratch: Ints,
+) -> None:
+    width = values.shape[1]
+    for start in range(0, len(sums), BLOCK):
+        out = sums[start : start + BLOCK]
+        at = scratch[0, : len(out)]
+        for tree in range(len(starts) - 1):
+            _descend(
+                nodes[starts[tree, 0] :],
+                words[starts[tree, 1] : starts[tree + 1, 1]],
+                columns,
+                start,
+                at,
+                scratch,
+            )
+            leaves, first = values[starts[tree, 0] :], tree * width % sums.shape[1]
+            for column in range(width):
+                output = np.uint64(first + column)
+                for row in range(len(at)):
+                    out[row, output] += leaves[at[row], column]
