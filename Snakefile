@@ -6,8 +6,8 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/evaluate.smk"
-include: "workflow/rules/report.smk"
 include: "workflow/rules/claims.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/reproduce.smk"
 
 
@@ -15,4 +15,3 @@ rule all:
     default_target: True
     input:
         rules.report.input,
-        [rules.claims.input, rules.compare_with_libraries.output] if plan.covers_article else [],

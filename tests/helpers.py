@@ -39,7 +39,7 @@ def read(content, name="data.csv", **keys):
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, study, checks), checks, study
+        return read_table(path, study, checks)[0], checks, study
 
 
 def dataset_of(content, **keys):

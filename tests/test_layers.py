@@ -14,7 +14,9 @@ LAYERS = {
     "experiments": 4,
     "report": 5,
     "claims": 6,
+    "serving": 6,
     "pipeline": 7,
+    "commands.py": 8,
     "cli.py": 8,
 }
 SOURCES = sorted(PACKAGE.rglob("*.py"))

@@ -2,9 +2,13 @@
 
 import argparse
 import json
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from treetrial import commands
+from treetrial.catalog import TASKS
+from treetrial.errors import InputError
 from treetrial.pipeline.home import SNAKEFILE
 
 STUDY_SUFFIXES = (".yaml", ".yml")
@@ -13,8 +17,8 @@ STUDY_SUFFIXES = (".yaml", ".yml")
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="treetrial", description="Put tree models on trial.")
     parser.add_argument("--version", action="version", version=version("treetrial"))
-    commands = parser.add_subparsers(dest="command", required=True)
-    run = commands.add_parser(
+    subcommands = parser.add_subparsers(dest="command", required=True)
+    run = subcommands.add_parser(
         "run",
         usage="treetrial run [STUDY.yaml ...] [--directory DIR] [--cores N] [SNAKEMAKE ARGUMENTS]",
         help="build studies; with no file, the article's two and their claims",
@@ -24,8 +28,47 @@ def main(argv: list[str] | None = None) -> None:
     )
     run.add_argument("-d", "--directory", default=".", metavar="DIR", help="default: here")
     run.add_argument("-c", "--cores", default="all", metavar="N", help="default: all")
+    _add_init(subcommands.add_parser("init", help="inspect a file, and write a commented study"))
+    _add_predict(
+        subcommands.add_parser("predict", help="score a new file with a study's saved model")
+    )
     options, rest = parser.parse_known_args(argv)
-    _run(options.directory, options.cores, rest)
+    if options.command == "run":
+        return _run(options.directory, options.cores, rest)
+    try:
+        getattr(commands, options.command)(parser.parse_args(argv))
+    except (InputError, OSError) as error:
+        sys.exit(f"treetrial: error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _add_init(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="CSV, TSV, Parquet or xlsx")
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    parser.add_argument("--task", choices=TASKS, help="default: a guess")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="STUDY.yaml", help="default: named after DATA, here"
+    )
+    for key in "encoding", "decimal", "dates":
+        parser.add_argument(f"--{key}", help="the study key, for a file that is ambiguous")
+    parser.add_argument("--missing", action="append", metavar="WORD", help="a word for no value")
+
+
+def _add_predict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar="STUDY.yaml")
+    parser.add_argument("new", type=Path, metavar="NEW", help="the rows to score")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument(
+        "-d", "--directory", type=Path, default=Path(), metavar="DIR", help="where the study ran"
+    )
+    parser.add_argument("--model", metavar="NAME", help="default: the winner on validation")
+    parser.add_argument(
+        "--checks", type=Path, metavar="FILE.csv", help="write every check on NEW here"
+    )
+    parser.add_argument(
+        "-c", "--cores", type=int, choices=range(1, 1025), metavar="N", help="default: all"
+    )
 
 
 def _run(directory: str, cores: str, arguments: list[str]) -> None:

@@ -16,11 +16,14 @@ IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))
 DISTRIBUTIONS = {
     "catboost": ("catboost",),
     "clevercsv": ("clevercsv",),
+    "jinja2": ("jinja2",),
     "lightgbm": ("lightgbm",),
+    "matplotlib": ("matplotlib",),
     "numba": ("numba", "llvmlite"),
     "numpy": ("numpy",),
     "pandas": ("pandas", "numpy", "pyarrow", "python-dateutil"),
     "pyarrow": ("pyarrow",),
+    "python_calamine": ("python-calamine",),
     "scipy": ("scipy",),
     "sklearn": ("scikit-learn", "scipy"),
     "xgboost": ("xgboost", "xgboost-cpu"),
@@ -80,10 +83,17 @@ _source_digest = cache(file_digest)
 def software(script: Path, *modules: str) -> dict[str, Any]:
     """A digest of the code that a script runs, and the versions of the libraries under it."""
     files = reach([script, *filter(None, map(source_file, modules))])
+    # A module's templates and styles are part of its code.
+    assets = [
+        asset
+        for file in files
+        for asset in file.with_suffix("").glob("*.*")
+        if asset.suffix != ".py"
+    ]
     imported = {name.partition(".")[0] for file in files for name in imports(file)}
     libraries = sorted({each for name in imported for each in DISTRIBUTIONS.get(name, ())})
     return {
-        "code": value_digest(sorted(map(_source_digest, files))),
+        "code": value_digest(sorted(map(_source_digest, [*files, *assets]))),
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in libraries if version(name)},
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMULA_START = r"^(?=\s*[=+@]|\s*-(?![\d.]+$)|[\t\r])"
+FORMULA = r"\s*[=+@\t\r]|\s*-[\d.]*[^\d.]"
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def write_text(text: str, path: Path) -> None:
@@ -44,10 +45,15 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = table.copy(deep=False)
     for name in table.select_dtypes(["str", "category"]):
-        safe[name] = table[name].astype("str").str.replace(FORMULA_START, "'", regex=True)
-    safe.columns = table.columns.astype("str").str.replace(FORMULA_START, "'", regex=True)
+        safe[name] = _as_plain_text(table[name].astype("str"))
+    safe.columns = _as_plain_text(table.columns.to_series().astype("str"))
     with replacing(path) as draft:
         safe.to_csv(draft, index=False, lineterminator="\n")
+
+
+def _as_plain_text(cells: pd.Series) -> pd.Series:
+    risky = cells.str.match(FORMULA)
+    return cells.mask(risky, "'" + cells) if risky.any() else cells
 
 
 def write_parquet(table: pd.DataFrame, about: dict[str, Any], path: Path) -> None:

@@ -1,9 +1,10 @@
 """One implementation of each metric, so that every model is scored alike.
 
-No metric calls BLAS, whose sums depend on the number of threads. One that is undefined is NaN.
+`counts` has a row for each resample of the rows, and a metric gives a value for each. No metric
+calls BLAS, whose sums depend on the number of threads. One that is undefined is NaN.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,72 +13,87 @@ from treetrial.arrays import Flags, Floats, Ints
 SMALLEST_PROBABILITY = 1e-15
 
 
-def ratio(part: float, whole: float) -> float:
-    return float(part / whole) if whole else float("nan")
+def ratio(part: Any, whole: Any) -> Any:
+    return part / np.where(whole == 0, np.nan, whole)
 
 
-def log_loss(labels: Ints, probabilities: Floats) -> float:
-    of_truth = probabilities[np.arange(len(labels)), labels]
-    return float(-np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)).mean())
+def _total(values: Floats, counts: Floats) -> Floats:
+    return np.einsum("rn,n->r", counts, values.astype(float))
 
 
-def accuracy(labels: Ints, probabilities: Floats) -> float:
-    return float((probabilities.argmax(axis=1) == labels).mean())
+def _mean(values: Floats, counts: Floats) -> Floats:
+    return ratio(_total(values, counts), counts.sum(axis=1))
 
 
-def counts_at_each_score(positive: Flags, scores: Floats) -> tuple[Ints, Ints]:
-    """Positives and negatives at each distinct score, from the highest score down."""
-    _, group = np.unique(-scores, return_inverse=True)
-    rows = np.bincount(group)
-    positives = np.bincount(group[positive], minlength=len(rows))
-    return positives, rows - positives
+def row_losses(target: Floats, predicted: Floats) -> Floats:
+    """Each row's log loss, or squared error. Probabilities have a column for each class."""
+    if predicted.ndim == 1:
+        return np.square(predicted - target)
+    return -np.log(np.maximum(predicted[np.arange(len(target)), target], SMALLEST_PROBABILITY))
 
 
-def average_precision(positive: Flags, scores: Floats) -> float:
-    positives, negatives = counts_at_each_score(positive, scores)
-    precision = positives.cumsum() / (positives + negatives).cumsum()
-    return ratio((positives * precision).sum(), positives.sum())
-
-
-def roc_auc(positive: Flags, scores: Floats) -> float:
-    positives, negatives = counts_at_each_score(positive, scores)
-    positives_above = positives.cumsum() - positives / 2
-    return ratio((negatives * positives_above).sum(), positives.sum() * negatives.sum())
-
-
-def _ranking(metric: Callable[[Flags, Floats], float], labels: Ints, scores: Floats) -> float:
-    """Class 1 of two; otherwise the mean over the classes present, each against the rest."""
-    classes = [1] if scores.shape[1] == 2 else np.unique(labels)
-    return float(np.mean([metric(labels == each, scores[:, each]) for each in classes]))
-
-
-def classification_metrics(labels: Ints, probabilities: Floats) -> dict[str, float]:
-    return {
-        "log_loss": log_loss(labels, probabilities),
-        "average_precision": _ranking(average_precision, labels, probabilities),
-        "roc_auc": _ranking(roc_auc, labels, probabilities),
-        "accuracy": accuracy(labels, probabilities),
-    }
-
-
-def regression_metrics(actual: Floats, predicted: Floats) -> dict[str, float]:
-    error = predicted - actual
-    return {
-        "rmse": float(np.sqrt(np.square(error).mean())),
-        "mae": float(np.abs(error).mean()),
-        "wape": ratio(np.abs(error).sum(), np.abs(actual).sum()),
-        "bias": ratio(error.sum(), actual.sum()),
-    }
-
-
-def all_metrics(target: Floats, predicted: Floats) -> dict[str, float]:
-    """Probabilities have a column for each class. The first metric is the one that ranks models."""
-    if predicted.ndim == 2:
-        return classification_metrics(target, predicted)
-    return regression_metrics(target, predicted)
+def main_losses(target: Floats, predicted: Floats, counts: Floats) -> Floats:
+    """Log loss or RMSE: the metric that ranks models."""
+    mean = _mean(row_losses(target, predicted), counts)
+    return mean if predicted.ndim == 2 else np.sqrt(mean)
 
 
 def main_loss(target: Floats, predicted: Floats) -> float:
-    if predicted.ndim == 2:
-        return log_loss(target, predicted)
-    return regression_metrics(target, predicted)["rmse"]
+    return float(main_losses(target, predicted, np.ones((1, len(target))))[0])
+
+
+def counts_at_each_score(positive: Flags, scores: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """Positives and negatives at each distinct score, from the highest score down."""
+    order = np.argsort(-scores, kind="stable")
+    ordered = scores[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    rows = counts.take(order, axis=1)
+    positives = rows * positive[order]
+    if len(starts) < len(order):
+        rows, positives = (np.add.reduceat(each, starts, axis=1) for each in (rows, positives))
+    return positives, rows - positives
+
+
+def ranking_metrics(positive: Flags, scores: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """Average precision and ROC-AUC."""
+    positives, negatives = counts_at_each_score(positive, scores, counts)
+    found, wrong = positives.cumsum(axis=1), negatives.cumsum(axis=1)
+    precision = found / np.maximum(found + wrong, 1)
+    pairs_in_order = (negatives * (found - positives / 2)).sum(axis=1)
+    return (
+        ratio((positives * precision).sum(axis=1), found[:, -1]),
+        ratio(pairs_in_order, found[:, -1] * wrong[:, -1]),
+    )
+
+
+def _classification(labels: Ints, probabilities: Floats, counts: Floats) -> dict[str, Floats]:
+    # Class 1 of two; otherwise the mean over the classes present, each against the rest.
+    classes = [1] if probabilities.shape[1] == 2 else np.unique(labels)
+    ranked = np.array([ranking_metrics(labels == k, probabilities[:, k], counts) for k in classes])
+    average_precision, roc_auc = ratio(np.nansum(ranked, axis=0), np.isfinite(ranked).sum(axis=0))
+    return {
+        "log_loss": main_losses(labels, probabilities, counts),
+        "average_precision": average_precision,
+        "roc_auc": roc_auc,
+        "accuracy": _mean(probabilities.argmax(axis=1) == labels, counts),
+    }
+
+
+def _regression(actual: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
+    error = predicted - actual
+    return {
+        "rmse": main_losses(actual, predicted, counts),
+        "mae": _mean(np.abs(error), counts),
+        "wape": ratio(_total(np.abs(error), counts), _total(np.abs(actual), counts)),
+        "bias": ratio(_total(error, counts), _total(actual, counts)),
+    }
+
+
+def resampled_metrics(target: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
+    """Every metric of the task, the main one first."""
+    return (_classification if predicted.ndim == 2 else _regression)(target, predicted, counts)
+
+
+def all_metrics(target: Floats, predicted: Floats) -> dict[str, float]:
+    found = resampled_metrics(target, predicted, np.ones((1, len(target))))
+    return {name: float(values[0]) for name, values in found.items()}

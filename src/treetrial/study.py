@@ -40,6 +40,7 @@ class Generated(Section):
 
 class Split(Section):
     column: str | None = None
+    group: str | None = None
     valid: Share = 0.2
     test: Share = 0.2
 
@@ -107,6 +108,8 @@ class TableSettings(Spelling):
     features: Names | None = None
     ignore: Names = []
     categories: Names = []
+    keep: Names = []
+    segments: Names = []
     split: Split = Field(default_factory=Split)
 
     @property
@@ -117,6 +120,7 @@ class TableSettings(Spelling):
             "id": self.id,
             "time": self.time,
             "split": self.split.column,
+            "split.group": self.split.group,
         }
         lists = {"series": self.series, "known": self.known, "ignore": self.ignore}
         return [(key, name) for key, name in single.items() if name] + [
@@ -141,10 +145,19 @@ class DecisionSettings(Section):
     capacity: Share | None = None
 
 
+class Retrain(Section):
+    """`predict` calls for retraining when a new file is past any of these."""
+
+    drift: Amount = 0.25
+    missing: Share = 0.2
+    error: Amount = 0.1
+
+
 class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     data: str | Generated
     models: Names | None = None
     params: dict[str, Params] = {}
+    retrain: Retrain = Field(default_factory=Retrain)
 
     @field_validator("data", mode="before")
     @classmethod
@@ -181,14 +194,17 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
                     raise ValueError(f"{key!r} applies only to task: {task}")
         if self.task == "forecast" and not (self.time and self.horizon):
             raise ValueError("a forecast needs 'time' and 'horizon'")
-        if self.horizon not in (None, 1):
-            raise ValueError("horizon: only forecasts one period ahead are supported; set it to 1")
+        if self.task == "forecast" and self.split.group:
+            raise ValueError("split.group does not apply to a forecast")
+        if min(self.history.lags or [], default=self.horizon or 0) < (self.horizon or 0):
+            raise ValueError("history.lags: a lag shorter than the horizon is not known in time")
         return self
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
-        barred = [(key, name) for key, name in self.roles if key not in ("series", "known")]
-        for roles in self.roles, barred + [("features", name) for name in self.features or []]:
+        exclusive = [role for role in self.roles if role[0] != "split.group"]
+        barred = [role for role in exclusive if role[0] not in ("series", "known")]
+        for roles in exclusive, barred + [("features", name) for name in self.features or []]:
             seen: dict[str, str] = {}
             for key, name in roles:
                 if seen.setdefault(name.casefold(), key) != key:

@@ -25,7 +25,7 @@ def load_study(path: Path) -> Study:
     try:
         study = Study.model_validate(_without_blanks(given))
     except ValidationError as error:
-        raise InputError(f"{path}: {_first_problem(error)}") from None
+        raise InputError(f"{path}: {first_problem(error)}") from None
     if isinstance(study.data, str):
         data = (path.parent / Path(study.data).expanduser()).resolve()
         return study.model_copy(update={"data": str(data)})
@@ -46,7 +46,7 @@ def _yaml_problem(error: YAMLError) -> str:
     return f"not UTF-8 text ({str(error).splitlines()[0]})"
 
 
-def _first_problem(error: ValidationError) -> str:
+def first_problem(error: ValidationError) -> str:
     first = error.errors()[0]
     key = ".".join(str(part) for part in first["loc"])
     if first["type"] == "missing":

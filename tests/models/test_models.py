@@ -108,5 +108,5 @@ def test_test_labels_change_no_prediction(name):
 
 def test_the_best_column_is_not_one_that_memorises():
     data = dataset_of(claims_table(600))
-    _, record = train_model(data, "best_column", {}, TrainingSettings(), 1)
+    _, record, _ = train_model(data, "best_column", {}, TrainingSettings(), 1)
     assert record["base"]["column"] == "amount"

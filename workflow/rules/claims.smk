@@ -42,3 +42,4 @@ rule claims:
     input:
         rules.check_claims.output,
         rules.work_hand_examples.output,
+        rules.compare_with_libraries.output,

@@ -36,7 +36,16 @@ def predictions_of(study, view=""):
 
 
 def predictions_in_view(wildcards):
-    return predictions_of(wildcards.study, wildcards.view)
+    return predictions_of(wildcards.study, wildcards.get("view", ""))
+
+
+def saved_models_of(study):
+    return expand(rules.train_model.output.model, study=study, model=plan.models(study))
+
+
+def notes_in_view(wildcards):
+    alarms = [] if wildcards.view else [rules.find_leaks.output.alarms]
+    return expand([rules.build_features.output.checks, *alarms], study=wildcards.study)
 
 
 def training_threads(wildcards):

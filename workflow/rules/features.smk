@@ -13,6 +13,19 @@ rule build_features:
         this_run.job(input, output, log)
 
 
+# Look for columns and rows that would make the scores too good.
+rule find_leaks:
+    input:
+        ticket=this_run.ticket(tickets.leaks),
+        dataset=rules.build_features.output.dataset,
+    output:
+        alarms="results/{study}/work/alarms.json",
+    log:
+        "results/{study}/logs/leaks.log",
+    run:
+        this_run.job(input, output, log)
+
+
 rule features:
     input:
         for_each_study(rules.build_features.output),

@@ -26,9 +26,42 @@ rule write_manifest:
         this_run.job(input, output, log)
 
 
+# One page for the study, with its plots inside.
+rule write_page:
+    input:
+        ticket=this_run.ticket(tickets.page),
+        tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
+        curves=rules.trace_curves.output.curves,
+        confusion=rules.trace_curves.output.confusion,
+        manifest=rules.write_manifest.output.manifest,
+    output:
+        page="results/{study}/report.html",
+    log:
+        "results/{study}/logs/page.log",
+    run:
+        this_run.job(input, output, log)
+
+
+# One page over all the studies, and the claims.
+rule write_index:
+    input:
+        ticket=this_run.ticket(tickets.index),
+        headlines=for_each_study(rules.write_summary.output.headline),
+        claims=rules.claims.input if plan.covers_article else [],
+    output:
+        index="results/index.html",
+    log:
+        "results/logs/index.log",
+    run:
+        this_run.job(input, output, log)
+
+
 rule report:
     input:
-        for_each_study(rules.evaluate_study.output),
+        rules.evaluate.input,
+        rules.write_index.output,
+        rules.claims.input if plan.covers_article else [],
+        for_each_study(rules.write_page.output),
         for_each_study(rules.write_summary.output),
         for_each_study(rules.write_manifest.output),
 

@@ -1,10 +1,11 @@
-# Fit one model under every condition, and save its predictions.
+# Fit one model under every condition, and save it and its predictions.
 rule train_model:
     input:
         ticket=this_run.ticket(tickets.train),
         dataset=rules.build_features.output.dataset,
     output:
         predictions="results/{study}/predictions/{model}.parquet",
+        model=directory("results/{study}/models/{model}"),
     log:
         "results/{study}/logs/train_{model}.log",
     threads: training_threads

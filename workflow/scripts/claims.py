@@ -2,10 +2,10 @@ import pandas as pd
 
 from treetrial.claims.studies import FIGURES
 from treetrial.claims.verdicts import judge, tally
+from treetrial.experiments.results import Results
 from treetrial.files import read_json, write_csv, write_text
 from treetrial.pipeline.home import CLAIMS
 from treetrial.pipeline.job import Job
-from treetrial.report.results import Results
 
 
 def main(job: Job) -> None:

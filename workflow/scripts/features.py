@@ -6,8 +6,8 @@ from treetrial.tables.features import build_dataset
 
 
 def main(job: Job) -> None:
-    table, noticed = read_parquet(job.input("table"))
-    checks = Checks(**noticed)
+    table, about = read_parquet(job.input("table"))
+    checks = Checks(**about["checks"])
     truth = next((read_parquet(path)[0]["y"] for path in job.input_list("truth")), None)
     dataset = build_dataset(table, FeatureSettings(**job.ticket["settings"]), checks, truth)
     dataset.save(job.output("dataset"))

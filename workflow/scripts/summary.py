@@ -1,6 +1,6 @@
+from treetrial.experiments.results import Results
 from treetrial.files import write_text
 from treetrial.pipeline.job import Job
-from treetrial.report.results import Results
 from treetrial.report.summary import headline, summary
 
 

@@ -10,5 +10,5 @@ from treetrial.tables.columns import read_table
 
 def main(job: Job) -> None:
     checks = Checks(job.ticket["file"])
-    table = read_table(Path(checks.file), TableSettings(**job.ticket["settings"]), checks)
-    write_parquet(table, asdict(checks), job.output("table"))
+    table, schema = read_table(Path(checks.file), TableSettings(**job.ticket["settings"]), checks)
+    write_parquet(table, {"checks": asdict(checks), "schema": asdict(schema)}, job.output("table"))

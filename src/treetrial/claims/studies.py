@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from treetrial.experiments.predictions import load_predictions
-from treetrial.report.results import Results
+from treetrial.experiments.results import Results
 
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
 

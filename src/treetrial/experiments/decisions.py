@@ -29,7 +29,7 @@ def capacity_threshold(scores: Floats, capacity: float) -> float:
 
 def outcomes(positive: Flags, alert: Flags) -> tuple[float, ...]:
     tn, fp, fn, tp = map(int, np.bincount(2 * positive + alert, minlength=4))
-    rates = ratio(tp, tp + fp), ratio(tp, tp + fn), ratio(2 * tp, 2 * tp + fp + fn)
+    rates = ratio(np.array([tp, tp, 2 * tp]), np.array([tp + fp, tp + fn, 2 * tp + fp + fn]))
     return tp + fp, tp, fp, fn, tn, *rates, (tp + tn) / len(alert)
 
 

@@ -26,4 +26,5 @@ def checks_table(notes: list[dict[str, str]], scored: Iterable[Scored]) -> pd.Da
     chosen = [facts["column"] for facts in base if "column" in facts]
     message = "The best single column on training rows"
     best = [{"check": "best_column", "column": name, "message": message} for name in chosen]
-    return pd.DataFrame(notes + best, columns=["check", "column", "message"])
+    alarms_first = sorted(notes + best, key=lambda note: not note["check"].startswith("leak_"))
+    return pd.DataFrame(alarms_first, columns=["check", "column", "message"])

@@ -1,17 +1,67 @@
-"""How good is each model?"""
+"""How good is each model, and can it be told apart from the best?"""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Floats
+from treetrial.catalog import MODELS
 from treetrial.experiments.predictions import Scored
-from treetrial.metrics import all_metrics
+from treetrial.experiments.resampling import Resamples
+from treetrial.metrics import all_metrics, main_loss, resampled_metrics
+
+SHARES = ("average_precision", "roc_auc", "accuracy")
+INTERVAL = ["value", "low", "high"]
 
 
-def metrics_table(scored: Iterable[Scored]) -> pd.DataFrame:
-    rows = [
-        (each.model, each.condition, each.split, metric, value)
-        for each in scored
-        for metric, value in all_metrics(each.target, each.predicted).items()
+def leader(losses: dict[str, float], *kinds: str) -> str | None:
+    """The model of these kinds, or of any but the oracle, with the least validation loss."""
+    allowed = [m for m in losses if MODELS[m].kind in kinds or not (kinds or m == "oracle")]
+    return min(allowed, key=losses.__getitem__, default=None)
+
+
+def in_each_resample(target: Floats, predicted: Floats, resamples: Resamples) -> dict[str, Floats]:
+    parts = [
+        resampled_metrics(target, predicted, each.astype(float)) for each in resamples.batches()
     ]
-    return pd.DataFrame(rows, columns=["model", "condition", "split", "metric", "value"])
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, ...]:
+    """An interval, kept within the values that the metric can take."""
+    return tuple(
+        np.clip(interval, -np.inf if metric == "bias" else 0, 1 if metric in SHARES else np.inf)
+    )
+
+
+def score_models(scored: Sequence[Scored], test: Resamples) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Every metric, and each model's differences from the leader and from the best baseline.
+
+    All models meet the same resamples, so a difference has a paired interval.
+    """
+    rows, drawn = [], {}
+    for each in scored:
+        keys = each.model, each.condition, each.split
+        if each.split == "test":
+            values = drawn[keys[:2]] = in_each_resample(each.target, each.predicted, test)
+            rows += [(*keys, name, *possible(name, test.interval(v))) for name, v in values.items()]
+        else:
+            rows += [
+                (*keys, *item, np.nan, np.nan)
+                for item in all_metrics(each.target, each.predicted).items()
+            ]
+    base = [each for each in scored if (each.condition, each.split) == ("base", "valid")]
+    losses = {each.model: main_loss(each.target, each.predicted) for each in base}
+    rivals = {"leader": leader(losses), "baseline": leader(losses, "baseline")}
+    differences = [
+        (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))
+        for role, rival in rivals.items()
+        for model in losses
+        if rival and model != rival
+        for metric, values in drawn[model, "base"].items()
+    ]
+    return (
+        pd.DataFrame(rows, columns=["model", "condition", "split", "metric", *INTERVAL]),
+        pd.DataFrame(differences, columns=["model", "against", "other", "metric", *INTERVAL]),
+    )

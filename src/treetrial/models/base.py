@@ -3,11 +3,16 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
+from treetrial.errors import InputError
+from treetrial.files import read_json, write_json
 from treetrial.tables.dataset import Inputs, Rows
+
+FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,13 @@ class Setup:
 
 
 class Model(ABC):
+    # The attributes that `predict` needs, besides what `_write` puts in files of its own.
+    saved: ClassVar[tuple[str, ...]] = ()
+
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.chosen: dict[str, int] = {}  # what fitting decided, such as the number of rounds
+        self.curve: list[float] = []  # a booster's validation loss after each round
 
     @abstractmethod
     def fit(self, train: Rows, valid: Rows) -> None:
@@ -36,7 +45,30 @@ class Model(ABC):
     def predict(self, rows: Inputs) -> Floats:
         """A quantity for each row, or a probability for each row and class."""
 
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._write(folder)
+        state = {name: getattr(self, name) for name in self.saved}
+        about = {"format": FORMAT, "model": self.setup.name, "n_classes": self.setup.n_classes}
+        write_json(about | {"state": state}, folder / "model.json")
+
+    def _write(self, folder: Path) -> None:
+        return None
+
+    def _read(self, folder: Path) -> None:
+        return None
+
 
 def make_model(setup: Setup) -> Model:
     entry = MODELS[setup.name]
     return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(setup)
+
+
+def load_model(folder: Path, threads: int = 1) -> Model:
+    about = read_json(folder / "model.json")
+    if about["format"] > FORMAT:
+        raise InputError(f"{folder} was saved by a newer treetrial; upgrade to use it")
+    model = make_model(Setup(about["model"], about["n_classes"], seed=0, threads=threads))
+    vars(model).update(about["state"])
+    model._read(folder)
+    return model

@@ -16,6 +16,8 @@ MOST_ROWS = 20_000
 class BestColumn(Linear):
     """Columns compete on halves of the training rows, so one that only memorises loses."""
 
+    saved = (*Linear.saved, "column")
+
     def fit(self, train: Rows, valid: Rows) -> None:
         halves = self._halves(train)
         losses = [self._held_out_loss(train, name, halves) for name in train.features]
@@ -31,10 +33,8 @@ class BestColumn(Linear):
         return np.union1d(first, shared), np.union1d(second, shared)
 
     def _held_out_loss(self, train: Rows, name: str, halves: tuple[Ints, Ints]) -> float:
-        first, second = (
-            Rows(train.features[[name]].iloc[half], train.references.iloc[half], train.target[half])
-            for half in halves
-        )
+        alone = replace(train, features=train.features[[name]])
+        first, second = map(alone.take, halves)
         model, loss = Linear(replace(self.setup, class_weights=None)), 0.0
         for fitted, held in (first, second), (second, first):
             model.fit(fitted, fitted)

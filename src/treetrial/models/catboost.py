@@ -1,5 +1,6 @@
 """CatBoost."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from catboost import CatBoostClassifier, CatBoostRegressor, Pool
@@ -20,11 +21,14 @@ class CatBoost(Booster):
         self.estimator = (CatBoostClassifier if self.setup.n_classes else CatBoostRegressor)(
             thread_count=self.setup.threads, allow_writing_files=False, verbose=False, **settings
         )
-        # Any evaluation set truncates the model, so none is passed unless that is wanted.
-        watch = {}
-        if self.stops_early:
-            watch = {"eval_set": self._labelled(valid), "early_stopping_rounds": PATIENCE}
-        self.estimator.fit(self._labelled(train), **watch)
+        self.estimator.fit(
+            self._labelled(train),
+            eval_set=self._labelled(valid),
+            # Left to itself, any evaluation set truncates the model.
+            use_best_model=self.stops_early,
+            early_stopping_rounds=PATIENCE if self.stops_early else None,
+        )
+        [self.curve] = self.estimator.get_evals_result()["validation"].values()
         if self.stops_early:
             self.chosen = {"rounds": self.estimator.tree_count_}
 
@@ -50,3 +54,10 @@ class CatBoost(Booster):
         if self.setup.n_classes:
             return self.estimator.predict_proba(pool, thread_count=threads)
         return self.estimator.predict(pool, thread_count=threads)
+
+    def _write(self, folder: Path) -> None:
+        self.estimator.save_model(str(folder / "catboost.cbm"))
+
+    def _read(self, folder: Path) -> None:
+        kind = CatBoostClassifier if self.setup.n_classes else CatBoostRegressor
+        self.estimator = kind().load_model(str(folder / "catboost.cbm"))

@@ -10,12 +10,14 @@ from treetrial.tables.dataset import Inputs, Rows
 
 
 class Constant(Model):
+    saved = ("value",)
+
     def fit(self, train: Rows, valid: Rows) -> None:
         if self.setup.n_classes:
             totals = np.bincount(train.target, self.setup.weights(train), self.setup.n_classes)
-            self.value: Any = totals / totals.sum()
+            self.value: Any = (totals / totals.sum()).tolist()
         else:
-            self.value = train.target.mean()
+            self.value = float(train.target.mean())
 
     def predict(self, rows: Inputs) -> Floats:
-        return np.full((len(rows.features), *self.value.shape), self.value)
+        return np.full((len(rows.features), *np.shape(self.value)), self.value)

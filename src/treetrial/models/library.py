@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Library(Model):
     So a target far from zero is shifted, and a tiny or huge one is scaled by a power of two.
     """
 
-    estimator: Any
+    saved: ClassVar[tuple[str, ...]] = ("offset", "scale")
     offset, scale = 0.0, 1.0
 
     def fit(self, train: Rows, valid: Rows) -> None:
@@ -30,16 +30,16 @@ class Library(Model):
                 for rows in (train, valid)
             )
         self._fit(train, valid)
+        self.curve = [loss / self.scale for loss in self.curve]
 
     def predict(self, rows: Inputs) -> Floats:
-        return self._predict(rows).astype(float) / self.scale + self.offset
+        predicted = self._predict(rows).astype(float)
+        if self.setup.n_classes == 2 and predicted.ndim == 1:
+            return np.column_stack([1 - predicted, predicted])
+        return predicted / self.scale + self.offset
 
     @abstractmethod
     def _fit(self, train: Rows, valid: Rows) -> None: ...
 
-    def _predict(self, rows: Inputs) -> Floats:
-        predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict
-        return predict(self._inputs(rows))
-
-    def _inputs(self, rows: Inputs) -> Any:
-        return rows.features
+    @abstractmethod
+    def _predict(self, rows: Inputs) -> Floats: ...

@@ -1,11 +1,16 @@
 """LightGBM."""
 
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
+import lightgbm
+import numpy as np
 from lightgbm import LGBMClassifier, LGBMRegressor, early_stopping
 
+from treetrial.arrays import Floats
+from treetrial.files import write_text
 from treetrial.models.booster import PATIENCE, Booster
-from treetrial.tables.dataset import Rows
+from treetrial.tables.dataset import Inputs, Rows
 
 
 class LightGBM(Booster):
@@ -19,7 +24,9 @@ class LightGBM(Booster):
 
     def _fit(self, train: Rows, valid: Rows) -> None:
         settings = self.settings()
-        self.estimator = (LGBMClassifier if self.setup.n_classes else LGBMRegressor)(
+        if not self.setup.n_classes:
+            settings["metric"] = "rmse"
+        estimator: Any = (LGBMClassifier if self.setup.n_classes else LGBMRegressor)(
             # Only the two together make the result independent of the thread count.
             deterministic=True,
             force_col_wise=True,
@@ -28,15 +35,25 @@ class LightGBM(Booster):
             verbose=-1,
             **settings,
         )
-        watch = {}
+        estimator.fit(
+            train.features,
+            train.target,
+            sample_weight=self.row_weights(train),
+            eval_X=valid.features,
+            eval_y=valid.target,
+            eval_sample_weight=[self.setup.weights(valid)],
+            callbacks=[early_stopping(PATIENCE, verbose=False)] if self.stops_early else [],
+        )
+        [self.curve] = estimator.evals_result_["valid_0"].values()
+        self.booster = estimator.booster_
         if self.stops_early:
-            watch = {
-                "eval_X": valid.features,
-                "eval_y": valid.target,
-                "eval_sample_weight": [self.setup.weights(valid)],
-                "callbacks": [early_stopping(PATIENCE, verbose=False)],
-            }
-        weights = self.row_weights(train)
-        self.estimator.fit(train.features, train.target, sample_weight=weights, **watch)
-        if self.stops_early:
-            self.chosen = {"rounds": self.estimator.best_iteration_}
+            self.chosen = {"rounds": estimator.best_iteration_}
+
+    def _predict(self, rows: Inputs) -> Floats:
+        return np.asarray(self.booster.predict(rows.features, num_threads=self.setup.threads))
+
+    def _write(self, folder: Path) -> None:
+        write_text(self.booster.model_to_string(), folder / "lightgbm.txt")
+
+    def _read(self, folder: Path) -> None:
+        self.booster = lightgbm.Booster(model_str=(folder / "lightgbm.txt").read_text("utf-8"))

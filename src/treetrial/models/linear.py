@@ -1,8 +1,11 @@
 """The linear baseline: logistic or ridge regression."""
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from treetrial.arrays import Floats
@@ -13,24 +16,30 @@ from treetrial.tables.dataset import Inputs, Rows
 class Linear(Model):
     """Numbers are standardised, with a flag where missing; each level gets a column."""
 
+    saved: ClassVar[tuple[str, ...]] = ("means", "spreads", "gappy", "weights", "intercepts")
+
     def fit(self, train: Rows, valid: Rows) -> None:
         numbers = train.features.select_dtypes(float)
-        self.mean, self.spread = numbers.mean(), numbers.std().replace(0, 1)
-        self.gappy = numbers.isna().any().to_numpy()
-        self.estimator = (
-            LogisticRegression(max_iter=1000) if self.setup.n_classes else Ridge(tol=1e-8)
-        )
-        self.estimator.fit(self._matrix(train), train.target, self.setup.weights(train))
+        self.means = numbers.mean().fillna(0).tolist()
+        self.spreads = numbers.std().fillna(0).replace(0, 1).tolist()
+        self.gappy = np.flatnonzero(numbers.isna().any()).tolist()
+        estimator = LogisticRegression(max_iter=1000) if self.setup.n_classes else Ridge(tol=1e-8)
+        estimator.fit(self._matrix(train), train.target, self.setup.weights(train))
+        self.weights = np.atleast_2d(estimator.coef_).tolist()
+        self.intercepts = np.atleast_1d(estimator.intercept_).tolist()
 
     def _matrix(self, rows: Inputs) -> Floats | sparse.csr_array:
-        numbers = ((rows.features[self.mean.index] - self.mean) / self.spread).to_numpy(float)
+        numbers = (rows.features.select_dtypes(float).to_numpy(float) - self.means) / self.spreads
         dense = np.hstack([np.nan_to_num(numbers), np.isnan(numbers[:, self.gappy])])
         levels = [_one_hot(column) for _, column in rows.features.select_dtypes("category").items()]
         return sparse.hstack([dense, *levels], format="csr") if levels else dense
 
     def predict(self, rows: Inputs) -> Floats:
-        predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict
-        return predict(self._matrix(rows))
+        # Unlike BLAS, this adds up each row in the same order whatever the size of the batch.
+        scores = sparse.csr_array(self._matrix(rows)) @ np.transpose(self.weights) + self.intercepts
+        if self.setup.n_classes == 2:
+            return expit(scores * [-1, 1])
+        return softmax(scores, axis=1) if self.setup.n_classes else scores[:, 0]
 
 
 def _one_hot(column: pd.Series) -> sparse.csr_array:

@@ -1,6 +1,7 @@
 """Our own learners, as models of a study."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from treetrial.arrays import Floats
@@ -30,15 +31,24 @@ class Scratch(Model):
         )
         params |= RESTRAINTS.get(setup.name, {})
         watch = {}
-        if boosts := "early_stopping_rounds" in usual:
+        if "early_stopping_rounds" in usual:
             params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}
-        if boosts and "n_estimators" not in setup.params:
-            params["early_stopping_rounds"] = PATIENCE
+            params["early_stopping_rounds"] = None if "n_estimators" in setup.params else PATIENCE
             watch = {"eval_set": (valid.features, valid.target, setup.weights(valid))}
         self.estimator.set_params(**params | setup.params)
         self.estimator.fit(train.features, train.target, setup.weights(train), **watch)
         if watch:
+            losses = self.estimator.history_["valid"]
+            self.curve = (losses if setup.n_classes else (2 * losses) ** 0.5).tolist()
             self.chosen = {"rounds": self.estimator.n_estimators_}
+
+    def _write(self, folder: Path) -> None:
+        self.estimator.save(folder / "learner.npz")
+
+    def _read(self, folder: Path) -> None:
+        self.estimator = import_module("treetrial.learners").load(folder / "learner.npz")
+        if "n_jobs" in self.estimator.get_params():
+            self.estimator.set_params(n_jobs=self.setup.threads)
 
     def predict(self, rows: Inputs) -> Floats:
         predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict

@@ -1,5 +1,6 @@
 """scikit-learn's tree and forest, on one-hot categories."""
 
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,12 +9,14 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from treetrial.arrays import Floats
 from treetrial.models.library import Library
+from treetrial.models.sklearn_files import SavedTrees, save_trees
 from treetrial.tables.dataset import Inputs, Rows
 
 MOST_LEVELS = 100
 
 
 class Tree(Library):
+    saved = (*Library.saved, "levels")
     estimators: ClassVar = DecisionTreeRegressor, DecisionTreeClassifier
     # Grown in full, a tree gives probabilities of 0 and 1, which no study could use.
     defaults: ClassVar[dict[str, Any]] = {"max_depth": 6, "min_samples_leaf": 20}
@@ -25,7 +28,7 @@ class Tree(Library):
             random_state=self.setup.seed, **params
         )
         self.levels = {
-            name: np.sort(column.cat.codes.value_counts().index[:MOST_LEVELS])
+            name: sorted(column.cat.codes.value_counts().index[:MOST_LEVELS].tolist())
             for name, column in train.features.select_dtypes("category").items()
         }
         self.estimator.n_jobs = self.setup.threads
@@ -40,6 +43,16 @@ class Tree(Library):
             for name, codes in self.levels.items()
         ]
         return np.hstack([rows.features.select_dtypes(float), *one_hot], dtype=np.float32)
+
+    def _predict(self, rows: Inputs) -> Floats:
+        predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict
+        return predict(self._inputs(rows))
+
+    def _write(self, folder: Path) -> None:
+        save_trees(getattr(self.estimator, "estimators_", [self.estimator]), folder / "trees.npz")
+
+    def _read(self, folder: Path) -> None:
+        self.estimator = SavedTrees(folder / "trees.npz", self.setup.threads)
 
 
 class Forest(Tree):

@@ -1,32 +1,47 @@
 """XGBoost."""
 
+from pathlib import Path
 from typing import ClassVar
 
+import xgboost
 from xgboost import XGBClassifier, XGBRegressor
 
+from treetrial.arrays import Floats
 from treetrial.models.booster import PATIENCE, Booster
-from treetrial.tables.dataset import Rows
+from treetrial.tables.dataset import Inputs, Rows
 
 
 class XGBoost(Booster):
     renames: ClassVar = {"max_features": "colsample_bytree", "max_bins": "max_bin"}
 
     def _fit(self, train: Rows, valid: Rows) -> None:
-        self.estimator = (XGBClassifier if self.setup.n_classes else XGBRegressor)(
+        estimator = (XGBClassifier if self.setup.n_classes else XGBRegressor)(
             tree_method="hist",
             enable_categorical=True,
             n_jobs=self.setup.threads,
+            early_stopping_rounds=PATIENCE if self.stops_early else None,
             **self.settings(),
         )
-        watch = {}
+        estimator.fit(
+            train.features,
+            train.target,
+            sample_weight=self.row_weights(train),
+            eval_set=[(valid.features, valid.target)],
+            sample_weight_eval_set=[self.setup.weights(valid)],
+            verbose=False,
+        )
+        [self.curve] = estimator.evals_result()["validation_0"].values()
+        self.booster = estimator.get_booster()
         if self.stops_early:
-            self.estimator.set_params(early_stopping_rounds=PATIENCE)
-            watch = {
-                "eval_set": [(valid.features, valid.target)],
-                "sample_weight_eval_set": [self.setup.weights(valid)],
-                "verbose": False,
-            }
-        weights = self.row_weights(train)
-        self.estimator.fit(train.features, train.target, sample_weight=weights, **watch)
-        if self.stops_early:
-            self.chosen = {"rounds": self.estimator.best_iteration + 1}
+            self.chosen = {"rounds": estimator.best_iteration + 1}
+            self.booster = self.booster[: self.chosen["rounds"]]
+
+    def _predict(self, rows: Inputs) -> Floats:
+        self.booster.set_param({"nthread": self.setup.threads})
+        return self.booster.inplace_predict(rows.features)
+
+    def _write(self, folder: Path) -> None:
+        self.booster.save_model(folder / "xgboost.ubj")
+
+    def _read(self, folder: Path) -> None:
+        self.booster = xgboost.Booster(model_file=folder / "xgboost.ubj")

@@ -12,7 +12,16 @@ from treetrial.study import Generated
 from treetrial.study_file import load_study
 
 CONFIG_KEYS = ("studies", "published")
-RESERVED_NAMES = ("article", "hand", "lessons", "logs", "claims.csv", "parity.csv", "readme.md")
+RESERVED_NAMES = (
+    "article",
+    "hand",
+    "lessons",
+    "logs",
+    "claims.csv",
+    "parity.csv",
+    "index.html",
+    "readme.md",
+)
 BYTES_PER_THREAD = 2_000_000
 
 

@@ -10,7 +10,7 @@ from treetrial.digests import file_digest
 from treetrial.errors import InputError
 from treetrial.pipeline.home import SNAKEFILE
 
-COMPARED = (".csv", ".md", ".parquet")
+COMPARED = (".csv", ".md", ".html", ".parquet")
 
 
 def fingerprints(directory: Path) -> dict[str, str]:

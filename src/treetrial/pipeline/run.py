@@ -60,8 +60,14 @@ class Run:
         dag = self._workflow.dag
         if dag is not None and self._workflow.is_main_process and not self._workflow.dryrun:
             current = [job for job in dag.jobs if dag.finished(job) or not dag.needrun(job)]
-            for job in sorted(current, key=lambda job: (not job.wildcards, str(job.output))):
-                self._announce(job.output)
+            outputs = [
+                job.output
+                for job in sorted(current, key=lambda job: (not job.wildcards, str(job.output)))
+            ]
+            for each in outputs:
+                self._announce(each)
+            pages = sorted(self._directory / each.page for each in outputs if each.get("page"))
+            print(*(f"Report: {page}\n" for page in pages if page.exists()), sep="", end="")
         for failure in dict.fromkeys(self._failures):
             console.print_error(failure)
 

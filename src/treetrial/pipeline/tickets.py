@@ -54,11 +54,50 @@ def train(plan: Plan, study: str, model: str) -> Ticket:
 
 def evaluate(plan: Plan, study: str, view: str) -> Ticket:
     models = plan.models(study, article=bool(view))
-    return _ticket("evaluate", settings=plan.studies[study].part(DecisionSettings), models=models)
+    return _ticket(
+        "evaluate",
+        settings=plan.studies[study].part(DecisionSettings),
+        roles=plan.studies[study].part(FeatureSettings),
+        models=models,
+    )
 
 
 def summary(plan: Plan, study: str, view: str) -> Ticket:
     return _ticket("summary", study=study)
+
+
+def leaks(plan: Plan, study: str) -> Ticket:
+    return _ticket("leaks", settings=plan.studies[study].part(FeatureSettings))
+
+
+def curves(plan: Plan, study: str) -> Ticket:
+    settings = plan.studies[study]
+    return _ticket("curves", time=settings.horizon and settings.time, models=plan.models(study))
+
+
+def page(plan: Plan, study: str) -> Ticket:
+    return _ticket("page", study=study)
+
+
+def predictor(plan: Plan, study: str) -> Ticket:
+    return _ticket(
+        "predictor",
+        study=plan.studies[study].model_dump(mode="json", exclude_unset=True),
+        roles=plan.studies[study].part(FeatureSettings),
+        data=plan.data_digests.get(study),
+    )
+
+
+def index(plan: Plan) -> Ticket:
+    """The index also lists what earlier runs left in this directory."""
+    earlier = {
+        path.parts[1]: file_digest(path)
+        for path in Path("results").glob("*/work/headline.txt")
+        if path.parts[1] not in plan.studies and (path.parents[1] / "report.html").exists()
+    }
+    return _ticket(
+        "index", studies=sorted({*plan.studies, *earlier}), earlier=sorted(earlier.values())
+    )
 
 
 def manifest(plan: Plan, study: str) -> Ticket:
@@ -66,6 +105,7 @@ def manifest(plan: Plan, study: str) -> Ticket:
     jobs |= {"table": table(plan, study), "features": features(plan, study)}
     jobs |= {f"train {model}": train(plan, study, model) for model in plan.models(study)}
     jobs |= {"evaluate": evaluate(plan, study, ""), "summary": summary(plan, study, "")}
+    jobs |= {make.__name__: make(plan, study) for make in (leaks, curves, page, predictor)}
     versions = {name: each for job in jobs.values() for name, each in job["versions"].items()}
     record = {
         "study": plan.studies[study].model_dump(mode="json") | {"models": plan.models(study)},

@@ -6,10 +6,14 @@ import re
 import pandas as pd
 
 
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
 def escape(text: str) -> str:
     """Users' text stays text: it cannot start markup, a link or a new cell."""
-    printable = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
-    return re.sub(r"([\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable)
+    return re.sub(r"([\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable(text))
 
 
 def cell(value: object) -> str:

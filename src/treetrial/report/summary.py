@@ -1,11 +1,12 @@
 """A study's summary in Markdown, and the headline that ends a run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from treetrial.report.markdown import cell, cells, escape, markdown_table
-from treetrial.report.results import Results
+from treetrial.experiments.results import Results
+from treetrial.report.markdown import cells, escape, markdown_table, printable
+from treetrial.report.wording import verdict
 
 RULES = {
     "fixed": "Test alerts at a score of 0.5 or more",
@@ -13,7 +14,7 @@ RULES = {
 }
 
 
-def headline(results: Results) -> str:
+def headline(results: Results, quote: Callable[[str], str] = printable) -> str:
     """The answer in words, then every model from best to worst on validation rows."""
     metric, test = results.main_metric, results.scores("test")
     table = test.drop(columns="accuracy", errors="ignore").add_prefix("test ")
@@ -21,20 +22,14 @@ def headline(results: Results) -> str:
     alerts = results.test_alerts("capacity").query("condition == 'base'").set_index("model")
     if len(alerts):
         table["alerts"], table["caught"] = alerts["alerts"], alerts["tp"]
-    winner, baseline = results.best(), results.best("baseline")
-    answer = (
-        f"{winner} is best on validation rows; its test {metric} is {cell(test[metric][winner])}"
-    )
-    if winner == baseline:
-        answer += ". It is a baseline: no tree model beat it"
-    elif baseline:
-        answer += f", against {cell(test[metric][baseline])} for {baseline}, the best baseline"
-    return f"{answer}.\n\n{markdown_table(cells(table.loc[results.ranking].reset_index()))}\n"
+    alarms = [f"Leak alarm: {quote(message)}." for message in results.alarms["message"]]
+    ranked = markdown_table(cells(table.loc[results.ranking].reset_index()))
+    return "\n\n".join([" ".join(verdict(results)), *alarms, ranked]) + "\n"
 
 
 def summary(name: str, results: Results) -> str:
     sections = [f"## {title}\n\n{markdown_table(table)}\n" for title, table in _sections(results)]
-    return "\n".join([f"# {escape(name)}\n", headline(results), *sections])
+    return "\n".join([f"# {escape(name)}\n", headline(results, escape), *sections])
 
 
 def _sections(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -26,11 +26,29 @@ class Checks:
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.file}: {problem}")
 
-    def refuse(self, cells: pd.Series, problem: str) -> None:
-        """Stop at the first of these cells, if there are any."""
+    def ask(self, cells: pd.Series, problem: str) -> None:
+        """Stop at the first of these cells, if there are any: only the study can settle them."""
         if len(cells):
-            value = "the empty cell" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0])[:80])
-            more = f" ({len(cells):,} such rows)" if len(cells) > 1 else ""
-            raise self.error(
-                f"column {cells.name!r}, row {cells.index[0]}{more}: {value} {problem}"
-            )
+            raise self.error(_locate(cells, problem))
+
+    def refuse(self, cells: pd.Series, problem: str) -> None:
+        """Stop at the first of these cells, if there are any: they are wrong."""
+        self.ask(cells, problem)
+
+
+@dataclass
+class LenientChecks(Checks):
+    """For scoring, where one bad row must not hold up the others."""
+
+    unusable: dict[object, list[int]] = field(default_factory=dict)  # rows, by column
+
+    def refuse(self, cells: pd.Series, problem: str) -> None:
+        if len(cells):
+            self.unusable.setdefault(cells.name, []).extend(cells.index)
+            self.note("unusable", cells.name, _locate(cells, problem.partition(". ")[0]))
+
+
+def _locate(cells: pd.Series, problem: str) -> str:
+    value = "the empty cell" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0])[:80])
+    more = f" ({len(cells):,} such rows)" if len(cells) > 1 else ""
+    return f"column {cells.name!r}, row {cells.index[0]}{more}: {value} {problem}"

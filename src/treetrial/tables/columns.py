@@ -1,13 +1,14 @@
 """What each column means: a number, a date or a label."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from treetrial.errors import suggest
+from treetrial.errors import listing, suggest
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.dates import looks_like_date, number_times, read_dates
+from treetrial.tables.dates import looks_like_date, number_times, proven_order, read_dates
 from treetrial.tables.labels import fold, read_labels
 from treetrial.tables.numbers import accept_numbers, decimal_mark, parse_numbers
 from treetrial.tables.reading import read_grid
@@ -15,33 +16,61 @@ from treetrial.tables.reading import read_grid
 STRAY_SHARE = 0.02
 
 
-def read_table(path: Path, study: TableSettings, checks: Checks) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Schema:
+    """How a study's file was read. A new file too short to show its own spelling is read alike."""
+
+    kinds: dict[str, str]  # id, label, number, date or time
+    separator: str
+    decimal: str
+    date_orders: dict[str, str | None]
+
+
+def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.DataFrame, Schema]:
     """The columns that the study uses, typed, and spelt as the study spells them."""
-    named = study.roles + [
-        (key, name) for key in ("features", "categories") for name in getattr(study, key) or []
-    ]
+    lists = "features", "categories", "keep", "segments"
+    named = study.roles + [(key, name) for key in lists for name in getattr(study, key) or []]
     grid = read_grid(path, [name for _, name in named], study.encoding, checks)
-    cells = _used_columns(grid.cells, named, study, checks)
-    if words := [word.lower() for word in study.missing]:
-        cells = cells.apply(lambda column: column.mask(column.str.lower().isin(words)))
-    labels = {*study.categories, *study.series, study.split.column}
-    if study.task == "classification":
-        labels.add(study.target)
-    measured = cells[[name for name in cells if name not in {*labels, study.id}]]
+    cells = _without_missing_words(_used_columns(grid.cells, named, study, checks), study)
+    labels = [*study.categories, *study.series, study.split.column, study.split.group]
+    fixed = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
+    fixed[study.target] = "label" if study.task == "classification" else "number"
+    measured = cells[[name for name in cells if fixed.get(name) not in ("label", "id")]]
     decimal = study.decimal or decimal_mark(measured, grid.separator, checks)
+    kinds = {
+        name: fixed.get(name) or _kind_of(column, decimal, checks) for name, column in cells.items()
+    }
+    schema = Schema(kinds, grid.separator, decimal, _date_orders(cells, kinds))
+    return _typed(cells, schema, study, checks), schema
 
-    def typed(column: pd.Series) -> pd.Series:
-        if column.name == study.id:
-            return column
-        if column.name in labels:
-            return read_labels(column, checks)
-        if column.name == study.target:
-            return accept_numbers(column, *parse_numbers(column, decimal), checks)
-        if column.name == study.time:
-            return _read_times(column, decimal, study, checks)
-        return _read_feature(column, decimal, study.dates, checks)
 
-    return pd.DataFrame({name: typed(column) for name, column in cells.items()})
+def read_new_table(
+    path: Path,
+    needed: list[str],
+    optional: list[str],
+    study: TableSettings,
+    known: Schema,
+    checks: Checks,
+) -> pd.DataFrame:
+    """These columns of a new file, each as the kind that it was in training."""
+    grid = read_grid(path, needed + optional, study.encoding, checks)
+    in_file = {fold(name): name for name in grid.cells}
+    if absent := [repr(name) for name in needed if fold(name) not in in_file]:
+        raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
+    found = {
+        name: grid.cells[in_file[fold(name)]] for name in needed + optional if fold(name) in in_file
+    }
+    cells = _without_missing_words(pd.DataFrame(found), study)
+    measured = cells[[name for name in cells if known.kinds[name] in ("number", "time")]]
+    usual = study.decimal or (known.decimal if grid.separator == known.separator else None)
+    decimal = decimal_mark(measured, grid.separator, checks, usual)
+    shown = {name: order for name, order in _date_orders(cells, known.kinds).items() if order}
+    return _typed(
+        cells,
+        Schema(known.kinds, grid.separator, decimal, known.date_orders | shown),
+        study,
+        checks,
+    )
 
 
 def _used_columns(
@@ -54,38 +83,79 @@ def _used_columns(
             raise checks.error(f"no column {name!r}, which {key!r} names. {suggest(name, cells)}")
         if spelling.setdefault(in_file[fold(name)], name) != name:
             raise checks.error(f"the study spells the column {name!r} in two ways; use one")
-    cells = cells.rename(columns=spelling).drop(columns=study.ignore)
+    needed = {*study.segments, study.split.group}
+    cells = cells.rename(columns=spelling).drop(columns=list(set(study.ignore) - needed))
     if study.features is None:
         return cells
     return cells[[name for name in cells if name in spelling.values()]]
 
 
-def _read_times(cells: pd.Series, decimal: str, study: TableSettings, checks: Checks) -> pd.Series:
-    checks.refuse(cells[cells.isna()], "gives the row no time")
-    if _mostly_dates(cells):
-        return read_dates(cells, study.dates, checks)
-    values, _ = parse_numbers(cells, decimal)
-    checks.refuse(cells[values.isna()], "is neither a date nor a number")
-    values = accept_numbers(cells, values, cells.iloc[:0], checks)
-    return number_times(values, study.dates, study.task == "forecast", checks)
+def _without_missing_words(cells: pd.DataFrame, study: TableSettings) -> pd.DataFrame:
+    if words := [word.lower() for word in study.missing]:
+        return cells.apply(lambda column: column.mask(_text(column).str.lower().isin(words)))
+    return cells
+
+
+def _text(cells: pd.Series) -> pd.Series:
+    return cells if cells.dtype == "str" else cells.astype("str").str.removesuffix(".0")
 
 
 def _mostly_dates(cells: pd.Series) -> bool:
-    return bool(looks_like_date(cells.dropna().iloc[:1000]).mean() > 0.5)
+    return bool(looks_like_date(_text(cells.dropna().iloc[:1000])).mean() > 0.5)
 
 
-def _read_feature(cells: pd.Series, decimal: str, order: str | None, checks: Checks) -> pd.Series:
+def _date_orders(cells: pd.DataFrame, kinds: dict[str, str]) -> dict[str, str | None]:
+    return {
+        name: proven_order(_text(cells[name])) for name in cells if kinds[name] in ("date", "time")
+    }
+
+
+def _kind_of(cells: pd.Series, decimal: str, checks: Checks) -> str:
+    if cells.dtype.kind == "f":
+        return "number"
     if _mostly_dates(cells):
-        return read_dates(cells, order, checks)
+        return "date"
     values, words = parse_numbers(cells, decimal)
     numbers = values.count()
     if numbers <= len(words) and len(words):
-        return read_labels(cells, checks)
-    if cells.str.fullmatch(r"0\d+").any():
+        return "label"
+    if cells[cells.str.startswith("0") & (values >= 1)].str.fullmatch(r"0\d+").any():
         checks.note("codes", cells.name, "Read as categories, because of leading zeros")
-        return read_labels(cells, checks)
-    few_words = len(words) <= max(1, STRAY_SHARE * numbers)
-    if few_words or (words.nunique() <= 3 and values.nunique() > 10):
-        return accept_numbers(cells, values, words, checks)
+        return "label"
+    if len(words) <= max(1, STRAY_SHARE * numbers) or (
+        words.nunique() <= 3 and values.nunique() > 10
+    ):
+        return "number"
     checks.note_rows("mixed", words, "held words among the numbers, so all became categories")
-    return read_labels(cells, checks)
+    return "label"
+
+
+def _typed(
+    cells: pd.DataFrame, schema: Schema, study: TableSettings, checks: Checks
+) -> pd.DataFrame:
+    def read(name: str, column: pd.Series) -> pd.Series:
+        order = study.dates or schema.date_orders.get(name)
+        match schema.kinds[name]:
+            case "id":
+                return _text(column)
+            case "label":
+                return read_labels(_text(column), checks)
+            case "date":
+                return read_dates(_text(column), order, checks)
+            case "time":
+                return _read_times(column, schema.decimal, order, study, checks)
+        return accept_numbers(column, *parse_numbers(column, schema.decimal), checks)
+
+    return pd.DataFrame({name: read(name, column) for name, column in cells.items()})
+
+
+def _read_times(
+    cells: pd.Series, decimal: str, order: str | None, study: TableSettings, checks: Checks
+) -> pd.Series:
+    checks.refuse(cells[cells.isna()], "gives the row no time")
+    if _mostly_dates(cells):
+        return read_dates(cells, order, checks)
+    values, words = parse_numbers(cells, decimal)
+    checks.refuse(cells[cells.notna() & values.isna()], "is neither a date nor a number")
+    values = accept_numbers(cells, values, words.iloc[:0], checks)
+    return number_times(values, order, study.task == "forecast", checks)

@@ -4,9 +4,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
+from treetrial.arrays import Floats, Ints
 from treetrial.files import read_parquet, write_parquet
 from treetrial.tables.classes import Classes
 from treetrial.tables.encoding import Feature
@@ -21,6 +22,14 @@ class Inputs:
 @dataclass(frozen=True)
 class Rows(Inputs):
     target: Floats  # class numbers, for classification
+
+    def take(self, positions: Ints) -> "Rows":
+        return Rows(
+            self.features.iloc[positions], self.references.iloc[positions], self.target[positions]
+        )
+
+    def sample(self, most: int, random: np.random.Generator) -> "Rows":
+        return self.take(np.sort(random.permutation(len(self.target))[:most]))
 
 
 @dataclass(frozen=True)

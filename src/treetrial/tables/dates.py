@@ -34,25 +34,37 @@ def _parse(text: pd.Series, layout: str, day_first: bool = False) -> pd.Series:
     return dates.dt.tz_localize(None).dt.as_unit("us")
 
 
+def _leading_numbers(text: pd.Series) -> tuple[pd.Series, pd.Series]:
+    parts = text.str.extract(r"(\d+).(\d+)").astype(int)
+    return parts[0], parts[1]
+
+
+def proven_order(cells: pd.Series) -> str | None:
+    """Whether dates like 03/04/2025 start with the day, if any of them shows it."""
+    distinct = cells.dropna().drop_duplicates()
+    text = distinct[distinct.str.match(YEAR_LAST)]
+    first, second = _leading_numbers(text)
+    if (first > 12).any() or (second > 12).any():
+        return "day_first" if (first > 12).sum() >= (second > 12).sum() else "month_first"
+    return "day_first" if len(text) and text.str.match(r"\d+\.").all() else None
+
+
 def _day_first(text: pd.Series, order: str | None, checks: Checks) -> bool:
-    """Whether dates like 03/04/2025 start with the day. One order holds for the whole column."""
-    parts = text.str.extract(r"(\d+)(.)(\d+)")
-    first, second = parts[0].astype(int), parts[2].astype(int)
-    if order in ("day_first", "month_first"):
-        day_first = order == "day_first"
-    elif (first > 12).any() or (second > 12).any():
-        day_first = (first > 12).sum() >= (second > 12).sum()
-    else:
-        day_first = True
-        checks.refuse(
-            text[(first != second) & (parts[1] != ".")],
+    """One order holds for the whole column."""
+    first, second = _leading_numbers(text)
+    if order not in ("day_first", "month_first"):
+        checks.ask(
+            text[first != second],
             "could start with the day or the month. Set 'dates: day_first' or "
             "'dates: month_first' in the study",
         )
+    day_first = order != "month_first"
     start = "day" if day_first else "month"
     month = second if day_first else first
     checks.refuse(text[month > 12], f"does not start with the {start}, as this column's dates do")
-    checks.note_rows("date_format", text, f"held distinct dates, read with the {start} first")
+    checks.note_rows(
+        "date_format", text, f"first showed a date that was read with the {start} first"
+    )
     return bool(day_first)
 
 
@@ -68,7 +80,7 @@ def number_times(values: pd.Series, order: str | None, calendar: bool, checks: C
         dates = _parse(values.astype("int64").astype("str"), "%Y%m%d")
         return dates if dates.notna().all() else values
     if calendar and values.between(30_000, 60_000).all():
-        checks.refuse(
+        checks.ask(
             values,
             "could be a spreadsheet's serial date or a count of periods. Set 'dates: serial' or "
             "'dates: numbers' in the study",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from treetrial.errors import listing
 from treetrial.tables.checks import Checks
 from treetrial.tables.labels import fold
 
@@ -18,10 +19,16 @@ class Feature:
     levels: list[str] | None = None  # folded, for a category
     offset: float = 0.0
 
-    def encode(self, column: pd.Series) -> pd.Series:
+    def encode(self, column: pd.Series, checks: Checks) -> pd.Series:
         if self.levels is None:
             return _as_number(column) - self.offset
-        return column.cat.rename_categories(fold).cat.set_categories(self.levels)
+        values = column.cat.rename_categories(fold).cat.set_categories(self.levels)
+        unseen = column[column.notna() & values.isna()]
+        named = listing(map(repr, unseen.unique()[:3]))
+        checks.note_rows(
+            "unseen_levels", unseen, f"had an unseen level, such as {named}, read as missing"
+        )
+        return values
 
 
 def _as_number(column: pd.Series) -> pd.Series:
@@ -46,14 +53,17 @@ def encode_features(
     """Numbers first, then categories, as f0, f1, ... A column that never varies is left out."""
     encoded: dict[str, pd.Series] = {}
     features = []
-    for column in sorted(columns, key=lambda column: column.dtype == "category"):
+    for column in sorted(
+        {each.name: each for each in columns}.values(),
+        key=lambda column: column.dtype == "category",
+    ):
         if column[training].nunique(dropna=False) == 1:
             checks.note("constant", column.name, "Left out: it is the same in every train row")
             continue
         features.append(learn_feature(column[training]))
-        values = encoded[f"f{len(encoded)}"] = features[-1].encode(column)
-        unseen = column[column.notna() & values.isna()]
-        checks.note_rows("unseen_levels", unseen, "held a level not in train, read as missing")
+        encoded[f"f{len(encoded)}"] = features[-1].encode(column, checks)
     if not features:
-        raise checks.error("no column is left to learn from")
+        raise checks.error(
+            "no column is left to learn from, once ids and constant columns are left out"
+        )
     return pd.DataFrame(encoded), features

@@ -7,6 +7,7 @@ from treetrial.tables.checks import Checks
 from treetrial.tables.classes import find_classes
 from treetrial.tables.dataset import Dataset
 from treetrial.tables.encoding import encode_features
+from treetrial.tables.identifiers import is_identifier
 from treetrial.tables.labels import fold
 from treetrial.tables.panel import panel_features
 from treetrial.tables.splits import split_rows
@@ -16,15 +17,15 @@ def build_dataset(
     table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None = None
 ) -> Dataset:
     """`truth` is a generator's true probability or mean of its own target, row for row."""
-    taken = {name for _, name in study.roles}
-    # Sorted by name, so that the order of a file's columns changes nothing.
-    listed = sorted(table, key=fold) if study.features is None else study.features
-    free = [name for name in dict.fromkeys(listed) if name not in taken]
+    free = free_columns(list(table), study)
     if study.task == "forecast":
         table = table.sort_values([study.time, *study.series], kind="stable")
         columns, references = panel_features(table, free, study, checks)
     else:
-        columns, references = [table[name] for name in free], table[[]]
+        columns, references = (
+            [table[name] for name in free if _may_teach(table[name], study, checks)],
+            table[[]],
+        )
 
     target = table[study.target]
     checks.note_rows("no_target", target[target.isna()], "had no target and were set aside")
@@ -42,3 +43,22 @@ def build_dataset(
     encoded, features = encode_features(kept, parts == "train", checks)
     rows = pd.DataFrame({"split": parts, "target": target}).join([encoded, references])
     return Dataset(rows, features, classes)
+
+
+def free_columns(names: list[str], study: FeatureSettings) -> list[str]:
+    """The columns with no other job, sorted by name so that a file's order changes nothing."""
+    taken = {name for _, name in study.roles}
+    listed = sorted(names, key=fold) if study.features is None else study.features
+    return [name for name in dict.fromkeys(listed) if name not in taken]
+
+
+def _may_teach(column: pd.Series, study: FeatureSettings, checks: Checks) -> bool:
+    if column.name in [*study.keep, *(study.features or [])] or not is_identifier(column):
+        return True
+    checks.note(
+        "leak_identifier",
+        column.name,
+        f"{column.name} looks like a row counter or a unique id, so it was not used as a feature. "
+        "Name it under 'id', or under 'keep' to use it anyway",
+    )
+    return False

@@ -6,12 +6,13 @@ from treetrial.arrays import Floats, Ints
 
 
 class Past:
-    """The values of a panel as each row saw them: its own series, and earlier periods only."""
+    """The values of a panel as each row saw them: its own series, `horizon` periods before."""
 
-    def __init__(self, series: Ints, period: Ints, values: Floats) -> None:
+    def __init__(self, series: Ints, period: Ints, values: Floats, horizon: int = 1) -> None:
         # On one number line, with the series laid end to end, a lookup is a binary search.
         self._start = series * (period.max() + 1)
         self._now = self._start + period
+        self._unseen = self._now - horizon + 1  # the first period that is not yet known
         seen = ~np.isnan(values)
         order = np.argsort(self._now[seen])
         # A missing value at the end is what every failed lookup finds.
@@ -26,14 +27,14 @@ class Past:
         return np.where(self._when[at] == self._now - periods, self._values[at], np.nan)
 
     def last(self) -> Floats:
-        """The latest earlier value, however long ago."""
-        at = self._first_from(self._now) - 1
+        """The latest known value, however long ago."""
+        at = self._first_from(self._unseen) - 1
         return np.where(at >= self._first_from(self._start), self._values[at], np.nan)
 
     def trailing_mean(self, periods: int) -> Floats:
-        """The mean of the values in the previous periods; missing while the series is younger."""
-        begin, end = self._first_from(self._now - periods), self._first_from(self._now)
-        old_enough = self._when[self._first_from(self._start)] <= self._now - periods
+        """The mean of the values in the last known periods; missing while the series is younger."""
+        begin, end = self._first_from(self._unseen - periods), self._first_from(self._unseen)
+        old_enough = self._when[self._first_from(self._start)] <= self._unseen - periods
         usable = np.flatnonzero(old_enough & (end > begin))
         usable = usable[np.argsort(begin[usable])]
         # Each window is summed afresh: a running total would carry rounding from earlier rows.

@@ -13,7 +13,7 @@ NO_VALUE = r"n/?a|n\.a\.|nan|null|none|nil|[?.\-–—]|--|\\n|#n/a|#(?:div/0|va
 PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)"
 CURRENCY = "[$€£¥₹₩]"
 UNIT = re.compile(r"(?<=[\d)])(?: ?%| [^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?)$")
-SAMPLE_ROWS = 10_000
+SAMPLE_ROWS = 2_000
 
 
 def _grouped(mark: str) -> str:
@@ -21,12 +21,14 @@ def _grouped(mark: str) -> str:
     return rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{2}})*(?:[{mark}]\d{{3}})+"
 
 
-def decimal_mark(cells: pd.DataFrame, separator: str, checks: Checks) -> str:
+def decimal_mark(
+    cells: pd.DataFrame, separator: str, checks: Checks, usual: str | None = None
+) -> str:
     """The mark that the file's numbers prove to be decimal. `1,234` proves nothing."""
     sample = cells.iloc[:: max(1, len(cells) // SAMPLE_ROWS)]
     proofs = {".": 0, ",": 0}
     doubtful = []
-    for _, column in sample.items():
+    for _, column in sample.select_dtypes("str").items():
         text = column.dropna().str.replace(rf"^{CURRENCY} ?| ?(?:{CURRENCY}|%)$", "", regex=True)
         if not len(text) or text.str.fullmatch("[-+(]?[\\d.,' \u00a0\u202f]+[-)]?").mean() <= 0.5:
             continue
@@ -36,8 +38,10 @@ def decimal_mark(cells: pd.DataFrame, separator: str, checks: Checks) -> str:
             proofs[mark] += (marked & ~either).sum()
             if (mark == "," or separator == ";") and (marked & either).any():
                 doubtful.append(text[marked & either])
+    if usual and not any(proofs.values()):
+        return usual
     if doubtful and not any(proofs.values()):
-        checks.refuse(
+        checks.ask(
             doubtful[0],
             "could have a decimal mark or a thousands mark. Set 'decimal: \".\"' or "
             "'decimal: \",\"' in the study",
@@ -47,6 +51,8 @@ def decimal_mark(cells: pd.DataFrame, separator: str, checks: Checks) -> str:
 
 def parse_numbers(cells: pd.Series, decimal: str) -> tuple[pd.Series, pd.Series]:
     """The value of each cell, and the cells that are words rather than numbers."""
+    if cells.dtype.kind == "f":
+        return cells, cells.iloc[:0]
     if decimal == ".":
         try:
             return _cast(cells), cells.iloc[:0]
@@ -90,13 +96,21 @@ def accept_numbers(
         "is not a number. Correct it, or in the study list the word under 'missing', or the "
         "column under 'categories' or 'ignore'",
     )
-    checks.refuse(cells[np.abs(values) > LARGEST], "is infinite or too large to model")
-    checks.note_rows(
-        "no_value", cells[cells.notna() & values.isna()], "had a mark such as n/a, read as missing"
-    )
-    numbers = cells[values.notna()]
-    respelt = numbers[numbers.str.contains(r"[^\d.eE+-]|-$")]
-    if len(respelt):
-        example = f"{respelt.iloc[0]!r} as {values[respelt.index[0]]:.15g}"
-        checks.note_rows("number_format", respelt, f"had a formatted number, as in {example}")
-    return values
+    huge = np.abs(values) > LARGEST
+    checks.refuse(cells[huge], "is infinite or too large to model")
+    marks = cells[cells.notna() & values.isna()].drop(words.index)
+    checks.note_rows("no_value", marks, "had a mark such as n/a, read as missing")
+    if not _is_plain(cells):
+        numbers = cells[values.notna()]
+        if len(respelt := numbers[numbers.str.contains(r"[^\d.eE+-]|-$")]):
+            example = f"{respelt.iloc[0]!r} as {values[respelt.index[0]]:.15g}"
+            checks.note_rows("number_format", respelt, f"had a formatted number, as in {example}")
+    return values.mask(huge)
+
+
+def _is_plain(cells: pd.Series) -> bool:
+    try:
+        _cast(cells)
+    except pa.ArrowInvalid:
+        return False
+    return True

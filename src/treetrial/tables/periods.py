@@ -1,6 +1,7 @@
 """The regular step of a panel, and each row's place on it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,26 +21,54 @@ class Step:
     means: list[int]
     calendar: list[str]
 
+    def lags_known(self, horizon: int) -> list[int]:
+        """The recent lags move back with the horizon; a seasonal one, by whole seasons."""
+        moved = (lag + horizon - 1 if lag <= 4 else -(-horizon // lag) * lag for lag in self.lags)
+        return sorted({*moved, self.season_known(horizon)})
 
-def count_periods(times: pd.Series, checks: Checks) -> tuple[Ints, Step]:
-    """The number of steps from the first time to each row's."""
-    dated = times.dtype.kind == "M"
-    monthly = dated and (times.dt.day.nunique() == 1 or times.dt.is_month_end.all())
-    monthly = monthly and times.dt.normalize().nunique() == times.nunique()
-    clock = times.dt.year * 12 + times.dt.month if monthly else times
-    gaps = clock.drop_duplicates().sort_values().diff().dropna()
-    if gaps.empty:
-        raise checks.error(f"column {times.name!r} holds a single time; a forecast needs a history")
-    gap = gaps.mode().iloc[0]
-    if dated and not monthly and gap >= DAY and (gaps % gap != pd.Timedelta(0)).any():
-        gap = DAY if gap < 7 * DAY else gap
-    periods = (clock - clock.mode().iloc[0]) / gap
-    checks.refuse(
-        times[np.abs(periods - periods.round()) > 1e-6],
-        f"falls between the periods of the other rows, which are {gap} apart",
-    )
-    counted = periods.round().to_numpy("int64")
-    return counted - counted.min(), _monthly(int(gap)) if monthly else _step(gap)
+    def season_known(self, horizon: int) -> int:
+        return -(-horizon // self.season) * self.season
+
+
+@dataclass(frozen=True)
+class Clock:
+    monthly: bool
+    gap: Any  # a span of time, a number of months, or a plain number
+    anchor: Any
+
+    @classmethod
+    def of(cls, times: pd.Series, checks: Checks) -> "Clock":
+        dated = times.dtype.kind == "M"
+        monthly = dated and (times.dt.day.nunique() == 1 or times.dt.is_month_end.all())
+        monthly = bool(monthly and times.dt.normalize().nunique() == times.nunique())
+        readings = _readings(times, monthly)
+        gaps = readings.drop_duplicates().sort_values().diff().dropna()
+        if gaps.empty:
+            raise checks.error(
+                f"column {times.name!r} holds a single time; a forecast needs a history"
+            )
+        gap = gaps.mode().iloc[0]
+        if dated and not monthly and DAY < gap < 7 * DAY and (gaps % gap != pd.Timedelta(0)).any():
+            gap = DAY
+        return cls(monthly, gap, readings.mode().iloc[0])
+
+    @property
+    def step(self) -> Step:
+        return _monthly(int(self.gap)) if self.monthly else _step(self.gap)
+
+    def periods(self, times: pd.Series, checks: Checks) -> Ints:
+        """The number of steps from the first of these times to each."""
+        periods = ((_readings(times, self.monthly) - self.anchor) / self.gap).fillna(0)
+        checks.refuse(
+            times[np.abs(periods - periods.round()) > 1e-6],
+            f"falls between the periods of the other rows, which are {self.gap} apart",
+        )
+        counted = periods.round().to_numpy("int64")
+        return counted - counted.min()
+
+
+def _readings(times: pd.Series, monthly: bool) -> pd.Series:
+    return times.dt.year * 12 + times.dt.month if monthly else times
 
 
 def _monthly(months: int) -> Step:

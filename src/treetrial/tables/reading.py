@@ -1,66 +1,84 @@
 """From a file to a grid of text cells, indexed by the row numbers that a spreadsheet shows."""
 
 import csv
-import io
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-import clevercsv
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.parquet
 
 from treetrial.errors import suggest
 from treetrial.tables.checks import Checks
+from treetrial.tables.delimited import HEAD_LINES, read_delimited
 from treetrial.tables.labels import fold
 
-HEAD_LINES = 50
-SEPARATORS = [",", ";", "\t", "|"]
 TOTAL = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|合计|总计):?"
 
 
 @dataclass(frozen=True)
 class Grid:
-    cells: pd.DataFrame  # text, or missing where empty
+    cells: pd.DataFrame  # text, or floats if the file is typed; missing where empty
     separator: str
 
 
 def read_grid(path: Path, wanted: Collection[str], encoding: str, checks: Checks) -> Grid:
     """The table in `path`, whose header is the first full row that names a `wanted` column."""
+    suffix, separator = path.suffix.lower(), ""
+
+    def find_header(rows: list[list[str]]) -> int:
+        if header := _header_row(rows[:HEAD_LINES], wanted, checks):
+            checks.note("title", "", f"The header is row {header + 1}; rows above it were skipped")
+        return header
+
     try:
-        head = _head(path, encoding)
-        separator = _separator(head)
-        rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
-        header = _header_row(rows, wanted, checks)
-        cells = _body(path, encoding, separator, header + 1, len(rows[header]), checks)
-    except UnicodeError:
-        raise checks.error(
-            f"the file is not {encoding} text. Save it as UTF-8, or name its encoding in the "
-            "study, as in 'encoding: cp1252', 'encoding: utf-16' or 'encoding: gb18030'"
-        ) from None
+        if suffix in (".parquet", ".pq"):
+            names, cells = _read_parquet(path)
+            find_header([names])
+        elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+            rows = _read_sheet(path, wanted, checks)
+            header = find_header(rows)
+            names = rows[header]
+            cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str").iloc[header + 1 :]
+        else:
+            names, cells, separator = read_delimited(path, encoding, find_header, checks)
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise checks.error(f"cannot read the file: {error}") from None
-    if header:
-        checks.note("title", "", f"The header is row {header + 1}; rows above it were skipped")
-    return Grid(_tidy(cells, rows[header], checks), separator)
+    return Grid(_tidy(cells, names, checks), separator)
 
 
-def _open(path: Path, encoding: str) -> io.TextIOWrapper:
-    codec = "utf-8-sig" if encoding == "utf-8" else encoding
-    return io.TextIOWrapper(pa.input_stream(path), encoding=codec)
+def _read_parquet(path: Path) -> tuple[list[str], pd.DataFrame]:
+    """Numbers stay numbers. All else becomes text, to be read as it would be from a CSV."""
+    table = pyarrow.parquet.read_table(path)
+    kept = [
+        (name, column)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if not name.startswith("__index_level_")
+    ]
+    cells = {
+        at: column.cast(
+            pa.float64() if pa.types.is_floating(column.type) else pa.large_string()
+        ).to_pandas()
+        for at, (_, column) in enumerate(kept)
+    }
+    return [name for name, _ in kept], pd.DataFrame(cells).set_axis(range(1, len(table) + 1))
 
 
-def _head(path: Path, encoding: str) -> list[str]:
-    with _open(path, encoding) as text:
-        return [line.replace("\0", "") for line in islice(text, HEAD_LINES)]
+def _read_sheet(path: Path, wanted: Collection[str], checks: Checks) -> list[list[str]]:
+    """The first sheet that names the most wanted columns."""
+    from treetrial.tables.workbooks import read_sheets
 
-
-def _separator(head: list[str]) -> str:
-    dialect = clevercsv.Sniffer().sniff("".join(head), delimiters=SEPARATORS)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    sheets, keys = read_sheets(path, checks), set(map(fold, wanted))
+    name = max(
+        sheets,
+        key=lambda name: len(
+            keys & {fold(cell) for row in sheets[name][:HEAD_LINES] for cell in row}
+        ),
+    )
+    if len(sheets) > 1:
+        checks.note("sheet", "", f"Of {len(sheets)} sheets, only {name!r} was read")
+    return sheets[name]
 
 
 def _header_row(rows: list[list[str]], wanted: Collection[str], checks: Checks) -> int:
@@ -78,48 +96,14 @@ def _header_row(rows: list[list[str]], wanted: Collection[str], checks: Checks) 
     return best
 
 
-def _body(
-    path: Path, encoding: str, separator: str, skip: int, width: int, checks: Checks
-) -> pd.DataFrame:
-    ragged: list[pyarrow.csv.InvalidRow] = []
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(row)
-        return "skip"
-
-    names = [str(position) for position in range(width)]
-    with _open(path, encoding) as text:
-        content = text.read().encode()
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        # Only a single thread can tell which row is ragged.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
-    for row in ragged:
-        if row.number > skip and row.text.replace(separator, "").strip():
-            raise checks.error(
-                f"row {row.number} has {row.actual_columns} cells but the header has {width}: "
-                f"{row.text[:80]!r}"
-            )
-    numbers = np.arange(1, len(table) + len(ragged) + 1)
-    cells = table.to_pandas().set_axis(np.delete(numbers, [row.number - 1 for row in ragged]))
-    return cells.loc[skip + 1 :]
-
-
 def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFrame:
     """Name the columns, and drop what is only layout: padding, empty rows, a row of totals."""
     columns: dict[str, pd.Series] = {}
     seen: set[str] = set()
     for position, (name, (_, typed)) in enumerate(zip(header, cells.items(), strict=True), 1):
-        column = typed.str.strip()
-        column = column.where(column != "")
+        column = typed.str.strip() if typed.dtype == "str" else typed
+        if typed.dtype == "str" and (empty := column == "").any():
+            column = column.mask(empty)
         if name := name.strip():
             if fold(name) in seen:
                 raise checks.error(f"two columns are called {name!r}; rename one")
@@ -138,9 +122,11 @@ def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFram
 
 
 def _without_totals(table: pd.DataFrame, checks: Checks) -> pd.DataFrame:
-    last = table.iloc[-1].dropna()
+    last = table.iloc[-1]
+    # A level may be called "Total" too. A row of totals starts with the word, or has gaps.
+    last = (last.dropna() if last.isna().any() else last[:1]).astype("str")
     for name, word in last[last.str.fullmatch(TOTAL, case=False)].items():
-        if (table[name] == word).sum() == 1:
+        if (table[name] == word).sum() == 1 and len(table) > 2:
             checks.note_rows("totals", table[name].iloc[-1:], "of totals was skipped")
             return table.iloc[:-1]
     return table

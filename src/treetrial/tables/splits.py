@@ -23,7 +23,9 @@ def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> p
     else:
         classify = study.task == "classification"
         strata = table[study.target] if classify else pd.Series(0, index=table.index)
-        parts = _stratified(strata, study.split, study.seed)
+        parts = _stratified(strata, groups_of(table, study.split.group), study.split, study.seed)
+    if study.split.group and (study.split.column or study.time):
+        parts = _one_side_each(parts, table[study.split.group], bool(study.split.column), checks)
     for part in PARTS:
         if not (parts == part).any():
             raise checks.error(f"the split leaves no {part} rows, of {len(table):,} with a target")
@@ -56,7 +58,40 @@ def _forward(times: pd.Series, split: Split) -> pd.Series:
     return _by_share((times.rank() - 0.5) / len(times), split)
 
 
-def _stratified(strata: pd.Series, split: Split, seed: int) -> pd.Series:
-    # The draw belongs to the row, so renaming the classes moves nothing.
-    draws = pd.Series(stream(seed, "split").random(len(strata)), index=strata.index).groupby(strata)
-    return _by_share((draws.rank(method="first") - 0.5) / draws.transform("size"), split)
+def groups_of(table: pd.DataFrame, column: str | None) -> pd.Series:
+    """A number for each row's group, in order of appearance. A row with no group is its own."""
+    own = np.arange(len(table))
+    codes = pd.factorize(table[column])[0] if column else own
+    return pd.Series(pd.factorize(np.where(codes < 0, -1 - own, codes))[0], table.index)
+
+
+def shares_before(strata: pd.Series, groups: pd.Series, random: np.random.Generator) -> pd.Series:
+    """With the groups shuffled, the share of each row's stratum that comes before its group.
+
+    A group belongs to the stratum of its rarest class. The draw belongs to the group, so renaming
+    the classes moves nothing.
+    """
+    rows = pd.DataFrame({"stratum": pd.factorize(strata)[0], "group": groups})
+    rows["commonness"] = rows.groupby("stratum")["group"].transform("size")
+    by_group = (
+        rows.sort_values("commonness", kind="stable")
+        .groupby("group")["stratum"]
+        .agg(["first", "size"])
+    )
+    shuffled = by_group.iloc[np.argsort(random.random(len(by_group)))]
+    sizes = shuffled.groupby("first")["size"]
+    return groups.map((sizes.cumsum() - shuffled["size"] / 2) / sizes.transform("sum"))
+
+
+def _stratified(strata: pd.Series, groups: pd.Series, split: Split, seed: int) -> pd.Series:
+    return _by_share(shares_before(strata, groups, stream(seed, "split")), split)
+
+
+def _one_side_each(parts: pd.Series, groups: pd.Series, given: bool, checks: Checks) -> pd.Series:
+    """A group stays on the first side that it is seen on. Its later rows cannot be used."""
+    side = parts.map({part: rank for rank, part in enumerate(PARTS)})
+    late = side > side.groupby(groups).transform("min")
+    if given:
+        checks.refuse(groups[late], "is a group on two sides of the split")
+    checks.note_rows("group", groups[late], "were set aside: their group is on an earlier side")
+    return parts.mask(late, "history")

@@ -1,0 +1,66 @@
+"""95% intervals by the bootstrap. Rows that depend on each other are drawn together."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from treetrial.arrays import Floats, Ints
+from treetrial.streams import stream
+from treetrial.study import FeatureSettings
+from treetrial.tables.splits import groups_of
+
+MOST_CELLS = 4_000_000
+RESAMPLES = range(200, 1001)
+
+
+def units_of(table: pd.DataFrame, study: FeatureSettings) -> Ints:
+    """A number for each row, shared by the rows of one group, or of one block of time."""
+    if study.split.group in table:
+        return groups_of(table, study.split.group).to_numpy()
+    if study.time not in table:
+        return np.arange(len(table))
+    moment = table[study.time].rank(method="dense").fillna(1).to_numpy(int) - 1
+    moments = moment.max() + 1
+    # Forecast errors overlap for a whole horizon. Five blocks are the fewest that show a spread.
+    length = min(max(round(moments ** (1 / 3)), study.horizon or 1), max(1, moments // 5))
+    return moment * (moments // length) // moments
+
+
+@dataclass(frozen=True)
+class Resamples:
+    counts: (
+        Floats  # how often each row is drawn in each resample; the first is the rows as they are
+    )
+    units: Ints
+
+    @classmethod
+    def of(cls, units: Ints, seed: int) -> "Resamples":
+        size = int(np.clip(MOST_CELLS // len(units), RESAMPLES[0], RESAMPLES[-1]))
+        count, random = int(units.max()) + 1, stream(seed, "bootstrap")
+        counts = np.ones((1 + size, len(units)), np.uint8)
+        for row in counts[1:]:
+            row[:] = np.bincount(random.integers(count, size=count), minlength=count)[units]
+        return cls(counts, units)
+
+    def among(self, rows: Ints) -> "Resamples":
+        return Resamples(self.counts[:, rows], self.units[rows])
+
+    def batches(self) -> list[Floats]:
+        """The counts, a cache-sized piece at a time."""
+        step = max(1, 100_000 // self.counts.shape[1])
+        return [self.counts[first : first + step] for first in range(0, len(self.counts), step)]
+
+    def interval(self, values: Floats) -> tuple[float, float, float]:
+        """The estimate and its limits, from a metric's value in each resample.
+
+        With few units the percentiles are too close, so they are stretched as Student's t stretches z.
+        """
+        estimate, drawn, units = float(values[0]), values[1:], len(pd.unique(self.units))
+        if units < 2 or not np.isfinite(drawn).any():
+            return estimate, math.nan, math.nan
+        stretch = stdtrit(units - 1, 0.975) / ndtri(0.975) * math.sqrt(units / (units - 1))
+        low, high = estimate + stretch * (np.nanquantile(drawn, [0.025, 0.975]) - estimate)
+        return estimate, float(min(low, estimate)), float(max(high, estimate))

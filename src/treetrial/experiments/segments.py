@@ -1,0 +1,101 @@
+"""Where does each model do well, and where badly?"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats, Ints
+from treetrial.experiments.predictions import Scored
+from treetrial.experiments.resampling import Resamples
+from treetrial.experiments.scoring import INTERVAL, possible
+from treetrial.metrics import all_metrics, main_losses
+from treetrial.study import FeatureSettings
+from treetrial.tables.dataset import Dataset
+from treetrial.tables.encoding import Feature
+from treetrial.tables.labels import fold
+
+MOST_LEVELS = 12
+FEWEST_ROWS = 10
+UNSEEN = "(category levels)"
+type Segment = tuple[str, str, Ints]  # column, level, positions
+
+
+def chosen_segments(
+    study: FeatureSettings, dataset: Dataset, table: pd.DataFrame
+) -> dict[str, list[Any]]:
+    """The study's columns, or else the three categories with the fewest levels, and their levels."""
+    sizes = {
+        each.name: len(each.levels)
+        for each in dataset.features
+        if each.levels and each.name in table
+    }
+    fewest = [
+        name for name in sorted(sizes, key=sizes.__getitem__)[:3] if sizes[name] <= MOST_LEVELS
+    ]
+    train = dataset.rows("train").features.index
+    return {name: _levels(table[name][train]) for name in study.segments or fewest}
+
+
+def _levels(column: pd.Series) -> list[str] | list[float]:
+    """A category's commonest levels, or the edges that cut a number into quarters."""
+    if column.dtype == "category":
+        return sorted(map(fold, column.value_counts().index[:MOST_LEVELS]))
+    values = column.dropna().astype("int64" if column.dtype.kind == "M" else float)
+    if values.nunique() <= MOST_LEVELS:
+        return np.unique(values)[:-1].tolist()
+    return np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="lower")).tolist()
+
+
+def find_segments(
+    table: pd.DataFrame, levels: dict[str, list[Any]], features: list[Feature]
+) -> Iterator[Segment]:
+    labelled = {name: _labels(table[name], levels[name]) for name in levels if name in table}
+    unseen = np.zeros(len(table), bool)
+    for each in features:
+        if each.levels and each.name in table:
+            unseen |= _labels(table[each.name], each.levels).eq("(other)").to_numpy()
+    if unseen.any():
+        labelled[UNSEEN] = pd.Series(np.where(unseen, "some unseen", "all seen"))
+    for name, labels in labelled.items():
+        for level, rows in labels.groupby(labels.to_numpy()).indices.items():
+            if len(rows) >= FEWEST_ROWS:
+                yield name, str(level), rows
+
+
+def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
+    if column.dtype == "category":
+        known = column.cat.rename_categories(fold).cat.set_categories(levels)
+        labels = known.astype("str").fillna("(other)")
+    else:
+        dated = column.dtype.kind == "M"
+        edges = [str(pd.Timestamp(edge, unit="us")) if dated else f"{edge:g}" for edge in levels]
+        names = np.array(
+            [f"up to {edge}" for edge in edges] + [f"above {edges[-1]}" if edges else "all"]
+        )
+        labels = pd.Series(
+            names[np.searchsorted(levels, column.astype("int64" if dated else float))], column.index
+        )
+    return labels.mask(column.isna(), "(missing)")
+
+
+def loss_interval(target: Floats, predicted: Floats, resamples: Resamples) -> tuple[float, ...]:
+    values = [main_losses(target, predicted, each.astype(float)) for each in resamples.batches()]
+    return possible("loss", resamples.interval(np.concatenate(values)))
+
+
+def segments_table(
+    scored: Iterable[Scored], segments: Iterable[Segment], test: Resamples
+) -> pd.DataFrame:
+    """Test metrics in each segment. The main metric has an interval."""
+    models, rows = [each for each in scored if (each.condition, each.split) == ("base", "test")], []
+    for column, level, at in segments:
+        among = test.among(at)
+        for each in models:
+            target, predicted = each.target[at], each.predicted[at]
+            limits = loss_interval(target, predicted, among)[1:]
+            for metric, value in all_metrics(target, predicted).items():
+                rows.append((each.model, column, level, len(at), metric, value, *limits))
+                limits = np.nan, np.nan
+    return pd.DataFrame(rows, columns=["model", "column", "level", "rows", "metric", *INTERVAL])

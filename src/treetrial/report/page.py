@@ -1,0 +1,106 @@
+"""The HTML pages. Each is one file that needs no network, and escapes all text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from treetrial.catalog import MODELS
+from treetrial.experiments.results import Results
+from treetrial.report.markdown import cell
+from treetrial.report.summary import RULES
+from treetrial.report.wording import advice, spoken, verdict
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    number: float | None = None  # what its column sorts by
+    aside: str = ""
+
+
+def as_cell(value: Any) -> Cell:
+    if isinstance(value, Cell):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return Cell(cell(value), value if value == value else float("inf"))
+    return Cell(str(value))
+
+
+def with_intervals(table: pd.DataFrame) -> pd.Series:
+    def one(value: float, low: float, high: float) -> Cell:
+        return Cell(
+            cell(value), as_cell(value).number, f"{cell(low)} to {cell(high)}" if low == low else ""
+        )
+
+    return pd.Series(
+        list(map(one, table["value"], table["low"], table["high"])), table.index, object
+    )
+
+
+def render(template: str, **content: Any) -> str:
+    loader = FileSystemLoader(Path(__file__).with_suffix(""))
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.filters["cells"] = lambda table: [
+        list(map(as_cell, row)) for row in table.astype(object).to_numpy()
+    ]
+    return pages.get_template(template).render(**content)
+
+
+def study_page(name: str, results: Results, manifest: dict[str, Any], **content: Any) -> str:
+    return render(
+        "study.html",
+        name=name,
+        verdict=verdict(results),
+        advice=advice(results),
+        results=results,
+        metric=spoken(results.main_metric),
+        models=_models(results),
+        conditions={each: _condition(results, each) for each in results.conditions[1:]},
+        decisions={
+            title: table for rule, title in RULES.items() if len(table := results.test_alerts(rule))
+        },
+        segments=_segments(results),
+        manifest=manifest,
+        **content,
+    )
+
+
+def _models(results: Results) -> pd.DataFrame:
+    metric, table = results.main_metric, pd.DataFrame(index=pd.Index(results.ranking, name="model"))
+    table["kind"] = [MODELS[model].kind for model in table.index]
+    table[f"valid {spoken(metric)}"] = results.scores("valid")[metric]
+    for each in results.scores("test"):
+        table[f"test {spoken(each)}"] = with_intervals(results.intervals(each))
+    for role in "leader", "baseline":
+        gaps = with_intervals(results.differences(role)).reindex(
+            table.index, fill_value=Cell("", 0)
+        )
+        table[f"{spoken(metric)} minus the {role}'s"] = gaps
+    return table.reset_index()
+
+
+def _condition(results: Results, condition: str) -> pd.DataFrame:
+    before, after = (
+        results.scores("test", each).loc[results.ranking] for each in ("base", condition)
+    )
+    table = {
+        spoken(name): [
+            Cell(f"{cell(a)} → {cell(b)}", as_cell(b - a).number)
+            for a, b in zip(before[name], after[name], strict=True)
+        ]
+        for name in before
+    }
+    return pd.DataFrame(table, before.index).reset_index()
+
+
+def _segments(results: Results) -> pd.DataFrame:
+    own = results.segments.query("metric == @results.main_metric").set_index(
+        ["column", "level", "rows"]
+    )
+    models = dict.fromkeys([results.best(), results.best("baseline")])
+    return pd.DataFrame(
+        {model: with_intervals(own[own["model"] == model]) for model in models}
+    ).reset_index()

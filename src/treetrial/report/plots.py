@@ -1,0 +1,223 @@
+"""The report's plots, as SVG whose text the browser draws, so that any script displays."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from treetrial.experiments.results import Results
+from treetrial.report.markdown import printable
+from treetrial.report.wording import spoken
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": f"cycler(color={[colour[1:] for colour in COLOURS]})",
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+}
+MOST_CLASSES = 12
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    caption: str
+    svg: str
+
+
+def _short(names: pd.Index) -> list[str]:
+    return [printable(name)[:16] for name in names]
+
+
+def plot(title: str, caption: str, draw: Callable[[Any], object], height: float = 3.3) -> Plot:
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": title}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = Figure((4.8, height), layout="constrained")
+        draw(figure.subplots())
+        figure.savefig(
+            text := io.StringIO(),
+            format="svg",
+            metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]),
+        )
+    svg = text.getvalue()
+    # Plots share a page, where the names of their groups would collide.
+    return Plot(title, caption, re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+
+
+class Plots:
+    def __init__(
+        self, results: Results, curves: pd.DataFrame, confusion: pd.DataFrame, target: str
+    ) -> None:
+        self.results, self.confusion, self.target = results, confusion, printable(target)[:40]
+        self.curves = dict(list(curves.groupby(["curve", "model"])))
+        self.winner = str(results.best())
+        self.clock = next(
+            (c for c in ("date", "period") if (f"actual_by_{c}", self.winner) in self.curves), None
+        )
+        leading = [model for model in results.ranking if model != "oracle"][:3]
+        self.shown = list(dict.fromkeys([*leading, str(results.best("baseline"))]))
+
+    def __iter__(self) -> Iterator[Plot]:
+        winner, models = self.winner, len(self.results.ranking)
+        tall = 0.9 + 0.24 * models
+        yield plot(
+            "Test error",
+            "Best on the validation rows first, with 95% intervals. Lower is better.",
+            self._errors,
+            tall,
+        )
+        if len(self.confusion):
+            yield plot(
+                "Precision against recall",
+                "On the test rows, as the threshold falls.",
+                self._precision,
+            )
+            yield plot("ROC curve", "On the test rows. The diagonal is guessing.", self._roc)
+            yield plot("Confusion counts", f"Test rows, by what {winner} decides.", self._confusion)
+        else:
+            if self.clock:
+                yield plot(
+                    "Forecast against actual",
+                    "All series added up, over the test period.",
+                    self._totals,
+                )
+            yield plot(
+                "Predicted against actual", f"A sample of the test rows, by {winner}.", self._fit
+            )
+            yield plot(
+                "Residuals",
+                "Prediction minus actual. A slope or a bend is a pattern missed.",
+                self._residuals,
+            )
+        if any(curve == "learning" for curve, _ in self.curves):
+            yield plot(
+                "Learning curves", "Held-out loss after each round of boosting.", self._learning
+            )
+        if "contaminated" in self.results.conditions:
+            yield plot(
+                "Clean against contaminated",
+                "Test error when some training targets are wrong.",
+                self._contaminated,
+                tall + 0.3,
+            )
+
+    def _lines(self, axes: Any, curve: str, models: list[str], **style: Any) -> None:
+        for model in models:
+            if (points := self.curves.get((curve, model))) is not None:
+                axes.plot(points["x"], points["y"], label=model, linewidth=1.4, **style)
+        axes.legend()
+
+    def _errors(self, axes: Any) -> None:
+        table = self.results.intervals().iloc[::-1]
+        colours = [COLOURS[0] if model == self.winner else "0.45" for model in table.index]
+        axes.hlines(table.index, table["low"], table["high"], colours, linewidth=1.4)
+        axes.scatter(table["value"], table.index, c=colours, s=20, zorder=3)
+        axes.set_xlabel(spoken(self.results.main_metric))
+
+    def _precision(self, axes: Any) -> None:
+        self._lines(axes, "precision_recall", self.shown, drawstyle="steps-pre")
+        axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1.01), ylim=(0, None))
+
+    def _roc(self, axes: Any) -> None:
+        axes.plot([0, 1], [0, 1], color="0.7", linestyle=":")
+        self._lines(axes, "roc", self.shown)
+        axes.set(xlabel="false positive rate", ylabel="true positive rate")
+
+    def _confusion(self, axes: Any) -> None:
+        alerts = self.results.test_alerts("capacity").query(
+            "condition == 'base' and model == @self.winner"
+        )
+        if len(alerts):
+            counts = pd.DataFrame(
+                alerts[["tp", "fn", "fp", "tn"]].to_numpy().reshape(2, 2),
+                ["positive", "negative"],
+                ["alert", "no alert"],
+            )
+            axes.set_xlabel("at the capacity threshold")
+        else:
+            own = self.confusion.query("model == @self.winner")
+            names = own.groupby("actual")["rows"].sum().nlargest(MOST_CLASSES).index.sort_values()
+            counts = (
+                own.pivot(index="actual", columns="predicted", values="rows")
+                .reindex(names, columns=names)
+                .fillna(0)
+            )
+            axes.set_xlabel("likeliest class")
+        shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy(float)
+        axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.2, edgecolors="white")
+        for (row, column), count in np.ndenumerate(counts.to_numpy(int)):
+            colour = "white" if shares[row, column] > 0.7 else "black"
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                f"{count:,}",
+                ha="center",
+                va="center",
+                color=colour,
+                size=min(12, 60 / len(counts)),
+            )
+        middles = np.arange(len(counts)) + 0.5
+        axes.set_xticks(middles, _short(counts.columns), rotation=45 * (len(counts) > 4))
+        axes.set_yticks(middles, _short(counts.index))
+        axes.set(ylabel=f"actual {self.target}", ylim=(len(counts), 0))
+
+    def _totals(self, axes: Any) -> None:
+        for curve, model, label in [("actual", self.winner, "actual")] + [
+            ("forecast", m, m) for m in dict.fromkeys([self.winner, self.shown[-1]])
+        ]:
+            points = self.curves[f"{curve}_by_{self.clock}", model]
+            x = pd.to_datetime(points["x"], unit="s") if self.clock == "date" else points["x"]
+            axes.plot(
+                x,
+                points["y"],
+                label=label,
+                linewidth=1.4,
+                **({"color": "0.15"} if label == "actual" else {}),
+            )
+        axes.set_ylabel(self.target)
+        axes.tick_params("x", labelrotation=30)
+        axes.legend()
+
+    def _fit(self, axes: Any) -> None:
+        points = self.curves["predicted_actual", self.winner]
+        axes.scatter(points["x"], points["y"], s=10, alpha=0.5, linewidths=0)
+        axes.axline((points["x"].iloc[0],) * 2, slope=1, color="0.5", linestyle=":")
+        axes.set(xlabel="predicted", ylabel=f"actual {self.target}")
+
+    def _residuals(self, axes: Any) -> None:
+        points = self.curves["predicted_actual", self.winner]
+        axes.scatter(points["x"], points["x"] - points["y"], s=10, alpha=0.5, linewidths=0)
+        axes.axhline(0, color="0.5", linestyle=":")
+        axes.set(xlabel="predicted", ylabel="residual")
+
+    def _learning(self, axes: Any) -> None:
+        self._lines(
+            axes,
+            "learning",
+            [m for m in self.results.ranking if ("learning", m) in self.curves][: len(COLOURS)],
+        )
+        axes.set(xlabel="round", ylabel=spoken(self.results.main_metric))
+
+    def _contaminated(self, axes: Any) -> None:
+        models, metric = self.results.ranking[::-1], self.results.main_metric
+        clean, dirty = (
+            self.results.scores("test", each)[metric][models] for each in ("base", "contaminated")
+        )
+        axes.hlines(models, clean, dirty, "0.7")
+        axes.scatter(dirty, models, s=34, label="contaminated", color=COLOURS[1], zorder=3)
+        axes.scatter(clean, models, s=14, label="clean", color=COLOURS[0], zorder=3)
+        axes.set_xlabel(spoken(metric))
+        axes.legend(loc="upper right")

@@ -1,0 +1,58 @@
+"""The answer of a study, in plain words."""
+
+from treetrial.experiments.results import Results
+from treetrial.report.markdown import cell
+
+METRICS = {
+    "log_loss": "log loss",
+    "average_precision": "average precision",
+    "roc_auc": "ROC-AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "wape": "WAPE",
+}
+
+
+def spoken(metric: str) -> str:
+    return METRICS.get(metric, metric)
+
+
+def verdict(results: Results) -> list[str]:
+    """Which model, by how much, and how sure."""
+    winner, baseline = results.best(), results.best("baseline")
+    test = results.scores("test")[results.main_metric]
+    lead = f"{winner} is best on the validation rows. "
+    lead += f"Its test {spoken(results.main_metric)} is {cell(test[winner])}"
+    if winner == baseline or not baseline:
+        return [f"{'Nothing beats the baseline: ' * bool(baseline)}{lead}."]
+    gap = results.differences("baseline").loc[winner]
+    share = abs(gap["value"]) / test[baseline] if test[baseline] else 0
+    lead += f", {share:.1%} {'below' if gap['value'] < 0 else 'above'} that of {baseline}, "
+    lead += f"the best baseline ({cell(test[baseline])})."
+    sure = "The gain is" if results.beats_baseline else "Nothing beats the baseline by"
+    limits = f"{cell(gap['low'])} to {cell(gap['high'])}"
+    return [lead, f"{sure} more than chance: the 95% interval of the difference is {limits}."]
+
+
+def advice(results: Results) -> list[str]:
+    """What to do."""
+    winner, lines = results.best(), []
+    if len(results.alarms):
+        lines.append("Settle the leak alarms first: until then, these scores may be too good.")
+    if results.beats_baseline:
+        lines.append(f"Use {winner}.")
+    else:
+        lines.append(
+            f"On this evidence the baseline, {results.best('baseline')}, serves as well as any "
+            "model. More rows or better columns could change that."
+        )
+    alerts = results.test_alerts("capacity").query("condition == 'base' and model == @winner")
+    for each in alerts.itertuples():
+        lines.append(
+            f"With {winner}, review the rows that score {each.threshold:.3g} or more. On the test "
+            f"rows that is {each.alerts:,} alerts, which catch {each.tp:,} of the "
+            f"{each.tp + each.fn:,} positives."
+            if each.threshold <= 1
+            else f"The scores of {winner} are too coarse to raise any alert within the capacity."
+        )
+    return lines

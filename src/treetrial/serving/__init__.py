@@ -1,0 +1,1 @@
+"""From a saved study to predictions on a new file."""

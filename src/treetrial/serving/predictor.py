@@ -1,0 +1,121 @@
+"""The manifest of a study's saved models: all that `predict` needs besides the models themselves."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from treetrial.arrays import Floats
+from treetrial.errors import InputError
+from treetrial.experiments.predictions import Scored
+from treetrial.experiments.results import Results
+from treetrial.experiments.segments import chosen_segments
+from treetrial.files import read_json
+from treetrial.serving.drift import Profile
+from treetrial.study import FeatureSettings
+from treetrial.tables.classes import Classes
+from treetrial.tables.columns import Schema
+from treetrial.tables.dataset import Dataset
+from treetrial.tables.encoding import Feature
+
+FORMAT = 1
+OVERALL = ("", "")
+
+
+class Record(BaseModel):
+    """What one model did in the run."""
+
+    threshold: float | None  # of the capacity rule; 2, which no score reaches, if it never alerts
+    scores: Profile
+    losses: list[
+        tuple[str, str, float | None, float | None, float | None]
+    ]  # column, level, interval
+
+
+class Predictor(BaseModel):
+    format: int = FORMAT
+    study: dict[str, Any]
+    data: str | None  # the training file's digest
+    dataset: str  # the digest of the rows that the models were trained on
+    reading: Schema
+    features: list[Feature]
+    classes: Classes | None
+    profiles: list[Profile]
+    segments: dict[str, list[Any]]
+    metric: str
+    winner: str
+    baseline: str
+    models: dict[str, Record]
+
+    @cached_property
+    def settings(self) -> FeatureSettings:
+        return FeatureSettings(
+            **{k: v for k, v in self.study.items() if k in FeatureSettings.model_fields}
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Predictor":
+        try:
+            saved = read_json(path)
+            if saved["format"] > FORMAT:
+                raise InputError(f"{path} was saved by a newer treetrial; upgrade to use it")
+            return cls.model_validate(saved)
+        except FileNotFoundError:
+            raise InputError(
+                f"there are no saved models in {path.parent.resolve()}. Run the study first, or "
+                "give the --directory that it ran in"
+            ) from None
+        except (ValidationError, KeyError, json.JSONDecodeError):
+            raise InputError(f"{path} is damaged; delete it and run the study again") from None
+
+
+def main_score(predicted: Floats, classes: Classes | None) -> pd.Series:
+    """The one number of a prediction that is watched, and that raises alerts."""
+    if classes is None:
+        return pd.Series(predicted)
+    return pd.Series(
+        predicted.max(axis=1) if classes.positive is None else predicted[:, classes.positive]
+    )
+
+
+def describe_run(
+    results: Results,
+    dataset: Dataset,
+    table: pd.DataFrame,
+    scored: Iterable[Scored],
+    study: FeatureSettings,
+) -> dict[str, Any]:
+    """The parts of a `Predictor` that come from the results."""
+    thresholds = (
+        results.test_alerts("capacity").query("condition == 'base'").set_index("model")["threshold"]
+    )
+    overall = results.metrics.query("condition == 'base' and split == 'test'").assign(
+        column="", level=""
+    )
+    losses = pd.concat([overall, results.segments]).query("metric == @results.main_metric")
+    losses = losses.set_index("model")[["column", "level", "value", "low", "high"]]
+    models = {
+        each.model: Record(
+            threshold=min(thresholds[each.model], 2) if len(thresholds) else None,
+            scores=Profile.of(main_score(each.predicted, dataset.classes)),
+            losses=list(losses.loc[[each.model]].itertuples(index=False, name=None)),
+        )
+        for each in scored
+        if (each.condition, each.split) == ("base", "valid") and each.model != "oracle"
+    }
+    return {
+        "features": dataset.features,
+        "classes": dataset.classes,
+        "profiles": [Profile.of(column) for _, column in dataset.rows("train").features.items()],
+        "segments": chosen_segments(study, dataset, table),
+        "metric": results.main_metric,
+        "winner": results.best(),
+        "baseline": {"classification": "prior", "regression": "mean"}.get(
+            study.task, "trailing_mean"
+        ),
+        "models": models,
+    }
