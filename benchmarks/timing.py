@@ -2,8 +2,12 @@
 
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+TREETRIAL = Path(sys.executable).with_name("treetrial")
 
 
 def side_by_side(tasks: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:

@@ -19,7 +19,7 @@ def load(folder, text):
 def test_three_keys_are_enough_and_data_is_relative_to_the_study(tmp_path):
     study = load(tmp_path, MINIMAL)
     assert study.data == str(tmp_path / "d.csv")
-    assert {"xgboost", "prior", "best_column", "linear"} <= set(study.all_models)
+    assert {"blend", "prior", "best_column", "linear"} <= set(study.all_models)
 
 
 @pytest.mark.parametrize("label", ["yes", "no", "007", "1.0", "True"])

@@ -10,11 +10,12 @@ CLASSIFY = ("classification",)
 @dataclass(frozen=True)
 class Entry:
     home: str  # module:class, under treetrial.models
-    kind: Literal["library", "ours", "baseline", "oracle"]
+    kind: Literal["library", "ours", "baseline", "oracle", "ensemble", "part"]
     params: str = ""  # the keys that it accepts under `params`
     tasks: tuple[str, ...] = TASKS
     learner: str = ""  # for one of ours, its class less "Classifier" or "Regressor"
     learner_module: str = ""
+    folds: bool = True  # whether a study's folds apply to it
 
     @property
     def modules(self) -> list[str]:
@@ -29,11 +30,12 @@ def _ours(name: str, learner: str, params: str, tasks: tuple[str, ...] = TASKS) 
 
 BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample"
 NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
+HISTOGRAM = f"{NEWTON} min_samples_leaf max_bins category_smoothing"
 TREE = "max_depth max_leaves min_samples_leaf max_features"
 
 MODELS = {
     "xgboost": Entry("xgboost:XGBoost", "library", f"{NEWTON} max_bins"),
-    "lightgbm": Entry("lightgbm:LightGBM", "library", f"{NEWTON} min_samples_leaf max_bins"),
+    "lightgbm": Entry("lightgbm:LightGBM", "library", HISTOGRAM),
     "catboost": Entry("catboost:CatBoost", "library", f"{BOOSTER} max_bins boosting"),
     "sklearn_tree": Entry("sklearn:Tree", "library", TREE),
     "sklearn_forest": Entry("sklearn:Forest", "library", f"{TREE} n_estimators"),
@@ -45,17 +47,32 @@ MODELS = {
     **_ours("adaboost", "AdaBoost", "n_estimators learning_rate max_depth", CLASSIFY),
     **_ours("gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample"),
     **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf"),
-    **_ours("hist_gbdt", "HistGBDT", f"{NEWTON} min_samples_leaf max_bins"),
+    **_ours("hist_gbdt", "HistGBDT", HISTOGRAM),
     **_ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
     "prior": Entry("constant:Constant", "baseline", tasks=CLASSIFY),
     "mean": Entry("constant:Constant", "baseline", tasks=("regression", "forecast")),
-    "best_column": Entry("best_column:BestColumn", "baseline"),
+    "best_column": Entry("best_column:BestColumn", "baseline", folds=False),
     "linear": Entry("linear:Linear", "baseline"),
     "last_value": Entry("reference:Reference", "baseline", tasks=("forecast",)),
     "seasonal_naive": Entry("reference:Reference", "baseline", tasks=("forecast",)),
     "trailing_mean": Entry("reference:Reference", "baseline", tasks=("forecast",)),
-    "oracle": Entry("reference:Reference", "oracle"),
+    "oracle": Entry("reference:Reference", "oracle", folds=False),
+    "average": Entry("mixtures:Average", "ensemble"),
+    "blend": Entry("mixtures:Blend", "ensemble"),
+    "stack": Entry("mixtures:Stack", "ensemble"),
+    "committee": Entry("mixtures:Committee", "part"),
 }
+ENSEMBLES = ["average", "blend", "stack"]
+TUNED = {f"{name}_tuned": name for name, entry in MODELS.items() if entry.params}
+# The default study's members. Their settings are in experiments/portfolio.py.
+PORTFOLIO = {
+    "hist_shallow": "hist_gbdt",
+    "hist_deep": "hist_gbdt",
+    "ordered_shallow": "ordered_gbdt",
+    "ordered_deep": "ordered_gbdt",
+    "forest_small_leaves": "random_forest",
+}
+MODELS |= {name: MODELS[original] for name, original in (TUNED | PORTFOLIO).items()}
 
 
 def of_kind(kind: str, task: str) -> list[str]:

@@ -64,6 +64,16 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--model", metavar="NAME", help="default: the winner on validation")
     parser.add_argument(
+        "--reasons",
+        type=int,
+        nargs="?",
+        const=3,
+        default=0,
+        choices=range(101),
+        metavar="N",
+        help="add each row's top N reasons; default 3",
+    )
+    parser.add_argument(
         "--checks", type=Path, metavar="FILE.csv", help="write every check on NEW here"
     )
     parser.add_argument(

@@ -52,7 +52,12 @@ def predict(options: argparse.Namespace) -> None:
         sources.add(path.resolve())
     folder = options.directory / "results" / options.study.stem / "models"
     outcome = predicting.predict(
-        study, folder, options.new, options.model, options.cores or os.cpu_count() or 1
+        study,
+        folder,
+        options.new,
+        options.model,
+        options.cores or os.cpu_count() or 1,
+        options.reasons,
     )
     write_csv(outcome.predictions, options.output)
     if options.checks:

@@ -21,6 +21,7 @@ DISTRIBUTIONS = {
     "matplotlib": ("matplotlib",),
     "numba": ("numba", "llvmlite"),
     "numpy": ("numpy",),
+    "optuna": ("optuna",),
     "pandas": ("pandas", "numpy", "pyarrow", "python-dateutil"),
     "pyarrow": ("pyarrow",),
     "python_calamine": ("python-calamine",),

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from treetrial.catalog import MODELS, of_kind
+from treetrial.catalog import ENSEMBLES, MODELS, PORTFOLIO, TUNED, of_kind
 from treetrial.errors import suggest
 
 
@@ -78,6 +78,7 @@ class Params(Section):
     gamma: Amount | None = None
     min_child_weight: Amount | None = None
     max_bins: Annotated[int, Field(ge=2, le=255)] | None = None
+    category_smoothing: Amount | None = None
     boosting: Literal["ordered", "plain"] | None = None
 
 
@@ -145,6 +146,10 @@ class DecisionSettings(Section):
     capacity: Share | None = None
 
 
+class Tuning(Section):
+    trials: Count = 30
+
+
 class Retrain(Section):
     """`predict` calls for retraining when a new file is past any of these."""
 
@@ -157,6 +162,11 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     data: str | Generated
     models: Names | None = None
     params: dict[str, Params] = {}
+    folds: Annotated[int, Field(ge=1, le=100)] | None = None
+    tuning: Tuning | None = None
+    combine: bool | None = None
+    refit: bool | None = None
+    explain: bool = True
     retrain: Retrain = Field(default_factory=Retrain)
 
     @field_validator("data", mode="before")
@@ -170,14 +180,47 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
 
     @property
     def contenders(self) -> list[str]:
-        chosen = of_kind("library", self.task) if self.models is None else self.models
-        return [name for name in dict.fromkeys(chosen) if MODELS[name].kind != "baseline"]
+        """The tree models, each followed by its tuned twin if the study tunes."""
+        chosen = [
+            name
+            for name in dict.fromkeys(PORTFOLIO if self.models is None else self.models)
+            if MODELS[name].kind != "baseline"
+        ]
+        twins = {
+            name: [f"{name}_tuned"] if self.tuning and f"{name}_tuned" in TUNED else []
+            for name in chosen
+        }
+        return [each for name in chosen for each in (name, *twins[name])]
+
+    @property
+    def ensembles(self) -> list[str]:
+        wanted = self.models is None if self.combine is None else self.combine
+        return ENSEMBLES if wanted and self.contenders and self.folds != 1 else []
+
+    @property
+    def refits(self) -> bool:
+        return self.models is None if self.refit is None else self.refit
+
+    @property
+    def cross_validation(self) -> int | Literal["auto"] | None:
+        """The number of folds. Tuning and combining need some; otherwise there are none unless asked."""
+        if self.folds:
+            return self.folds if self.folds > 1 else None
+        return "auto" if self.models is None or self.tuning or self.ensembles else None
+
+    def members_of(self, ensemble: str) -> list[str]:
+        helpers = [
+            name
+            for name in ("prior", "mean", "linear", "trailing_mean")
+            if self.task in MODELS[name].tasks
+        ]
+        return self.contenders + {"average": [], "blend": helpers, "stack": ["linear"]}[ensemble]
 
     @property
     def all_models(self) -> list[str]:
         # A generator knows the truth about its own target only.
         oracle = ["oracle"] if isinstance(self.data, Generated) and self.target == "y" else []
-        return self.contenders + of_kind("baseline", self.task) + oracle
+        return self.contenders + self.ensembles + of_kind("baseline", self.task) + oracle
 
     def params_of(self, model: str) -> dict[str, Any]:
         return self.params.get(model, Params()).model_dump(exclude_none=True)
@@ -194,6 +237,10 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
                     raise ValueError(f"{key!r} applies only to task: {task}")
         if self.task == "forecast" and not (self.time and self.horizon):
             raise ValueError("a forecast needs 'time' and 'horizon'")
+        if self.tuning and (self.models is None or self.folds == 1):
+            raise ValueError("tuning needs 'models', and more than one fold")
+        if self.combine and self.folds == 1:
+            raise ValueError("combine needs more than one fold")
         if self.task == "forecast" and self.split.group:
             raise ValueError("split.group does not apply to a forecast")
         if min(self.history.lags or [], default=self.horizon or 0) < (self.horizon or 0):
@@ -213,12 +260,17 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
 
     @model_validator(mode="after")
     def _models_exist(self) -> Self:
-        usable = [m for m, e in MODELS.items() if e.kind != "oracle" and self.task in e.tasks]
+        usable = [
+            m
+            for m, e in MODELS.items()
+            if e.kind in ("library", "ours", "baseline") and self.task in e.tasks
+        ]
+        listed = [name for name in usable if name not in TUNED]
         for key, names in ("models", self.models or []), ("params", self.params):
             for name in names:
-                if name not in usable:
+                if name not in (listed if key == "models" else usable):
                     raise ValueError(
-                        f"{key}: no model {name!r} for task: {self.task}. {suggest(name, usable)}"
+                        f"{key}: no model {name!r} for task: {self.task}. {suggest(name, listed)}"
                     )
         for name in self.params:
             accepted = MODELS[name].params.split()

@@ -1,10 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import claims_table, dataset_of
 
-from treetrial.catalog import MODELS
+from treetrial.catalog import MODELS, PORTFOLIO, TUNED
 from treetrial.experiments.training import train_model
 from treetrial.models.base import Setup, make_model
 from treetrial.study import TrainingSettings
@@ -19,7 +20,11 @@ TARGETS = {
     "tiny quantity": (SIZE * 1e-5, "regression"),
     "distant quantity": (SIZE + 1e9, "regression"),
 }
-CONTENDERS = [name for name, entry in MODELS.items() if entry.kind not in ("baseline", "oracle")]
+CONTENDERS = [
+    name
+    for name, entry in MODELS.items()
+    if entry.kind in ("library", "ours") and name not in TUNED | PORTFOLIO
+]
 
 
 def dataset(target):
@@ -78,12 +83,15 @@ CHANGES = {
     "min_child_weight": 15,
     "max_bins": 4,
     "boosting": "ordered",
+    "category_smoothing": 900,
 }
 
 
 @pytest.mark.parametrize("name", CONTENDERS)
 def test_every_accepted_parameter_has_an_effect(name):
-    data, accepted = dataset("two classes"), MODELS[name].params.split()
+    shops = (SIZE.rank() // 100 + TABLE.index % 3).map("s{}".format)
+    table = TABLE.assign(shop=shops)
+    data, accepted = dataset_of(pd.concat([table] * 2)), MODELS[name].params.split()
     short = {"n_estimators": 20} if "n_estimators" in accepted else {}
     usual = fitted(name, data, params=short)
     for key in accepted:
@@ -100,13 +108,13 @@ def test_test_labels_change_no_prediction(name):
     data = dataset("two classes")
     flipped = data.table["target"].mask(data.table["split"] == "test", 1 - data.table["target"])
     tables = [
-        train_model(each, name, {}, TrainingSettings(), 1)[0].drop(columns="target")
+        train_model(each, Setup(name, 2, 0), TrainingSettings())[0].drop(columns="target")
         for each in (data, replace(data, table=data.table.assign(target=flipped)))
     ]
     assert tables[0].equals(tables[1])
 
 
 def test_the_best_column_is_not_one_that_memorises():
-    data = dataset_of(claims_table(600))
-    _, record, _ = train_model(data, "best_column", {}, TrainingSettings(), 1)
+    data = dataset_of(claims_table(600), keep=["claim"])
+    _, record, _ = train_model(data, Setup("best_column", 2, 0), TrainingSettings())
     assert record["base"]["column"] == "amount"

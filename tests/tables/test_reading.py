@@ -120,3 +120,27 @@ def test_every_repair_is_noted():
         *("title", "spaces", "spelling", "empty_rows", "totals")
     }
     assert read(CLEAN, **KEYS)[1].notes == []
+
+
+def test_parquet_and_a_workbook_give_the_same_table(tmp_path):
+    typed = TABLE.assign(
+        opened=pd.to_datetime(TABLE["opened"]), amount=(TABLE["amount"] / 7).round(3)
+    )
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"notes": ["see the next sheet"]}).to_excel(book, sheet_name="About")
+        typed.to_excel(book, sheet_name="Claims", startrow=2, index=False)
+    clean = read(typed, **KEYS)[0].reset_index(drop=True)
+    for name, content in (
+        ("a.xlsx", (tmp_path / "a.xlsx").read_bytes()),
+        ("a.parquet", typed.to_parquet()),
+    ):
+        pd.testing.assert_frame_equal(read(content, name, **KEYS)[0].reset_index(drop=True), clean)
+        with pytest.raises(InputError, match="cannot read the file"):
+            read(content[:200], name)
+
+
+def test_awkward_column_names_are_kept():
+    names = {"amount": "amount [€], net: x", "age": "年龄"}
+    assert {each.name for each in dataset_of(TABLE.rename(columns=names)).features} >= {
+        *names.values()
+    }

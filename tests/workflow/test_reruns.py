@@ -9,14 +9,17 @@ task: classification
 data: claims.csv
 target: outcome
 id: claim
+explain: false
 capacity: 0.1
 models: [lightgbm, sklearn_tree]
 params: {sklearn_tree: {max_depth: 3, min_samples_leaf: 5}}
 """
-AFTER_TRAINING = {"evaluate", "summary", "manifest"}
+AFTER_TRAINING = {"evaluate", "summary", "manifest", "details", "predictor", "page", "index"}
 BASELINES = {"train_prior", "train_best_column", "train_linear"}
 EVERYTHING = (
-    {"table", "features", "train_lightgbm", "train_sklearn_tree"} | BASELINES | AFTER_TRAINING
+    {"table", "features", "leaks", "train_lightgbm", "train_sklearn_tree"}
+    | BASELINES
+    | AFTER_TRAINING
 )
 
 
@@ -43,7 +46,7 @@ def test_settings(built):
     built.write("s.yaml", STUDY + "# a comment")
     assert built.run("s.yaml") == set()
     built.write("s.yaml", study := STUDY.replace("0.1", "0.2"))
-    assert built.run("s.yaml") == AFTER_TRAINING
+    assert built.run("s.yaml") == AFTER_TRAINING - {"details"}
     built.write(
         "s.yaml", study := study.replace("3, min_samples_leaf: 5", "5, min_samples_leaf: 3")
     )
@@ -62,7 +65,8 @@ def test_code_and_libraries(built):
     assert built.run("s.yaml") == {"train_linear", "train_best_column"} | AFTER_TRAINING
     (upgrade := built.folder / "clone/src/lightgbm-9.0.dist-info").mkdir()
     backdate(upgrade / "METADATA", "Name: lightgbm\nVersion: 9.0\n")
-    assert built.run("s.yaml") == {"train_lightgbm"} | AFTER_TRAINING
+    # The leak alarms use LightGBM too.
+    assert built.run("s.yaml") == {"train_lightgbm", "leaks"} | AFTER_TRAINING
 
 
 def test_new_data_with_an_older_timestamp(built):

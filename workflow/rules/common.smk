@@ -1,11 +1,15 @@
 import re
 
-from treetrial.catalog import MODELS
+from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.pipeline import tickets
 from treetrial.pipeline.run import Run
 
 this_run = Run(workflow, config)
 plan = this_run.plan
+
+# Two rules make each of these, so neither rule can stand for the file.
+PREDICTIONS = "results/{study}/predictions/{model}.parquet"
+SAVED_MODEL = "results/{study}/models/{model}"
 
 
 def any_of(names):
@@ -32,7 +36,7 @@ def if_generated(pattern):
 
 def predictions_of(study, view=""):
     models = plan.models(study, article=bool(view))
-    return expand(rules.train_model.output.predictions, study=study, model=models)
+    return expand(PREDICTIONS, study=study, model=models)
 
 
 def predictions_in_view(wildcards):
@@ -40,7 +44,28 @@ def predictions_in_view(wildcards):
 
 
 def saved_models_of(study):
-    return expand(rules.train_model.output.model, study=study, model=plan.models(study))
+    refit = ["refit"] if plan.studies[study].refits else []
+    return expand(SAVED_MODEL, study=study, model=plan.models(study) + refit)
+
+
+def trials_of(wildcards):
+    return expand(rules.tune_model.output, **wildcards) if wildcards.model in TUNED else []
+
+
+def members_of(wildcards):
+    members = plan.studies[wildcards.study].members_of(wildcards.model)
+    return expand(PREDICTIONS, study=wildcards.study, model=members)
+
+
+def costs_of(wildcards):
+    models = [name for name in plan.models(wildcards.study) if name not in ENSEMBLES]
+    return expand(rules.train_model.output.costs, study=wildcards.study, model=models)
+
+
+def importances_of(wildcards):
+    study = plan.studies[wildcards.study]
+    models = study.contenders if study.explain else []
+    return expand(rules.explain_model.output, study=wildcards.study, model=models)
 
 
 def notes_in_view(wildcards):

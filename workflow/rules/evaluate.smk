@@ -19,18 +19,39 @@ rule evaluate_study:
         this_run.job(input, output, log)
 
 
-# Compute the points behind the plots.
-rule trace_curves:
+# Measure which columns one model relies on.
+rule explain_model:
     input:
-        ticket=this_run.ticket(tickets.curves),
+        ticket=this_run.ticket(tickets.explain),
+        model=SAVED_MODEL,
+        dataset=rules.build_features.output.dataset,
+    output:
+        importances="results/{study}/work/importances/{model}.parquet",
+    log:
+        "results/{study}/logs/explain_{model}.log",
+    run:
+        this_run.job(input, output, log)
+
+
+# Compute the tables behind the plots and the later sections of the report.
+rule gather_details:
+    input:
+        ticket=this_run.ticket(tickets.details),
+        importances=importances_of,
+        costs=costs_of,
         predictions=predictions_in_view,
         dataset=rules.build_features.output.dataset,
         table=rules.type_table.output.table,
     output:
         curves="results/{study}/curves.csv",
         confusion="results/{study}/confusion.csv",
+        weights="results/{study}/weights.csv",
+        correlations="results/{study}/correlations.csv",
+        settings="results/{study}/settings.csv",
+        importances="results/{study}/importances.csv",
+        costs="results/{study}/timings/costs.csv",
     log:
-        "results/{study}/logs/curves.log",
+        "results/{study}/logs/details.log",
     run:
         this_run.job(input, output, log)
 
@@ -55,6 +76,6 @@ rule save_predictor:
 rule evaluate:
     input:
         for_each_study(rules.evaluate_study.output),
-        for_each_study(rules.trace_curves.output),
+        for_each_study(rules.gather_details.output),
         for_each_study(rules.save_predictor.output),
-        [saved_models_of(study) for study in plan.studies],
+        rules.train.input,

@@ -31,8 +31,7 @@ rule write_page:
     input:
         ticket=this_run.ticket(tickets.page),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
-        curves=rules.trace_curves.output.curves,
-        confusion=rules.trace_curves.output.confusion,
+        details=rules.gather_details.output,
         manifest=rules.write_manifest.output.manifest,
     output:
         page="results/{study}/report.html",

@@ -1,18 +1,68 @@
+# Search one model's parameters, on the study's folds.
+rule tune_model:
+    input:
+        ticket=this_run.ticket(tickets.tune),
+        dataset=rules.build_features.output.dataset,
+    output:
+        trials="results/{study}/trials/{model}.json",
+    log:
+        "results/{study}/logs/tune_{model}.log",
+    threads: training_threads
+    run:
+        this_run.job(input, output, log, threads)
+
+
 # Fit one model under every condition, and save it and its predictions.
 rule train_model:
     input:
         ticket=this_run.ticket(tickets.train),
         dataset=rules.build_features.output.dataset,
+        trials=trials_of,
     output:
-        predictions="results/{study}/predictions/{model}.parquet",
-        model=directory("results/{study}/models/{model}"),
+        predictions=PREDICTIONS,
+        model=directory(SAVED_MODEL),
+        costs="results/{study}/timings/{model}.json",
     log:
         "results/{study}/logs/train_{model}.log",
+    wildcard_constraints:
+        model=any_of(name for name in MODELS if name not in ENSEMBLES),
     threads: training_threads
+    run:
+        this_run.job(input, output, log, threads)
+
+
+# Average, blend or stack the models' out-of-fold predictions.
+rule combine_models:
+    input:
+        ticket=this_run.ticket(tickets.combine),
+        dataset=rules.build_features.output.dataset,
+        members=members_of,
+    output:
+        predictions=PREDICTIONS,
+        model=directory(SAVED_MODEL),
+    log:
+        "results/{study}/logs/combine_{model}.log",
+    wildcard_constraints:
+        model=any_of(ENSEMBLES),
+    run:
+        this_run.job(input, output, log)
+
+
+# Fit the winner again on every labelled row, for `treetrial predict`.
+rule refit_winner:
+    input:
+        ticket=this_run.ticket(tickets.refit),
+        dataset=rules.build_features.output.dataset,
+        predictions=predictions_in_view,
+    output:
+        model=directory("results/{study}/models/refit"),
+    log:
+        "results/{study}/logs/refit.log",
+    threads: 16
     run:
         this_run.job(input, output, log, threads)
 
 
 rule train:
     input:
-        [predictions_of(study) for study in plan.studies],
+        [predictions_of(study) + saved_models_of(study) for study in plan.studies],

@@ -18,6 +18,7 @@ def main(job: Job) -> None:
         study=job.ticket["study"],
         data=job.ticket["data"],
         dataset=file_digest(job.input("dataset")),
+        refit=job.ticket["refit"],
         reading=about["schema"],
         **describe_run(
             results, dataset, table, load_predictions(job.input_list("predictions")), study

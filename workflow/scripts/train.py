@@ -1,20 +1,28 @@
-from treetrial.digests import file_digest
+from treetrial.experiments.costs import metered, serving_costs
+from treetrial.experiments.portfolio import fold_count, setup_for
 from treetrial.experiments.training import train_model
-from treetrial.files import replacing, write_json, write_parquet
+from treetrial.files import read_json, write_json, write_parquet
+from treetrial.models.base import make_model, saving
 from treetrial.pipeline.job import Job
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    predictions, record, model = train_model(
-        Dataset.load(job.input("dataset")),
-        job.ticket["model"],
-        job.ticket["params"],
-        TrainingSettings(**job.ticket["settings"]),
-        job.threads,
-    )
-    with replacing(job.output("model")) as folder:
+    dataset, study = Dataset.load(job.input("dataset")), TrainingSettings(**job.ticket["settings"])
+    name, params = job.ticket["model"], job.ticket["params"]
+    for trials in job.input_list("trials"):
+        params |= min(read_json(trials), key=lambda trial: trial["loss"])["params"]
+    setup, costs = setup_for(dataset, name, params, study.seed, job.threads), dict[str, float]()
+    make_model(setup)  # Importing its library is no part of a model's cost.
+    with metered(costs):
+        predictions, record, model = train_model(
+            dataset, setup, study, fold_count(dataset, job.ticket["folds"], name)
+        )
+    costs["fit_seconds"] /= len(record)
+    with saving(job.output("model"), job.input("dataset")) as folder:
         model.save(folder)
-        write_json(file_digest(job.input("dataset")), folder / "trained_on.json")
+    write_json(
+        costs | serving_costs(model, dataset.rows("test"), job.output("model")), job.output("costs")
+    )
     write_parquet(predictions, record, job.output("predictions"))

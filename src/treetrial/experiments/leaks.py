@@ -17,6 +17,7 @@ NEARLY_ALL = 0.9  # of the baseline's loss, removed by one column
 NEARLY_PERFECT_AUC = 0.99
 ABOUT_HALF = 0.45  # of the model's skill, lost with one column
 REAL_SKILL = 0.1
+ENOUGH_TO_MATTER = 0.002  # of the held-out rows, repeated from an earlier side
 MOST_ROWS = 30_000
 SUSPECTS = 4
 type Note = dict[str, str]
@@ -30,7 +31,7 @@ class Probe:
             dataset.rows(split).sample(MOST_ROWS, stream(seed, "leaks"))
             for split in ("train", "valid")
         )
-        self.classes = len(dataset.classes.names) if dataset.classes else 0
+        self.classes = dataset.n_classes
         y = self.train.target
         self._centre = 0.0 if self.classes else float(y.mean())
         self._spread = 1.0 if self.classes else float(y.std()) or 1.0
@@ -143,8 +144,9 @@ def _shared_rows(dataset: Dataset) -> Iterator[Note]:
     ).sort_index()
     # Where rows can take only a few forms, repeats are bound to happen and mean nothing.
     if len(copies) and train.nunique() > len(train) / 4:
+        share = len(copies) / (len(valid) + len(test))
         yield {
-            "check": "leak_identical_rows",
+            "check": "leak_identical_rows" if share >= ENOUGH_TO_MATTER else "identical_rows",
             "column": "",
             "message": f"{len(copies):,} of {len(valid) + len(test):,} valid and test rows are "
             "identical, in every feature, to a row on an earlier side of the split (first at row "

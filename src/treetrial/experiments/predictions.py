@@ -26,15 +26,21 @@ class Scored:
 
 def prediction_table(condition: str, split: str, rows: Rows, predicted: Floats) -> pd.DataFrame:
     keys = {"condition": condition, "split": split, "row": rows.features.index}
+    return with_predictions(pd.DataFrame(keys | {"target": rows.target}), predicted)
+
+
+def with_predictions(rows: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
     if predicted.ndim == 1:
-        return pd.DataFrame(keys | {"target": rows.target, "prediction": predicted})
-    by_class = {f"probability_{each}": column for each, column in enumerate(predicted.T)}
-    return pd.DataFrame(keys | {"target": rows.target} | by_class)
+        return rows.assign(prediction=predicted)
+    return rows.assign(**{f"probability_{each}": column for each, column in enumerate(predicted.T)})
 
 
-def load_predictions(paths: Iterable[Path]) -> Iterator[Scored]:
+def load_predictions(
+    paths: Iterable[Path], splits: tuple[str, ...] = ("valid", "test")
+) -> Iterator[Scored]:
     for path in paths:
         table, record = read_parquet(path)
+        table = table[table["split"].isin(splits)]
         for (condition, split), part in table.groupby(["condition", "split"], sort=False):
             predicted = part.get("prediction", part.filter(like="probability_")).to_numpy()
             target = part["target"].to_numpy()

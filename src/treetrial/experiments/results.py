@@ -11,7 +11,7 @@ import pandas as pd
 from treetrial.experiments.scoring import leader
 from treetrial.files import FORMULA
 
-TEXT_COLUMNS = ("check", "column", "message", "level", "actual", "predicted")
+TEXT_COLUMNS = ("check", "column", "message", "level", "actual", "predicted", "setting")
 
 
 def read_result(path: Path) -> pd.DataFrame:
@@ -62,8 +62,10 @@ class Results:
         return list(self.scores("valid")[self.main_metric].sort_values(kind="stable").index)
 
     def best(self, *kinds: str) -> str | None:
-        """The leading model of these kinds, or of all but the oracle."""
-        return leader(self.scores("valid")[self.main_metric].to_dict(), *kinds)
+        """The winner, or the leading model of these kinds."""
+        if kinds or self.differences("leader").empty:
+            return leader(self.scores("valid")[self.main_metric].to_dict(), *kinds)
+        return self.differences("leader")["other"].iloc[0]
 
     def intervals(self, metric: str | None = None) -> pd.DataFrame:
         """Each model's test value of one metric, and its limits, in order of rank."""

@@ -9,7 +9,7 @@ from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
 from treetrial.experiments.predictions import Scored
 from treetrial.experiments.resampling import Resamples
-from treetrial.metrics import all_metrics, main_loss, resampled_metrics
+from treetrial.metrics import all_metrics, main_loss, resampled_metrics, row_losses
 
 SHARES = ("average_precision", "roc_auc", "accuracy")
 INTERVAL = ["value", "low", "high"]
@@ -19,6 +19,22 @@ def leader(losses: dict[str, float], *kinds: str) -> str | None:
     """The model of these kinds, or of any but the oracle, with the least validation loss."""
     allowed = [m for m in losses if MODELS[m].kind in kinds or not (kinds or m == "oracle")]
     return min(allowed, key=losses.__getitem__, default=None)
+
+
+def choose_winner(scored: Sequence[Scored]) -> str:
+    """The least validation loss wins; but a blend gives way only to a lead of two standard errors.
+
+    Among many close models the luckiest would otherwise win, and a blend is the safer bet.
+    """
+    valid = {
+        each.model: each for each in scored if (each.condition, each.split) == ("base", "valid")
+    }
+    losses = {name: row_losses(each.target, each.predicted) for name, each in valid.items()}
+    best = str(leader({name: each.mean() for name, each in losses.items()}))
+    if "blend" not in losses:
+        return best
+    lead = losses["blend"] - losses[best]
+    return best if lead.mean() > 2 * lead.std() / np.sqrt(len(lead)) else "blend"
 
 
 def in_each_resample(target: Floats, predicted: Floats, resamples: Resamples) -> dict[str, Floats]:
@@ -53,7 +69,7 @@ def score_models(scored: Sequence[Scored], test: Resamples) -> tuple[pd.DataFram
             ]
     base = [each for each in scored if (each.condition, each.split) == ("base", "valid")]
     losses = {each.model: main_loss(each.target, each.predicted) for each in base}
-    rivals = {"leader": leader(losses), "baseline": leader(losses, "baseline")}
+    rivals = {"leader": choose_winner(scored), "baseline": leader(losses, "baseline")}
     differences = [
         (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))
         for role, rival in rivals.items()

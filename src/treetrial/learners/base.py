@@ -12,11 +12,12 @@ from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from treetrial.arrays import Floats
+from treetrial.arrays import Floats, Ints
 from treetrial.learners.columns import Columns, as_table
 from treetrial.learners.outline import Outline, as_rules, binary_outline, draw
 from treetrial.learners.parameters import CONSTRAINTS
 from treetrial.learners.saving import save, storable
+from treetrial.trees.ensemble import Ensemble
 from treetrial.trees.team import Team, thread_count
 
 LARGEST_TARGET = 1e100
@@ -80,10 +81,19 @@ class Learner(BaseEstimator):
     def _encoded(self, X: Any) -> Floats:
         table = as_table(X)
         # scikit-learn's checks take longer than predicting a row, so they run only if they may fail.
-        plain = isinstance(table, np.ndarray) and not hasattr(self, "feature_names_in_")
-        if not (plain and table.shape[1] == getattr(self, "n_features_in_", None)):
+        if isinstance(table, np.ndarray):
+            named = hasattr(self, "feature_names_in_")
+            fits = not named and table.shape[1] == self.n_features_in_
+        else:
+            fits = (
+                hasattr(self, "feature_names_in_") and table.columns.tolist() == self.columns_.names
+            )
+        if not fits:
             validate_data(self, table, reset=False, skip_check_array=True)
-        return self.columns_.matrix(table)
+        # An ensemble looks for infinity as it predicts.
+        return self.columns_.matrix(
+            table, check=not isinstance(getattr(self, "trees_", None), Ensemble)
+        )
 
     def _matrix(self, X: Any) -> Floats:
         """New rows, as the trees see them."""
@@ -94,6 +104,14 @@ class Learner(BaseEstimator):
     @property
     def _tree_columns(self) -> Columns:
         return self.columns_
+
+    def _to_columns(self) -> Floats:
+        """How much of each of the trees' features belongs to each column of X."""
+        return np.eye(self.n_features_in_)
+
+    def as_trees_see(self, X: Any) -> tuple[Floats, Ints, Floats]:
+        """For tools that walk `trees_`: the rows, each feature's number of levels, and its columns."""
+        return self._matrix(X), self._tree_columns.n_levels, self._to_columns()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "trees_")

@@ -39,6 +39,9 @@ def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
     """Each row's place among the column's values, or -1. 7, 7.0 and "7" are one level."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.dtype.categories
+        if len(codes) < len(values):
+            used, codes = np.unique(np.append(codes, -1), return_inverse=True)
+            codes, values = codes[:-1] - 1, values.take(used[1:])
     else:
         codes, values = pd.factorize(column)
     if values.dtype == "str":
@@ -80,26 +83,25 @@ class Columns:
             if levels is not None
         }
 
-    def matrix(self, table: pd.DataFrame | Floats) -> Floats:
+    def matrix(self, table: pd.DataFrame | Floats, check: bool = True) -> Floats:
         """Missing values, and levels not seen in training, are NaN."""
         if self._codes or not isinstance(table, np.ndarray):
             table = self._convert(pd.DataFrame(table, copy=False))
-        if any(np.isinf(table[rows]).any() for rows in chunks(table)):
+        if check and any(np.isinf(table[rows]).any() for rows in chunks(table)):
             row, column = np.argwhere(np.isinf(table))[0]
             raise ValueError(f"X contains infinity, in column {self.names[column]!r}, row {row}")
         return table
 
     def _convert(self, table: pd.DataFrame) -> Floats:
-        plain = [isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in table.dtypes]
-        if all(plain) and not self._codes:
-            return table.to_numpy(float)
+        if not self._codes and (whole := table.to_numpy()).dtype.kind in "fiub":
+            return whole.astype(float, copy=False)
         matrix = np.empty(table.shape, order="F")
         for at, (_, column) in enumerate(table.items()):
             if at in self._codes:
                 codes, values = _distinct(column)
                 known = [self._codes[at].get(value, np.nan) for value in values]
                 matrix[:, at] = np.array([*known, np.nan])[codes]
-            elif plain[at]:
+            elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
                 matrix[:, at] = column.to_numpy()
             elif column.dtype.kind in "mMc" or (_is_category(column) and column.notna().any()):
                 raise ValueError(

@@ -159,11 +159,16 @@ class OrderedGBDT(Booster):
     def _tree_columns(self) -> Columns:
         return self.encoding_.columns(self.columns_)
 
+    def _to_columns(self) -> Floats:
+        sources = self.encoding_.sources()
+        shares = np.zeros((len(sources), self.n_features_in_))
+        for row, behind in zip(shares, sources, strict=True):
+            row[behind] = 1 / len(behind)
+        return shares
+
     def _gains(self) -> Floats:
-        gains, sources = np.zeros(self.n_features_in_), self.encoding_.sources()
-        for behind, gain in zip(sources, self.trees_.gains(len(sources)), strict=True):
-            gains[behind] += gain / len(behind)
-        return gains
+        shares = self._to_columns()
+        return np.einsum("f,fc->c", self.trees_.gains(len(shares)), shares)
 
 
 class OrderedGBDTClassifier(OrderedGBDT, BoostedClassifier):

@@ -1,6 +1,8 @@
 """The interface behind which every model stands, and the registry that finds one by name."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +10,9 @@ from typing import Any, ClassVar
 
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
+from treetrial.digests import file_digest
 from treetrial.errors import InputError
-from treetrial.files import read_json, write_json
+from treetrial.files import read_json, replacing, write_json
 from treetrial.tables.dataset import Inputs, Rows
 
 FORMAT = 1
@@ -45,6 +48,22 @@ class Model(ABC):
     def predict(self, rows: Inputs) -> Floats:
         """A quantity for each row, or a probability for each row and class."""
 
+    def spokesman(self) -> "Model":
+        """The one model that explains this one."""
+        return self
+
+    def gains(self, rows: Inputs) -> Floats:
+        """Each feature's total gain."""
+        raise NotImplementedError
+
+    def contributions(self, rows: Inputs) -> Floats:
+        """SHAP values: row by feature by output. Two classes have one output, for class 1."""
+        raise NotImplementedError
+
+    @property
+    def explains(self) -> bool:
+        return type(self).contributions is not Model.contributions
+
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._write(folder)
@@ -62,6 +81,14 @@ class Model(ABC):
 def make_model(setup: Setup) -> Model:
     entry = MODELS[setup.name]
     return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(setup)
+
+
+@contextmanager
+def saving(folder: Path, dataset: Path) -> Iterator[Path]:
+    """Where to save a model so that it appears whole, marked with the rows that it was made for."""
+    with replacing(folder) as draft:
+        yield draft
+        write_json(file_digest(dataset), draft / "trained_on.json")
 
 
 def load_model(folder: Path, threads: int = 1) -> Model:

@@ -55,6 +55,15 @@ class CatBoost(Booster):
             return self.estimator.predict_proba(pool, thread_count=threads)
         return self.estimator.predict(pool, thread_count=threads)
 
+    def gains(self, rows: Inputs) -> Floats:
+        """CatBoost keeps no gains; its nearest measure is how far splits move predictions."""
+        return self.estimator.get_feature_importance(thread_count=self.setup.threads)
+
+    def _contributions(self, rows: Inputs) -> Floats:
+        return self.estimator.get_feature_importance(
+            self._pool(rows), "ShapValues", thread_count=self.setup.threads
+        )
+
     def _write(self, folder: Path) -> None:
         self.estimator.save_model(str(folder / "catboost.cbm"))
 

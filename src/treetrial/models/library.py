@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,16 @@ class Library(Model):
         if self.setup.n_classes == 2 and predicted.ndim == 1:
             return np.column_stack([1 - predicted, predicted])
         return predicted / self.scale + self.offset
+
+    def contributions(self, rows: Inputs) -> Floats:
+        # Libraries give row by output by feature, with the baseline last.
+        values = np.reshape(
+            self._contributions(rows), (len(rows.features), -1, rows.features.shape[1] + 1)
+        )
+        return values[:, :, :-1].transpose(0, 2, 1).astype(float) / self.scale
+
+    @abstractmethod
+    def _contributions(self, rows: Inputs) -> Any: ...
 
     @abstractmethod
     def _fit(self, train: Rows, valid: Rows) -> None: ...

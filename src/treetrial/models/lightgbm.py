@@ -19,6 +19,7 @@ class LightGBM(Booster):
         "min_samples_leaf": "min_child_samples",
         "max_features": "colsample_bytree",
         "max_bins": "max_bin",
+        "category_smoothing": "cat_smooth",
         "gamma": "min_split_gain",
     }
 
@@ -51,6 +52,14 @@ class LightGBM(Booster):
 
     def _predict(self, rows: Inputs) -> Floats:
         return np.asarray(self.booster.predict(rows.features, num_threads=self.setup.threads))
+
+    def gains(self, rows: Inputs) -> Floats:
+        return self.booster.feature_importance("gain")
+
+    def _contributions(self, rows: Inputs) -> Any:
+        return self.booster.predict(
+            rows.features, pred_contrib=True, num_threads=self.setup.threads
+        )
 
     def _write(self, folder: Path) -> None:
         write_text(self.booster.model_to_string(), folder / "lightgbm.txt")

@@ -34,6 +34,24 @@ class Linear(Model):
         levels = [_one_hot(column) for _, column in rows.features.select_dtypes("category").items()]
         return sparse.hstack([dense, *levels], format="csr") if levels else dense
 
+    def contributions(self, rows: Inputs) -> Floats:
+        """Each feature's term in the sum."""
+        levels = [
+            len(column.cat.categories) + 1
+            for _, column in rows.features.select_dtypes("category").items()
+        ]
+        numbers = len(self.means)
+        owner = np.concatenate(
+            [np.arange(numbers), self.gappy, np.repeat(np.arange(len(levels)) + numbers, levels)]
+        )
+        matrix, terms = sparse.csr_array(self._matrix(rows)), np.arange(len(owner))
+        return np.dstack(
+            [
+                (matrix @ sparse.csr_array((each, (terms, owner.astype(int))))).toarray()
+                for each in self.weights
+            ]
+        )
+
     def predict(self, rows: Inputs) -> Floats:
         # Unlike BLAS, this adds up each row in the same order whatever the size of the batch.
         scores = sparse.csr_array(self._matrix(rows)) @ np.transpose(self.weights) + self.intercepts

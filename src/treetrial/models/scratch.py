@@ -4,10 +4,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
 from treetrial.models.base import Model
 from treetrial.models.booster import LEARNING_RATE, MOST_ROUNDS, PATIENCE
+from treetrial.models.tree_shap import shap_values
 from treetrial.tables.dataset import Inputs, Rows
 
 # Grown in full, trees give probabilities of 0 and 1. These match the scikit-learn models' limits.
@@ -29,7 +32,9 @@ class Scratch(Model):
         params: dict[str, Any] = (
             {"n_jobs": setup.threads, "random_state": setup.seed} if "n_jobs" in usual else {}
         )
-        params |= RESTRAINTS.get(setup.name, {})
+        params |= RESTRAINTS.get(entry.learner_module.rpartition(".")[2], {})
+        if "max_leaves" in setup.params:
+            params["max_depth"] = None
         watch = {}
         if "early_stopping_rounds" in usual:
             params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}
@@ -41,6 +46,24 @@ class Scratch(Model):
             losses = self.estimator.history_["valid"]
             self.curve = (losses if setup.n_classes else (2 * losses) ** 0.5).tolist()
             self.chosen = {"rounds": self.estimator.n_estimators_}
+
+    def gains(self, rows: Inputs) -> Floats:
+        return self.estimator.feature_importances_
+
+    @property
+    def explains(self) -> bool:
+        """TreeSHAP knows only trees that split in two."""
+        return not isinstance(self.estimator.trees_, list)
+
+    def contributions(self, rows: Inputs) -> Floats:
+        learner = self.estimator
+        X, n_levels, to_columns = learner.as_trees_see(rows.features)
+        boosted = hasattr(learner, "start_")
+        outputs = len(learner.start_) if boosted else learner.trees_.values.shape[1]
+        values = np.einsum(
+            "rfo,fc->rco", shap_values(learner.trees_, X, n_levels, outputs), to_columns
+        )
+        return values[:, :, int(outputs == 2) :] / (1 if boosted else len(learner.trees_))
 
     def _write(self, folder: Path) -> None:
         self.estimator.save(folder / "learner.npz")

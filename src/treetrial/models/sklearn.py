@@ -16,7 +16,7 @@ MOST_LEVELS = 100
 
 
 class Tree(Library):
-    saved = (*Library.saved, "levels")
+    saved = (*Library.saved, "levels", "importances")
     estimators: ClassVar = DecisionTreeRegressor, DecisionTreeClassifier
     # Grown in full, a tree gives probabilities of 0 and 1, which no study could use.
     defaults: ClassVar[dict[str, Any]] = {"max_depth": 6, "min_samples_leaf": 20}
@@ -35,6 +35,7 @@ class Tree(Library):
         self.estimator.fit(self._inputs(train), train.target, self.setup.weights(train))
         # Threads would add up a forest's predictions in a varying order.
         self.estimator.n_jobs = 1
+        self.importances = self.estimator.feature_importances_.tolist()
 
     def _inputs(self, rows: Inputs) -> Floats:
         """The numbers, then a column for each of a category's commonest levels."""
@@ -47,6 +48,18 @@ class Tree(Library):
     def _predict(self, rows: Inputs) -> Floats:
         predict = self.estimator.predict_proba if self.setup.n_classes else self.estimator.predict
         return predict(self._inputs(rows))
+
+    def _by_feature(self, values: Floats, rows: Inputs) -> Floats:
+        """Add each category's one-hot columns back together, along the last axis."""
+        widths = [len(self.levels.get(name, [0])) for name in rows.features]
+        return np.add.reduceat(values, np.cumsum([0, *widths[:-1]]), axis=-1)
+
+    def gains(self, rows: Inputs) -> Floats:
+        return self._by_feature(np.array(self.importances), rows)
+
+    def _contributions(self, rows: Inputs) -> Floats:
+        values = self._by_feature(self.estimator.contributions(self._inputs(rows)), rows)
+        return np.pad(values[:, int(self.setup.n_classes == 2) :], [(0, 0), (0, 0), (0, 1)])
 
     def _write(self, folder: Path) -> None:
         save_trees(getattr(self.estimator, "estimators_", [self.estimator]), folder / "trees.npz")

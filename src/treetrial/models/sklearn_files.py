@@ -7,6 +7,7 @@ import numpy as np
 
 from treetrial.arrays import Floats
 from treetrial.errors import InputError
+from treetrial.models.tree_shap import shap_values
 
 FIELDS = (
     "children_left",
@@ -45,6 +46,13 @@ class SavedTrees:
         with Team(self._threads) as team:
             self._trees.add_to(sums, X, team)
         return sums / len(self._trees)
+
+    def contributions(self, X: Floats) -> Floats:
+        """Row by output by column."""
+        values = shap_values(
+            self._trees, X.astype(float), np.zeros(X.shape[1], int), self._trees.values.shape[1]
+        )
+        return values.transpose(0, 2, 1) / len(self._trees)
 
     def predict(self, X: Floats) -> Floats:
         return self.predict_proba(X)[:, 0]

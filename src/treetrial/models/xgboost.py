@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 import xgboost
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -15,12 +16,15 @@ class XGBoost(Booster):
     renames: ClassVar = {"max_features": "colsample_bytree", "max_bins": "max_bin"}
 
     def _fit(self, train: Rows, valid: Rows) -> None:
+        settings = self.settings()
+        if "max_leaves" in settings:
+            settings = {"grow_policy": "lossguide", "max_depth": 0} | settings
         estimator = (XGBClassifier if self.setup.n_classes else XGBRegressor)(
             tree_method="hist",
             enable_categorical=True,
             n_jobs=self.setup.threads,
             early_stopping_rounds=PATIENCE if self.stops_early else None,
-            **self.settings(),
+            **settings,
         )
         estimator.fit(
             train.features,
@@ -39,6 +43,14 @@ class XGBoost(Booster):
     def _predict(self, rows: Inputs) -> Floats:
         self.booster.set_param({"nthread": self.setup.threads})
         return self.booster.inplace_predict(rows.features)
+
+    def gains(self, rows: Inputs) -> Floats:
+        totals = self.booster.get_score(importance_type="total_gain")
+        return np.array([totals.get(name, 0.0) for name in rows.features])
+
+    def _contributions(self, rows: Inputs) -> Floats:
+        matrix = xgboost.DMatrix(rows.features, enable_categorical=True, nthread=self.setup.threads)
+        return self.booster.predict(matrix, pred_contribs=True)
 
     def _write(self, folder: Path) -> None:
         self.booster.save_model(folder / "xgboost.ubj")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from treetrial.catalog import MODELS
+from treetrial.catalog import MODELS, TUNED
 from treetrial.digests import file_digest, value_digest
 from treetrial.errors import InputError, suggest
 from treetrial.pipeline.home import STUDIES
@@ -51,7 +51,11 @@ class Plan:
 
     def models(self, name: str, article: bool = False) -> list[str]:
         models = self.studies[name].all_models
-        return [model for model in models if not article or MODELS[model].kind == "library"]
+        return [
+            model
+            for model in models
+            if not article or (MODELS[model].kind == "library" and model not in TUNED)
+        ]
 
     def threads(self, name: str) -> int:
         """A small table gains nothing from threads; other jobs can use the cores."""
@@ -64,7 +68,9 @@ class Plan:
         """A fingerprint of the settings that bear on the library models."""
         libraries = self.models(name, article=True)
         study = self.studies[name]
-        settings = study.model_dump(exclude_defaults=True, exclude={"models", "params"})
+        settings = study.model_dump(
+            exclude_defaults=True, exclude={"models", "params", "explain", "refit", "retrain"}
+        )
         return value_digest([settings, {model: study.params_of(model) for model in libraries}])[:12]
 
     @property

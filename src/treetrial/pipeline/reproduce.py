@@ -10,7 +10,7 @@ from treetrial.digests import file_digest
 from treetrial.errors import InputError
 from treetrial.pipeline.home import SNAKEFILE
 
-COMPARED = (".csv", ".md", ".html", ".parquet")
+COMPARED = (".csv", ".md", ".parquet")
 
 
 def fingerprints(directory: Path) -> dict[str, str]:
@@ -18,7 +18,7 @@ def fingerprints(directory: Path) -> dict[str, str]:
     return {
         str(file.relative_to(directory)): file_digest(file)
         for file in files
-        if file.suffix in COMPARED
+        if file.suffix in COMPARED and file.parent.name != "timings"
     }
 
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from treetrial.catalog import MODELS
-from treetrial.digests import file_digest, software
+from treetrial.catalog import ENSEMBLES, MODELS, TUNED
+from treetrial.digests import file_digest, software, version
 from treetrial.files import write_text
 from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS
 from treetrial.pipeline.plan import Plan
@@ -49,7 +49,33 @@ def train(plan: Plan, study: str, model: str) -> Ticket:
         settings=plan.studies[study].part(TrainingSettings),
         model=model,
         params=plan.studies[study].params_of(model),
+        folds=plan.studies[study].cross_validation,
     )
+
+
+def tune(plan: Plan, study: str, model: str) -> Ticket:
+    settings = plan.studies[study]
+    return _ticket(
+        "tune",
+        *MODELS[model].modules,
+        model=model,
+        params=settings.params_of(model),
+        seed=settings.seed,
+        folds=settings.cross_validation,
+        trials=settings.tuning and settings.tuning.trials,
+    )
+
+
+def combine(plan: Plan, study: str, model: str) -> Ticket:
+    return _ticket("combine", model=model, members=plan.studies[study].members_of(model))
+
+
+def refit(plan: Plan, study: str) -> Ticket:
+    return _ticket("refit", seed=plan.studies[study].seed, models=plan.models(study))
+
+
+def explain(plan: Plan, study: str, model: str) -> Ticket:
+    return _ticket("explain", model=model, shap=version("lightgbm"), seed=plan.studies[study].seed)
 
 
 def evaluate(plan: Plan, study: str, view: str) -> Ticket:
@@ -70,9 +96,14 @@ def leaks(plan: Plan, study: str) -> Ticket:
     return _ticket("leaks", settings=plan.studies[study].part(FeatureSettings))
 
 
-def curves(plan: Plan, study: str) -> Ticket:
+def details(plan: Plan, study: str) -> Ticket:
     settings = plan.studies[study]
-    return _ticket("curves", time=settings.horizon and settings.time, models=plan.models(study))
+    return _ticket(
+        "details",
+        explain=settings.explain,
+        time=settings.horizon and settings.time,
+        models=plan.models(study),
+    )
 
 
 def page(plan: Plan, study: str) -> Ticket:
@@ -85,6 +116,7 @@ def predictor(plan: Plan, study: str) -> Ticket:
         study=plan.studies[study].model_dump(mode="json", exclude_unset=True),
         roles=plan.studies[study].part(FeatureSettings),
         data=plan.data_digests.get(study),
+        refit=plan.studies[study].refits,
     )
 
 
@@ -103,9 +135,13 @@ def index(plan: Plan) -> Ticket:
 def manifest(plan: Plan, study: str) -> Ticket:
     jobs = {"generate": generate(plan, study)} if study in plan.generated else {}
     jobs |= {"table": table(plan, study), "features": features(plan, study)}
-    jobs |= {f"train {model}": train(plan, study, model) for model in plan.models(study)}
+    for model in plan.models(study):
+        for make in (
+            [combine] if model in ENSEMBLES else [tune, train] if model in TUNED else [train]
+        ):
+            jobs[f"{make.__name__} {model}"] = make(plan, study, model)
     jobs |= {"evaluate": evaluate(plan, study, ""), "summary": summary(plan, study, "")}
-    jobs |= {make.__name__: make(plan, study) for make in (leaks, curves, page, predictor)}
+    jobs |= {make.__name__: make(plan, study) for make in (leaks, details, page, predictor)}
     versions = {name: each for job in jobs.values() for name, each in job["versions"].items()}
     record = {
         "study": plan.studies[study].model_dump(mode="json") | {"models": plan.models(study)},

@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from treetrial.catalog import MODELS
+from treetrial.catalog import MODELS, TUNED
 from treetrial.experiments.results import Results
 from treetrial.report.markdown import cell
 from treetrial.report.summary import RULES
-from treetrial.report.wording import advice, spoken, verdict
+from treetrial.report.wording import advice, on_combining, spoken, ties, verdict
+
+MOST_COLUMNS = 15
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,24 @@ def render(template: str, **content: Any) -> str:
     return pages.get_template(template).render(**content)
 
 
-def study_page(name: str, results: Results, manifest: dict[str, Any], **content: Any) -> str:
+def study_page(
+    name: str, results: Results, details: dict[str, pd.DataFrame], manifest: dict[str, Any]
+) -> str:
+    from treetrial.report.plots import Plots
+
+    data, target = manifest["study"]["data"], manifest["study"]["target"]
     return render(
         "study.html",
         name=name,
-        verdict=verdict(results),
+        source=Path(data).name if isinstance(data, str) else f"the {data['generator']} generator",
+        verdict=verdict(results) + ties(results, details["costs"]),
         advice=advice(results),
+        plots=list(Plots(results, details, target)),
+        details=details,
+        combining=on_combining(results) if len(details["weights"]) else None,
+        wide=_wide,
+        tuning=_tuning(results),
+        importances=_importances(details["importances"], results),
         results=results,
         metric=spoken(results.main_metric),
         models=_models(results),
@@ -64,7 +78,6 @@ def study_page(name: str, results: Results, manifest: dict[str, Any], **content:
         },
         segments=_segments(results),
         manifest=manifest,
-        **content,
     )
 
 
@@ -104,3 +117,38 @@ def _segments(results: Results) -> pd.DataFrame:
     return pd.DataFrame(
         {model: with_intervals(own[own["model"] == model]) for model in models}
     ).reset_index()
+
+
+def _wide(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of (row, column, value), as a grid in the same order."""
+    row, column, value = table.columns
+    grid = table.pivot(index=row, columns=column, values=value)
+    return grid.loc[table[row].unique(), table[column].unique()].reset_index()
+
+
+def _tuning(results: Results) -> pd.DataFrame:
+    scores = {split: results.scores(split)[results.main_metric] for split in ("valid", "test")}
+    rows = [
+        {"model": TUNED[name]}
+        | {
+            f"{split}, {kind}": each[model]
+            for split, each in scores.items()
+            for kind, model in (("default", TUNED[name]), ("tuned", name))
+        }
+        for name in results.ranking
+        if name in TUNED
+    ]
+    return pd.DataFrame(rows)
+
+
+def _importances(table: pd.DataFrame, results: Results) -> dict[str, pd.DataFrame]:
+    by_model = dict(list(table.groupby("model")))
+    return {
+        model: by_model[model]
+        .drop(columns="model")
+        .nlargest(
+            MOST_COLUMNS, ["shap", "gain"] if by_model[model]["shap"].notna().all() else "gain"
+        )
+        for model in results.ranking
+        if model in by_model
+    }

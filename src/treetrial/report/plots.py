@@ -58,17 +58,16 @@ def plot(title: str, caption: str, draw: Callable[[Any], object], height: float 
 
 
 class Plots:
-    def __init__(
-        self, results: Results, curves: pd.DataFrame, confusion: pd.DataFrame, target: str
-    ) -> None:
-        self.results, self.confusion, self.target = results, confusion, printable(target)[:40]
-        self.curves = dict(list(curves.groupby(["curve", "model"])))
+    def __init__(self, results: Results, details: dict[str, pd.DataFrame], target: str) -> None:
+        self.results, self.target = results, printable(target)[:40]
+        self.confusion, self.costs = details["confusion"], details["costs"].set_index("model")
+        self.curves = dict(list(details["curves"].groupby(["curve", "model"])))
         self.winner = str(results.best())
         self.clock = next(
             (c for c in ("date", "period") if (f"actual_by_{c}", self.winner) in self.curves), None
         )
         leading = [model for model in results.ranking if model != "oracle"][:3]
-        self.shown = list(dict.fromkeys([*leading, str(results.best("baseline"))]))
+        self.shown = list(dict.fromkeys([self.winner, *leading, str(results.best("baseline"))]))
 
     def __iter__(self) -> Iterator[Plot]:
         winner, models = self.winner, len(self.results.ranking)
@@ -106,6 +105,11 @@ class Plots:
             yield plot(
                 "Learning curves", "Held-out loss after each round of boosting.", self._learning
             )
+        yield plot(
+            "Quality against cost",
+            "Test error and time to fit. Down and left is better.",
+            self._cost,
+        )
         if "contaminated" in self.results.conditions:
             yield plot(
                 "Clean against contaminated",
@@ -210,6 +214,30 @@ class Plots:
             [m for m in self.results.ranking if ("learning", m) in self.curves][: len(COLOURS)],
         )
         axes.set(xlabel="round", ylabel=spoken(self.results.main_metric))
+
+    def _cost(self, axes: Any) -> None:
+        errors, seconds = (
+            self.results.intervals()["value"].drop("oracle", errors="ignore"),
+            self.costs["fit_seconds"].clip(lower=1e-3),
+        )
+        # Only models that no cheaper one beats are named, with the winner; the rest would collide.
+        frontier = errors[
+            errors <= errors[seconds[errors.index].sort_values().index].cummin()[errors.index]
+        ].index
+        axes.scatter(seconds[errors.index], errors, s=18, color="0.65")
+        for model in dict.fromkeys([self.winner, *frontier]):
+            axes.scatter(
+                seconds[model],
+                errors[model],
+                s=34,
+                label=model,
+                marker="*" if model == self.winner else "o",
+                zorder=3,
+            )
+        axes.set(xscale="log", xlabel="seconds to fit", ylabel=spoken(self.results.main_metric))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(which="minor", labelbottom=False)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
     def _contaminated(self, axes: Any) -> None:
         models, metric = self.results.ranking[::-1], self.results.main_metric

@@ -1,5 +1,8 @@
 """The answer of a study, in plain words."""
 
+import pandas as pd
+
+from treetrial.errors import listing
 from treetrial.experiments.results import Results
 from treetrial.report.markdown import cell
 
@@ -21,7 +24,8 @@ def verdict(results: Results) -> list[str]:
     """Which model, by how much, and how sure."""
     winner, baseline = results.best(), results.best("baseline")
     test = results.scores("test")[results.main_metric]
-    lead = f"{winner} is best on the validation rows. "
+    least = next(model for model in results.ranking if model != "oracle") == winner
+    lead = f"{winner} is {'best' if least else 'as good as any'} on the validation rows. "
     lead += f"Its test {spoken(results.main_metric)} is {cell(test[winner])}"
     if winner == baseline or not baseline:
         return [f"{'Nothing beats the baseline: ' * bool(baseline)}{lead}."]
@@ -56,3 +60,33 @@ def advice(results: Results) -> list[str]:
             else f"The scores of {winner} are too coarse to raise any alert within the capacity."
         )
     return lines
+
+
+def ties(results: Results, costs: pd.DataFrame) -> list[str]:
+    """Which models the test rows cannot tell from the winner, and the cheapest of them."""
+    gaps = results.differences("leader").drop("oracle", errors="ignore")
+    tied = [
+        name
+        for name in results.ranking
+        if name in gaps.index and gaps["low"][name] <= 0 <= gaps["high"][name]
+    ]
+    if not tied:
+        return []
+    seconds = costs.set_index("model")["fit_seconds"][[results.best(), *tied]]
+    return [
+        f"{results.best()} cannot be told apart from {listing(tied)}.",
+        f"The cheapest of these to fit is {seconds.idxmin()} ({seconds.min():.2g} s).",
+    ]
+
+
+def on_combining(results: Results) -> str:
+    single, test = (
+        results.best("ours", "library", "baseline"),
+        results.scores("test")[results.main_metric],
+    )
+    change = test["blend"] / test[single] - 1 if test[single] else 0
+    return (
+        f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the blend's "
+        f"{spoken(results.main_metric)} is {abs(change):.1%} {'below' if change < 0 else 'above'} "
+        f"that of {single}, the best single model on the validation rows."
+    )

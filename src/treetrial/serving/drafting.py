@@ -46,9 +46,11 @@ def draft_study(
     keys = _guess_roles(table, target, task)
     study = FeatureSettings(**given | keys)
     dataset = build_dataset(read_table(data, study, checks)[0], study, checks)
-    leaks = [note for note in checks.notes if note["check"].startswith("leak_")] + find_leaks(
-        dataset, study
-    )
+    leaks = [
+        note
+        for note in checks.notes + find_leaks(dataset, study)
+        if note["check"].startswith("leak_")
+    ]
     if dataset.classes and len(dataset.classes.names) == 2:
         keys["positive"] = dataset.classes.names[1]
     relative = os.path.relpath(data.resolve(), output.parent.resolve())

@@ -1,5 +1,6 @@
 """`treetrial predict`: a row of predictions for each row of a new file."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import pandas as pd
 from treetrial.arrays import Flags, Floats
 from treetrial.digests import file_digest
 from treetrial.errors import InputError, listing, suggest
+from treetrial.experiments.explaining import top_reasons
 from treetrial.files import read_json
-from treetrial.models.base import load_model
+from treetrial.models.base import Model, load_model
 from treetrial.serving.monitoring import watch_column, watch_errors
 from treetrial.serving.new_rows import read_new_rows
 from treetrial.serving.predictor import Predictor, main_score
@@ -26,7 +28,9 @@ class Outcome:
     notes: pd.DataFrame
 
 
-def predict(study: Study, folder: Path, new: Path, model: str | None, threads: int) -> Outcome:
+def predict(
+    study: Study, folder: Path, new: Path, model: str | None, threads: int, reasons: int = 0
+) -> Outcome:
     saved, checks = Predictor.load(folder / "manifest.json"), LenientChecks(str(new))
     name = model or saved.winner
     if name not in saved.models:
@@ -39,9 +43,13 @@ def predict(study: Study, folder: Path, new: Path, model: str | None, threads: i
     # A bad target spoils the check on today's error, not the prediction.
     spoilt = [row for column, rows in checks.unusable.items() if column != target for row in rows]
     fallback = table.index.isin(spoilt) | blank.to_numpy()
-    predicted = _scores(folder, name, saved, inputs, threads)
+    refit = saved.refit and model is None
+    chosen = _load(folder, name, refit, saved, threads)
+    predicted = np.array(chosen.predict(inputs))
     if fallback.any():
-        predicted[fallback] = _scores(folder, saved.baseline, saved, inputs, threads)[fallback]
+        predicted[fallback] = _load(folder, saved.baseline, False, saved, threads).predict(inputs)[
+            fallback
+        ]
 
     _note_ids(table, saved, checks)
     for feature, then, (_, column) in zip(
@@ -61,16 +69,32 @@ def predict(study: Study, folder: Path, new: Path, model: str | None, threads: i
     if target in table:
         watch_errors(table, predicted, saved, record, study.retrain, checks)
     output = _output(table, predicted, fallback, saved, record.threshold)
-    return Outcome(name, output, pd.DataFrame(checks.notes, columns=["check", "column", "message"]))
+    if reasons:
+        output = output.join(_reasons(chosen, inputs, predicted, saved, reasons)[~fallback])
+    return Outcome(
+        name + ", refitted on every labelled row" * refit,
+        output,
+        pd.DataFrame(checks.notes, columns=["check", "column", "message"]),
+    )
 
 
-def _scores(folder: Path, name: str, saved: Predictor, inputs: Inputs, threads: int) -> Floats:
+def _load(folder: Path, name: str, refit: bool, saved: Predictor, threads: int) -> Model:
+    place = folder / "refit" if refit else folder / name
     try:
-        if read_json(folder / name / "trained_on.json") != saved.dataset:
+        if read_json(place / "trained_on.json") != saved.dataset:
             raise InputError(f"the last run in {folder.parent} did not finish; run the study again")
-        return np.array(load_model(folder / name, threads).predict(inputs))
-    except OSError as error:
+        return load_model(place / name if refit else place, threads)
+    except (OSError, json.JSONDecodeError) as error:
         raise InputError(f"cannot load the model {name!r}: {error}. Run the study again") from None
+
+
+def _reasons(
+    model: Model, inputs: Inputs, predicted: Floats, saved: Predictor, count: int
+) -> pd.DataFrame:
+    if not (spokesman := model.spokesman()).explains:
+        raise InputError(f"{spokesman.setup.name} cannot give reasons; choose another --model")
+    likeliest = predicted.argmax(axis=1) if saved.classes and len(saved.classes.names) > 2 else None
+    return top_reasons(spokesman, inputs, [each.name for each in saved.features], likeliest, count)
 
 
 def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:

@@ -48,6 +48,7 @@ class Predictor(BaseModel):
     segments: dict[str, list[Any]]
     metric: str
     winner: str
+    refit: bool  # whether the winner was fitted again, on every labelled row
     baseline: str
     models: dict[str, Record]
 

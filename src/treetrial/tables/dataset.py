@@ -16,7 +16,7 @@ from treetrial.tables.encoding import Feature
 @dataclass(frozen=True)
 class Inputs:
     features: pd.DataFrame  # floats and frozen categories, named f0, f1, ...
-    references: pd.DataFrame  # ready-made predictions, by model name; never features
+    references: pd.DataFrame  # ready-made predictions, by model name, and each row's time and group
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ class Rows(Inputs):
             self.features.iloc[positions], self.references.iloc[positions], self.target[positions]
         )
 
+    def followed_by(self, other: "Rows") -> "Rows":
+        features, references = (
+            pd.concat([self.features, other.features]),
+            pd.concat([self.references, other.references]),
+        )
+        return Rows(features, references, np.concatenate([self.target, other.target]))
+
     def sample(self, most: int, random: np.random.Generator) -> "Rows":
         return self.take(np.sort(random.permutation(len(self.target))[:most]))
 
@@ -38,8 +45,12 @@ class Dataset:
     features: list[Feature]
     classes: Classes | None
 
-    def rows(self, split: str) -> Rows:
-        part = self.table[self.table["split"] == split]
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes.names) if self.classes else 0
+
+    def rows(self, *splits: str) -> Rows:
+        part = self.table[self.table["split"].isin(splits)]
         names = [f"f{position}" for position in range(len(self.features))]
         references = part.drop(columns=["split", "target", *names])
         return Rows(part[names], references, part["target"].to_numpy())

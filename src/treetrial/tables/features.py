@@ -10,7 +10,7 @@ from treetrial.tables.encoding import encode_features
 from treetrial.tables.identifiers import is_identifier
 from treetrial.tables.labels import fold
 from treetrial.tables.panel import panel_features
-from treetrial.tables.splits import split_rows
+from treetrial.tables.splits import groups_of, split_rows
 
 
 def build_dataset(
@@ -38,6 +38,11 @@ def build_dataset(
         target = target.cat.set_categories(classes.names).cat.codes.astype("int64")
     if truth is not None:
         references["oracle"] = 1 - truth if classes and classes.names[1] == "0" else truth
+
+    if study.time:
+        references["time"] = table[study.time]
+    if study.split.group:
+        references["group"] = groups_of(table, study.split.group)
 
     kept = [column[parts.index] for column in columns]
     encoded, features = encode_features(kept, parts == "train", checks)

@@ -1,6 +1,7 @@
 """The two synthetic tables of "From a Single Tree to a Forest", draw for draw.
 
-Each generator returns its table and, for every row, the true expected value of `y`.
+Each generator returns its table and, for every row, the true expected value of `y`. With
+`redraw`, the seed's merchants or items stay as they are, and the rows are drawn afresh.
 """
 
 import math
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
+from treetrial.streams import stream
 from treetrial.tables.lags import Past
 
 MERCHANT_TYPES = {"retail": 0.45, "digital": 0.22, "travel": 0.13, "services": 0.20}
@@ -20,15 +22,24 @@ PROMOTIONS = pd.DataFrame(
 ITEMS, DAYS, STORE_OFFSETS, NOISE = 20, 120, (-2, 3), 4.0
 
 
-def fraud(seed: int, rows: int = 6000) -> tuple[pd.DataFrame, Floats]:
+def _transactions(random: np.random.Generator, rows: int) -> tuple[Floats, ...]:
+    return (
+        random.lognormal(4.7, 0.9, rows),
+        random.lognormal(3.2, 1.1, rows),
+        random.choice(list(MERCHANT_TYPES), rows, p=list(MERCHANT_TYPES.values())),
+        random.integers(0, MERCHANTS, rows),
+    )
+
+
+def fraud(seed: int, rows: int = 6000, redraw: int | None = None) -> tuple[pd.DataFrame, Floats]:
     from sklearn.model_selection import train_test_split
 
     random = np.random.default_rng(seed)
-    amount = random.lognormal(4.7, 0.9, rows)
-    distance = random.lognormal(3.2, 1.1, rows)
-    kind = random.choice(list(MERCHANT_TYPES), rows, p=list(MERCHANT_TYPES.values()))
-    merchant = random.integers(0, MERCHANTS, rows)
+    amount, distance, kind, merchant = _transactions(random, rows if redraw is None else 6000)
     offsets = random.normal(0, 0.7, MERCHANTS)
+    if redraw is not None:
+        random = stream(redraw, "redraw")
+        amount, distance, kind, merchant = _transactions(random, rows)
     logit = -5.1 + np.log1p(amount / 100) + 1.4 * (distance > 150) + 0.9 * (kind == "digital")
     probability = 1 / (1 + np.exp(-(logit + offsets[merchant])))
     y = random.binomial(1, probability)
@@ -49,9 +60,10 @@ def fraud(seed: int, rows: int = 6000) -> tuple[pd.DataFrame, Floats]:
     return pd.DataFrame(table), probability
 
 
-def sales(seed: int) -> tuple[pd.DataFrame, Floats]:
+def sales(seed: int, redraw: int | None = None) -> tuple[pd.DataFrame, Floats]:
     random = np.random.default_rng(seed)
     item_offsets = random.normal(0, 5, ITEMS)
+    random = random if redraw is None else stream(redraw, "redraw")
     day, item, store = np.indices((DAYS, ITEMS, len(STORE_OFFSETS))).reshape(3, -1)
     # The published file alternates the two draws, row by row.
     uniform, noise = np.array([(random.random(), random.normal(0, NOISE)) for _ in day]).T

@@ -50,7 +50,11 @@ class Ensemble:
 
         def add(rows: slice) -> None:
             arrays = self.nodes, self.values, self.words, starts
-            add_predictions(*arrays, by_column(X[rows]), sums[rows], new_scratch())
+            # Checked here, the rows are already in the cache.
+            if np.isinf(columns := by_column(X[rows])).any():
+                column, row = np.argwhere(np.isinf(columns))[0]
+                raise ValueError(f"X contains infinity, in column {column}, row {rows.start + row}")
+            add_predictions(*arrays, columns, sums[rows], new_scratch())
 
         team.map(add, chunks(X))
 

@@ -284,8 +284,12 @@ def _split(member: Member, shared: Shared, own: Own, search: Search, parent: int
     larger = max(len(left), len(right))
     final = not may_split(search.limit, larger, leaf.depth + 1, sapling.used[0])
     for place in range(*share(member, len(shared.features))):
-        if place == 0 or not (final or len(shared.ranks)):
-            _partition(shared.entries[place, leaf.start : leaf.end], own.sides, search.line)
+        entries = shared.entries[place, leaf.start : leaf.end]
+        # A column that is constant here is never searched below, so its order no longer matters.
+        if place == 0 or not (
+            final or len(shared.ranks) or rank_of(entries[0]) == rank_of(entries[-1])
+        ):
+            _partition(entries, own.sides, search.line)
 
 
 @helper

@@ -1,0 +1,83 @@
+"""Does combining models help? Each way of combining learns from out-of-fold predictions."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treetrial.catalog import MODELS
+from treetrial.experiments.predictions import Scored, load_predictions, with_predictions
+from treetrial.files import read_parquet
+from treetrial.models.base import Setup, make_model
+from treetrial.models.mixtures import Average
+
+
+def combine(name: str, paths: Sequence[Path]) -> tuple[pd.DataFrame, dict[str, Any], Average]:
+    """Like `train_model`, from the members' saved predictions."""
+    parts: dict[tuple[str, str], list[Scored]] = {}
+    for each in load_predictions(paths, ("oof", "valid", "test")):
+        parts.setdefault((each.condition, each.split), []).append(each)
+    layout, _ = read_parquet(paths[0])
+    tables, record, models = [], {}, {}
+    for (condition, split), members in parts.items():
+        predictions = {each.model: each.predicted for each in members}
+        if split == "oof":
+            first = members[0].predicted
+            model = make_model(Setup(name, first.shape[1] if first.ndim == 2 else 0, seed=0))
+            assert isinstance(model, Average)
+            model.learn(predictions, members[0].target)
+            models[condition], record[condition] = model, {"weights": model.weights, "curve": []}
+        rows = layout[(layout["condition"] == condition) & (layout["split"] == split)]
+        tables.append(with_predictions(rows, models[condition].combine(predictions)))
+    return pd.concat(tables, ignore_index=True), record, models["base"]
+
+
+def _base_valid(scored: Iterable[Scored]) -> list[Scored]:
+    return [each for each in scored if (each.condition, each.split) == ("base", "valid")]
+
+
+def weights_table(scored: Iterable[Scored]) -> pd.DataFrame:
+    rows = [
+        (each.model, *item)
+        for each in _base_valid(scored)
+        for item in each.facts.get("weights", {}).items()
+    ]
+    return pd.DataFrame(rows, columns=["model", "member", "weight"])
+
+
+def correlations_table(scored: Iterable[Scored]) -> pd.DataFrame:
+    """The correlation of each two models' errors on the validation rows."""
+    errors = {
+        each.model: (
+            each.predicted
+            - (
+                np.eye(each.predicted.shape[1])[each.target]
+                if each.predicted.ndim == 2
+                else each.target
+            )
+        ).ravel()
+        for each in _base_valid(scored)
+        if MODELS[each.model].kind in ("ours", "library") or each.model == "linear"
+    }
+    return (
+        pd.DataFrame(errors)
+        .corr()
+        .rename_axis("model")
+        .reset_index()
+        .melt("model", var_name="other", value_name="correlation")
+    )
+
+
+def settings_table(scored: Iterable[Scored]) -> pd.DataFrame:
+    """Each model's parameters, given or chosen."""
+    rows = [
+        (each.model, key, str(value))
+        for each in _base_valid(scored)
+        for key, value in (
+            each.facts.get("params", {}) | {"rounds": each.facts.get("rounds")}
+        ).items()
+        if value is not None
+    ]
+    return pd.DataFrame(rows, columns=["model", "parameter", "setting"])

@@ -1,0 +1,65 @@
+"""Which columns does a model rely on? Three answers, which need not agree."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats
+from treetrial.metrics import main_loss
+from treetrial.models.base import Model
+from treetrial.streams import stream
+from treetrial.tables.dataset import Dataset, Inputs, Rows
+
+PERMUTED_ROWS = 1000
+SHAP_ROWS = 50
+MOST_PERMUTED = 30
+
+
+def importances_table(name: str, model: Model, dataset: Dataset, seed: int) -> pd.DataFrame:
+    """Gain and mean |SHAP| as shares, and the rise in test loss when a column is shuffled."""
+    random, model = stream(seed, "importance"), model.spokesman()
+    rows = dataset.rows("test").sample(PERMUTED_ROWS, random)
+    gains = model.gains(rows)
+    shap = (
+        np.abs(model.contributions(rows.sample(SHAP_ROWS, random))).mean(axis=(0, 2))
+        if model.explains
+        else gains * np.nan
+    )
+    leading = np.argsort(-np.fmax(_shares(gains), _shares(shap)), kind="stable")[:MOST_PERMUTED]
+    rises = np.full(len(gains), np.nan)
+    rises[leading] = _rises(model, rows, leading, random.permutation(len(rows.target)))
+    columns = {"gain": _shares(gains), "permutation": rises, "shap": _shares(shap)}
+    return pd.DataFrame(
+        {"model": name, "column": [each.name for each in dataset.features]} | columns
+    )
+
+
+def _shares(values: Floats) -> Floats:
+    return values / (values.sum() or 1)
+
+
+def _rises(model: Model, rows: Rows, columns: Floats, order: Floats) -> Floats:
+    # One large batch costs far less than a call for each column.
+    copies = [
+        rows.features.assign(**{f"f{at}": rows.features[f"f{at}"].array[order]}) for at in columns
+    ]
+    predicted = model.predict(replace(rows, features=pd.concat([rows.features, *copies])))
+    losses = np.array(
+        [main_loss(rows.target, each) for each in np.split(predicted, len(copies) + 1)]
+    )
+    return losses[1:] - losses[0]
+
+
+def top_reasons(
+    model: Model, rows: Inputs, names: list[str], classes: Floats | None, count: int
+) -> pd.DataFrame:
+    """For each row, the columns that moved its prediction most, and by how much in raw score."""
+    values = model.contributions(rows)
+    own = values[:, :, -1] if classes is None else values[np.arange(len(values)), :, classes]
+    order = np.argsort(-np.abs(own), axis=1, kind="stable")[:, :count]
+    reasons = {}
+    for rank, at in enumerate(order.T, 1):
+        reasons[f"reason_{rank}"] = np.array(names)[at]
+        reasons[f"reason_{rank}_effect"] = own[np.arange(len(own)), at]
+    return pd.DataFrame(reasons, rows.features.index)

@@ -1,0 +1,108 @@
+"""Cross-validation that respects strata, groups and time."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats, Ints
+from treetrial.models.base import Model, Setup, make_model
+from treetrial.models.mixtures import Committee
+from treetrial.streams import stream
+from treetrial.tables.dataset import Rows
+from treetrial.tables.splits import shares_before
+
+type Fold = tuple[Ints, Ints]  # the positions to fit on, and those held out
+MORE_ROUNDS = 1.15  # for a fit on more rows than the ones that chose the number
+
+
+def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) -> list[Fold]:
+    """Folds over the train rows and the valid rows that follow them. The test rows are in none."""
+    links = pool.references
+    if "time" in links:
+        # The later half of the train rows, in blocks, and then the valid rows. Each follows its past.
+        share = (links["time"][:n_train].rank().to_numpy() - 0.5) / n_train
+        block = np.append(
+            np.floor((2 * share - 1) * (count - 1)), np.full(len(links) - n_train, count - 1)
+        )
+        masks = [(block < at, block == at) for at in range(count)]
+    else:
+        strata = pd.Series(pool.target if classify else 0, links.index)
+        groups = (
+            links["group"] if "group" in links else pd.Series(np.arange(len(links)), links.index)
+        )
+        block = (shares_before(strata, groups, stream(seed, "folds")).to_numpy() * count).astype(
+            int
+        )
+        masks = [(block != at, block == at) for at in range(count)]
+    folds = []
+    for fit, held in masks:
+        if "group" in links:
+            held = held & ~links["group"].isin(links["group"][fit]).to_numpy()
+        if fit.any() and held.any():
+            # Libraries cannot predict a class that they never met, so it lends the fold one row.
+            absent = np.setdiff1d(pool.target, pool.target[fit]) if classify else np.empty(0)
+            lent = np.array([np.argmax(pool.target == each) for each in absent], int)
+            folds.append((np.union1d(np.flatnonzero(fit), lent), np.flatnonzero(held)))
+    return folds
+
+
+def fit_all(tasks: Sequence[Callable[[int], Model]], threads: int) -> list[Model]:
+    """Each task is told how many threads it has. Fits side by side use cores best."""
+    with ThreadPoolExecutor(threads) as workers:
+        return list(workers.map(lambda task: task(max(1, threads // len(tasks))), tasks))
+
+
+def fitting(
+    setup: Setup, repeat: int, rows: Callable[[], tuple[Rows, Rows]]
+) -> Callable[[int], Model]:
+    """One of several fits of a model, each with a seed of its own."""
+
+    def fit(threads: int) -> Model:
+        model = make_model(replace(setup, threads=threads, seed=(setup.seed + repeat) % 2**31))
+        model.fit(*rows())
+        return model
+
+    return fit
+
+
+def refitting(
+    setup: Setup, rounds: int | None, rows: Rows, repeat: int = 0
+) -> Callable[[int], Model]:
+    """A fit on all these rows, for as many rounds as cross-validation chose."""
+    if rounds and "n_estimators" not in setup.params:
+        setup = replace(setup, params=setup.params | {"n_estimators": round(MORE_ROUNDS * rounds)})
+    return fitting(setup, repeat, lambda: (rows, rows.take(np.arange(min(32, len(rows.target))))))
+
+
+@dataclass(frozen=True)
+class CrossValidated:
+    models: list[Model]
+    held: Ints  # the positions that were held out, in order
+    predicted: Floats  # for those, each by the model that did not see it
+
+
+def cross_validate(setup: Setup, pool: Rows, folds: list[Fold]) -> CrossValidated:
+    """Each fold's held-out rows tell its model when to stop."""
+    tasks = [
+        fitting(setup, at, lambda fit=fit, held=held: (pool.take(fit), pool.take(held)))  # type: ignore[misc]
+        for at, (fit, held) in enumerate(folds)
+    ]
+    models = fit_all(tasks, setup.threads)
+    held = np.concatenate([rows for _, rows in folds])
+    predicted = np.concatenate(
+        [m.predict(pool.take(rows)) for m, (_, rows) in zip(models, folds, strict=True)]
+    )
+    return CrossValidated(models, np.sort(held), predicted[np.argsort(held)])
+
+
+def model_for_new_rows(setup: Setup, pool: Rows, done: CrossValidated) -> Model:
+    """The mean of the folds' models; but in time, where they all lack the latest rows, a refit."""
+    if "time" not in pool.references:
+        return Committee.of(done.models)
+    last = done.models[-1]
+    model = refitting(setup, last.chosen.get("rounds"), pool)(setup.threads)
+    model.chosen, model.curve = last.chosen, last.curve
+    return model

@@ -1,0 +1,66 @@
+"""How much effort a model gets. It follows from the size of the table, never from the clock."""
+
+from typing import Any
+
+import numpy as np
+
+from treetrial.catalog import MODELS
+from treetrial.models.base import Setup
+from treetrial.tables.dataset import Dataset
+
+# Each member's own settings, on a small table. docs/methods.md says how they were chosen.
+MEMBERS: dict[str, dict[str, Any]] = {
+    "hist_shallow": {
+        "learning_rate": 0.04,
+        "max_leaves": 4,
+        "max_features": 0.5,
+        "subsample": 0.7,
+        "reg_lambda": 5,
+        "min_samples_leaf": 10,
+    },
+    "hist_deep": {
+        "learning_rate": 0.03,
+        "max_leaves": 24,
+        "max_features": 0.6,
+        "subsample": 0.8,
+        "reg_lambda": 2,
+        "min_samples_leaf": 10,
+    },
+    "ordered_shallow": {"learning_rate": 0.06, "max_depth": 4, "max_bins": 128},
+    "ordered_deep": {
+        "learning_rate": 0.05,
+        "max_depth": 6,
+        "boosting": "plain",
+        "max_features": 0.7,
+        "subsample": 0.7,
+    },
+    "forest_small_leaves": {"n_estimators": 60, "min_samples_leaf": 2, "max_features": 0.3},
+}
+SMALL_CELLS = 200_000
+LARGE_CELLS = 3_000_000
+
+
+def cells(dataset: Dataset) -> int:
+    outputs = dataset.n_classes if dataset.n_classes > 2 else 1
+    return len(dataset.table) * len(dataset.features) * outputs
+
+
+def fold_count(dataset: Dataset, asked: int | str | None, name: str) -> int | None:
+    if asked is None or not MODELS[name].folds:
+        return None
+    if isinstance(asked, int):
+        return asked
+    return 3 if "time" in dataset.table or cells(dataset) > LARGE_CELLS else 5
+
+
+def setup_for(
+    dataset: Dataset, name: str, params: dict[str, Any], seed: int, threads: int
+) -> Setup:
+    """On a larger table, a member takes longer steps and a forest grows fewer, coarser trees."""
+    own, haste = dict(MEMBERS.get(name, {})), max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
+    if "learning_rate" in own:
+        own["learning_rate"] = min(0.25, round(own["learning_rate"] * haste, 3))
+    if "n_estimators" in own:
+        own["n_estimators"] = max(8, round(own["n_estimators"] / haste**1.5))
+        own["min_samples_leaf"] = round(own["min_samples_leaf"] * haste**1.5)
+    return Setup(name, dataset.n_classes, seed, threads, own | params)

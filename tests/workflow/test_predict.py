@@ -1,0 +1,163 @@
+"""init, run and predict, as a new user meets them."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, Project, claims_table
+
+from treetrial.cli import main
+
+NEW = claims_table(300, seed=5)
+MODELS = ["xgboost", "lightgbm", "catboost", "sklearn_forest", "hist_gbdt", "c45"]
+
+
+@pytest.fixture(scope="module")
+def claims(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("claims"))
+    claims_table(1500).to_csv(project.folder / "claims.csv", index=False)
+    assert project.treetrial("init", "claims.csv", "--target", "Outcome").returncode == 0
+    study = (project.folder / "claims.yaml").read_text()
+    project.write("claims.yaml", f"{study}capacity: 0.2\nmodels: [{', '.join(MODELS)}]\n")
+    project.run("claims.yaml")
+    (project.folder / "claims.csv").unlink()
+    shutil.rmtree(project.results / "claims/work")
+    return project
+
+
+@pytest.fixture
+def predict(tmp_path, capsys):
+    def run(study, table, *options):
+        new, output = tmp_path / "new.csv", tmp_path / "out.csv"
+        new.write_text(table if isinstance(table, str) else table.to_csv(index=False))
+        main(
+            ["predict", str(study), str(new), "-o", str(output), "-d", str(study.parent), *options]
+        )
+        return pd.read_csv(output), capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def score(claims, predict):
+    return lambda *arguments: predict(claims.folder / "claims.yaml", *arguments)
+
+
+def test_the_winner_scores_every_row_in_order(claims, score):
+    output, said = score(NEW.drop(columns="outcome"))
+    metrics = pd.read_csv(claims.results / "claims/metrics.csv")
+    valid = metrics.query("split == 'valid' and metric == 'log_loss'").set_index("model")["value"]
+    rule = pd.read_csv(
+        claims.results / "claims/decisions.csv", index_col=["model", "rule", "split"]
+    )
+    assert f"with {valid.idxmin()}:" in said
+    assert output.columns.tolist() == ["claim", "prediction", "alert", "fallback"]
+    assert output["claim"].equals(NEW["claim"])
+    threshold = rule["threshold"][valid.idxmin(), "capacity", "test"]
+    assert output["alert"].tolist() == (output["prediction"] >= threshold).tolist()
+    assert "within the study's limits" in said
+
+
+@pytest.mark.parametrize("model", [*MODELS, "linear", "best_column", "prior"])
+def test_a_saved_model_repeats_its_test_predictions_in_any_batch(claims, score, model):
+    saved = pd.read_parquet(claims.results / f"claims/predictions/{model}.parquet").query(
+        "split == 'test'"
+    )
+    rows = claims_table(1500).iloc[saved["row"] - 2]
+    output = score(rows, "--model", model)[0]["prediction"]
+    np.testing.assert_allclose(output, saved["probability_1"], atol=1e-12)
+    alone = rows.iloc[[9], ::-1].to_csv(index=False, sep=";", decimal=",").upper()
+    assert score(alone, "--model", model)[0]["prediction"][0] == output[9]
+
+
+def test_what_is_wrong_with_a_file_is_reported(score):
+    table = NEW.astype({"amount": str})
+    table.loc[3, "amount"], table.loc[4, "amount"], table.loc[5, "channel"] = "lots", "inf", "post"
+    table.loc[7, "claim"] = "=1+1"
+    table.loc[9, "claim"] = table["claim"][8]
+    output, said = score(table)
+    assert np.flatnonzero(output["fallback"]).tolist() == [3, 4]
+    assert output["prediction"][3] == score(table, "--model", "prior")[0]["prediction"][0]
+    assert output["claim"][7] == "'=1+1"
+    for words in (
+        "Fallback: 2 rows",
+        "row 5: 'lots' is not a number",
+        "such as 'post'",
+        "repeat an id",
+    ):
+        assert words in said
+    with pytest.raises(SystemExit, match="missing: 'age', 'amount'"):
+        score(NEW.drop(columns=["amount", "age"]))
+
+
+def test_drift_and_error_call_for_retraining(score):
+    assert "Retrain" not in score(NEW)[1]
+    assert (
+        "passed for amount, (the predictions)"
+        in score(NEW.assign(amount=NEW["amount"] * 9).iloc[:, :-1])[1]
+    )
+    assert (
+        "passed for age." in score(NEW.assign(age=NEW["age"].mask(NEW.index < 150)).iloc[:, :-1])[1]
+    )
+    said = score(NEW.assign(outcome=NEW["outcome"].where(NEW["channel"] != "phone", "fraud")))[1]
+    assert "channel = phone" in said.splitlines()[-1]
+    assert "channel = web" not in said.splitlines()[-1]
+
+
+def test_reasons(score):
+    output = score(NEW, "--model", "hist_gbdt", "--reasons", "2")[0]
+    top = output.loc[NEW["amount"].idxmax()]
+    assert (top["reason_1"], top["reason_1_effect"] > abs(top["reason_2_effect"])) == (
+        "amount",
+        True,
+    )
+
+
+def test_a_changed_study_is_mentioned(claims, predict, tmp_path):
+    shutil.copytree(claims.folder, copy := tmp_path / "copy")
+    study = copy / "claims.yaml"
+    assert "has changed" not in predict(study, NEW)[1]
+    study.write_text(study.read_text().replace("capacity: 0.2", "capacity: 0.3"))
+    assert "has changed since the run (capacity)" in predict(study, NEW)[1]
+
+
+def test_no_input_is_overwritten(claims):
+    study = str(claims.folder / "claims.yaml")
+    with pytest.raises(SystemExit, match="choose another name"):
+        main(["predict", study, "new.csv", "-o", "./new.csv"])
+    with pytest.raises(SystemExit, match="already exists"):
+        main(["init", "claims.csv", "--target", "outcome", "-o", study])
+
+
+def test_a_forecast_uses_its_saved_history(project, predict):
+    random = np.random.default_rng(0)
+    days = pd.date_range("2025-01-01", periods=103).strftime("%Y-%m-%d")
+    table = pd.MultiIndex.from_product([days, [7, 8, 9]], names=["day", "item_id"]).to_frame(False)
+    table["promo"] = random.integers(2, size=len(table))
+    table["sold"] = 10 * table["item_id"] + 30 * table["promo"] + random.normal(size=len(table))
+    table[:300].to_csv(project.folder / "s.csv", index=False)
+    project.treetrial("init", "s.csv", "--target", "sold")
+    study = (project.folder / "s.yaml").read_text()
+    assert "series: [item_id]" in study
+    project.write("s.yaml", study.replace("horizon: 1", "horizon: 2") + "known: [promo]\n")
+    project.run("s.yaml")
+    future = table[300:].reset_index(drop=True)
+    future.loc[5, "item_id"] = 99
+    output = predict(project.folder / "s.yaml", future.drop(columns="sold"))[0]
+    assert output["fallback"].tolist() == [0] * 5 + [1] * 4
+    np.testing.assert_allclose(output["prediction"][:5], future["sold"][:5], atol=4)
+    assert np.isfinite(output["prediction"]).all()
+    assert (
+        predict(project.folder / "s.yaml", future[4:5])[0]["prediction"][0]
+        == output["prediction"][4]
+    )
+
+
+def test_results_saved_in_format_1_still_predict(predict):
+    folder = ROOT / "tests/workflow/format_1"
+    expected = pd.read_csv(folder / "expected.csv")
+    for model in expected:
+        options = ["--model", model] * (model != "winner")
+        output = predict(folder / "s.yaml", NEW[: len(expected)], *options)[0]
+        np.testing.assert_allclose(output["prediction"], expected[model], atol=1e-6)

@@ -1,0 +1,11 @@
+from treetrial.experiments.explaining import importances_table
+from treetrial.files import write_parquet
+from treetrial.models.base import load_model
+from treetrial.pipeline.job import Job
+from treetrial.tables.dataset import Dataset
+
+
+def main(job: Job) -> None:
+    model, dataset = load_model(job.input("model")), Dataset.load(job.input("dataset"))
+    table = importances_table(job.ticket["model"], model, dataset, job.ticket["seed"])
+    write_parquet(table, {}, job.output("importances"))
