@@ -70,7 +70,7 @@ PORTFOLIO = {
     "hist_deep": "hist_gbdt",
     "ordered_shallow": "ordered_gbdt",
     "ordered_deep": "ordered_gbdt",
-    "forest_small_leaves": "random_forest",
+    "catboost_crossed": "catboost",
 }
 MODELS |= {name: MODELS[original] for name, original in (TUNED | PORTFOLIO).items()}
 

@@ -34,7 +34,8 @@ MEMBERS: dict[str, dict[str, Any]] = {
         "max_features": 0.7,
         "subsample": 0.7,
     },
-    "forest_small_leaves": {"n_estimators": 60, "min_samples_leaf": 2, "max_features": 0.3},
+    # CatBoost crosses many-level categories with each other and with ranges of numbers.
+    "catboost_crossed": {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 128},
 }
 SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
@@ -56,11 +57,8 @@ def fold_count(dataset: Dataset, asked: int | str | None, name: str) -> int | No
 def setup_for(
     dataset: Dataset, name: str, params: dict[str, Any], seed: int, threads: int
 ) -> Setup:
-    """On a larger table, a member takes longer steps and a forest grows fewer, coarser trees."""
+    """On a larger table, a member takes longer steps."""
     own, haste = dict(MEMBERS.get(name, {})), max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
     if "learning_rate" in own:
         own["learning_rate"] = min(0.25, round(own["learning_rate"] * haste, 3))
-    if "n_estimators" in own:
-        own["n_estimators"] = max(8, round(own["n_estimators"] / haste**1.5))
-        own["min_samples_leaf"] = round(own["min_samples_leaf"] * haste**1.5)
     return Setup(name, dataset.n_classes, seed, threads, own | params)

@@ -15,7 +15,7 @@ from treetrial.models.base import Setup
 from treetrial.models.mixtures import Committee
 from treetrial.tables.dataset import Dataset
 
-SEEDS = 3
+SEEDS = 2
 
 
 def refit_winner(

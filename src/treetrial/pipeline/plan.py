@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from treetrial.catalog import MODELS, TUNED
+from treetrial.catalog import MODELS, PORTFOLIO, TUNED
 from treetrial.digests import file_digest, value_digest
 from treetrial.errors import InputError, suggest
 from treetrial.pipeline.home import STUDIES
@@ -54,7 +54,7 @@ class Plan:
         return [
             model
             for model in models
-            if not article or (MODELS[model].kind == "library" and model not in TUNED)
+            if not article or (MODELS[model].kind == "library" and model not in TUNED | PORTFOLIO)
         ]
 
     def threads(self, name: str) -> int:
