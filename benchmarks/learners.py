@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import contenders
+import numpy as np
 from cases import REAL, TASKS, Case, real, synthetic
 from threadpoolctl import threadpool_limits
 
@@ -81,10 +82,15 @@ def fastest(task: Callable[[], object], budget: float = SECONDS_OF_REPEATS) -> f
     return min(times)
 
 
-def measure(model: Any, case: Case, predicting: bool) -> dict[str, float]:
+def measure(model: Any, case: Case, predicting: bool, averaged: bool) -> dict[str, float]:
     found = {"fit": fastest(lambda: model.fit(case.X, case.y))}
     predict = model.predict_proba if TASKS[case.task] else model.predict
-    found["loss"] = main_loss(case.new_y, predict(case.new_X))
+    predicted = predict(case.new_X)
+    if averaged and predicted.ndim == 2:
+        # These can give a probability of 0, on which log loss measures only its own floor.
+        found["loss"] = float(np.square(predicted - np.eye(predicted.shape[1])[case.new_y]).mean())
+    else:
+        found["loss"] = main_loss(case.new_y, predicted)
     if predicting:
         one = case.new_X[:1]
         found["batch"] = fastest(lambda: predict(case.new_X), 0.05)
@@ -95,7 +101,10 @@ def measure(model: Any, case: Case, predicting: bool) -> dict[str, float]:
 def compare(name: str, case: Case, settings: dict[str, Any], threads: int) -> list[str]:
     models = getattr(contenders, name)(case, threads, **settings)
     with threadpool_limits(threads):
-        found = {key: measure(model, case, name == "hist") for key, model in models.items()}
+        found = {
+            key: measure(model, case, name == "hist", name in ("cart", "forest"))
+            for key, model in models.items()
+        }
     ours = found.pop("ours")
     ratios = [
         f"{min(each[what] for each in found.values()) / ours[what]:.1f}" if what in ours else ""

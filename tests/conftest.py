@@ -1,4 +1,3 @@
-
 import pytest
 from helpers import Project
 from hypothesis import settings

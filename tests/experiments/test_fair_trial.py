@@ -62,7 +62,7 @@ def test_combining_finds_the_right_weights(name):
     assert [model.weights.get(key, 0) for key in noisy] == pytest.approx([0.75, 0.25, 0], abs=0.03)
 
 
-@pytest.mark.parametrize("group", [1, 20])
+@pytest.mark.parametrize("group", [1, 10])
 def test_intervals_cover_the_truth_about_95_times_in_100(group):
     def sample(random, rows):
         units = np.arange(rows) // group

@@ -89,9 +89,12 @@ CHANGES = {
 
 @pytest.mark.parametrize("name", CONTENDERS)
 def test_every_accepted_parameter_has_an_effect(name):
-    shops = (SIZE.rank() // 100 + TABLE.index % 3).map("s{}".format)
+    shops = ((SIZE + 2 * np.sin(TABLE.index)).clip(3, 9) // 0.3).map("s{}".format)
     table = TABLE.assign(shop=shops)
-    data, accepted = dataset_of(pd.concat([table] * 2)), MODELS[name].params.split()
+    data, accepted = (
+        dataset_of(pd.concat([table.drop(columns="amount"), table])),
+        MODELS[name].params.split(),
+    )
     short = {"n_estimators": 20} if "n_estimators" in accepted else {}
     usual = fitted(name, data, params=short)
     for key in accepted:
@@ -99,6 +102,7 @@ def test_every_accepted_parameter_has_an_effect(name):
             ("adaboost", "max_depth"): 2,
             ("ordered_gbdt", "boosting"): "plain",
             ("random_forest", "max_features"): 1.0,
+            ("sklearn_forest", "max_features"): 1.0,
         }.get((name, key), CHANGES[key])
         assert not np.array_equal(fitted(name, data, params=short | {key: change}), usual), key
 

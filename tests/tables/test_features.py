@@ -63,5 +63,7 @@ def test_rows_without_a_target_are_set_aside():
 
 
 def test_timestamps_stay_distinct_in_single_precision():
-    rows = named_features(dataset_of(TABLE.assign(stamp=1_700_000_000 + TABLE.index)))
+    rows = named_features(
+        dataset_of(TABLE.assign(stamp=1_700_000_000 + TABLE.index), keep=["stamp"])
+    )
     assert rows["stamp"].astype("float32").nunique() == len(TABLE)

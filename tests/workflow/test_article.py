@@ -44,7 +44,7 @@ def test_the_default_build(default_build):
     assert score("fraud", "best_column", "average_precision") == 0.092
     assert score("sales", "oracle", "mae") == 3.178
 
-    assert default_build.run("article") == set()
+    assert default_build.run("article") == {"summary"}
     models = pd.read_csv(results / "article/fraud/metrics.csv")["model"].unique()
     assert list(models) == ["xgboost", "lightgbm", "catboost"]
     assert default_build.run() == set()

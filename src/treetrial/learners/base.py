@@ -18,10 +18,22 @@ from treetrial.learners.outline import Outline, as_rules, binary_outline, draw
 from treetrial.learners.parameters import CONSTRAINTS
 from treetrial.learners.saving import save, storable
 from treetrial.trees.ensemble import Ensemble
+from treetrial.trees.growth import Limits, limits
 from treetrial.trees.team import Team, thread_count
 
 LARGEST_TARGET = 1e100
 CELLS_FOR_THREADS = 200_000
+LIMITS = {"min_samples_leaf": "min_rows", "min_child_weight": "min_weight"} | {
+    name: name
+    for name in (
+        "max_depth",
+        "max_leaves",
+        "min_level_rows",
+        "unguarded_levels",
+        "reg_lambda",
+        "reg_alpha",
+    )
+}
 
 
 class Sample(NamedTuple):
@@ -129,6 +141,11 @@ class Learner(BaseEstimator):
             else check_random_state(state).randint(2**31)
         )
         return np.random.default_rng(seed)
+
+    def _limits(self, rows: int, **others: Any) -> Limits:
+        """The limits on a tree, from those of their parameters that this learner has."""
+        own = {limit: getattr(self, name) for name, limit in LIMITS.items() if hasattr(self, name)}
+        return limits(rows, **own, **others)
 
     def _team(self, wanted: bool = True) -> Team:
         return Team(thread_count(getattr(self, "n_jobs", 1)) if wanted else 1)

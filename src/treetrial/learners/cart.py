@@ -18,7 +18,6 @@ from treetrial.learners.parameters import one_of
 from treetrial.trees.criteria import CRITERIA, pairs_for
 from treetrial.trees.ensemble import Ensemble
 from treetrial.trees.exact import ExactGrower
-from treetrial.trees.growth import limits
 from treetrial.trees.presorting import Presorted, presort
 from treetrial.trees.pruning import prune
 from treetrial.trees.sampling import feature_count
@@ -47,15 +46,9 @@ class CARTBased(Learner):
         return presort(sample.X, self.columns_.n_levels, team)
 
     def _grower(self, data: Presorted, total_weight: float, team: Team = ALONE) -> ExactGrower:
-        limit = limits(
-            len(data.X),
-            max_depth=self.max_depth,
-            max_leaves=self.max_leaves,
-            min_rows=self.min_samples_leaf,
-            min_level_rows=self.min_level_rows,
-            unguarded_levels=self.unguarded_levels,
-            # With no minimum, a split that gains nothing is taken: its children may yet gain (XOR).
-            min_gain=self.min_gain * total_weight * (1 - 1e-9) or -np.inf,
+        # With no minimum, a split that gains nothing is taken: its children may yet gain (XOR).
+        limit = self._limits(
+            len(data.X), min_gain=self.min_gain * total_weight * (1 - 1e-9) or -np.inf
         )
         per_node = feature_count(self.max_features, self.n_features_in_)
         criterion = CRITERIA[self.criterion]

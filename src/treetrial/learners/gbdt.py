@@ -14,7 +14,6 @@ from treetrial.arrays import Floats, Ints
 from treetrial.learners.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
 from treetrial.trees.criteria import SQUARED
 from treetrial.trees.exact import ExactGrower
-from treetrial.trees.growth import limits
 from treetrial.trees.losses import Scores
 from treetrial.trees.presorting import presort
 from treetrial.trees.team import Team
@@ -26,18 +25,10 @@ class GBDT(Booster):
     max_leaves: int | None = None
     min_samples_leaf: int = 1
     min_level_rows: int = 3
-    unguarded_levels: int = 4
+    unguarded_levels: int = 32
 
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
-        limit = limits(
-            len(X),
-            max_depth=self.max_depth,
-            max_leaves=self.max_leaves,
-            min_rows=self.min_samples_leaf,
-            min_level_rows=self.min_level_rows,
-            unguarded_levels=self.unguarded_levels,
-            min_gain=-np.inf,
-        )
+        limit = self._limits(len(X), min_gain=-np.inf)
         grower = ExactGrower(presort(X, self.columns_.n_levels, team), SQUARED, limit, team=team)
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:

@@ -27,7 +27,6 @@ from treetrial.learners.boosting import (
 )
 from treetrial.trees.binning import bin_features
 from treetrial.trees.bundling import find_bundles
-from treetrial.trees.growth import limits
 from treetrial.trees.layout import lay_out
 from treetrial.trees.leafwise import HistogramGrower
 from treetrial.trees.losses import Scores
@@ -56,18 +55,7 @@ class HistGBDT(Booster):
     min_group_rows: int = 100
 
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
-        limit = limits(
-            len(X),
-            max_depth=self.max_depth,
-            max_leaves=self.max_leaves,
-            level_wise=self.growth == "level",
-            min_rows=self.min_samples_leaf,
-            min_level_rows=self.min_level_rows,
-            min_weight=self.min_child_weight,
-            min_gain=self.gamma,
-            reg_lambda=self.reg_lambda,
-            reg_alpha=self.reg_alpha,
-        )
+        limit = self._limits(len(X), level_wise=self.growth == "level", min_gain=self.gamma)
         codes, bins = bin_features(
             X, self.columns_.n_levels, self.max_bins, self.min_level_rows, team
         )

@@ -28,7 +28,6 @@ from treetrial.learners.boosting import (
 )
 from treetrial.trees.criteria import NEWTON
 from treetrial.trees.exact import ExactGrower
-from treetrial.trees.growth import limits
 from treetrial.trees.losses import Scores
 from treetrial.trees.presorting import merge_into_quantiles, presort
 from treetrial.trees.pruning import prune
@@ -42,7 +41,7 @@ class NewtonGBDT(Booster):
     max_leaves: int | None = None
     min_samples_leaf: int = 1
     min_level_rows: int = 3
-    unguarded_levels: int = 4
+    unguarded_levels: int = 32
     min_child_weight: float = 1.0
     reg_lambda: float = 1.0
     reg_alpha: float = 0.0
@@ -51,17 +50,7 @@ class NewtonGBDT(Booster):
     max_bins: int = 255
 
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
-        limit = limits(
-            len(X),
-            max_depth=self.max_depth,
-            max_leaves=self.max_leaves,
-            min_rows=self.min_samples_leaf,
-            min_level_rows=self.min_level_rows,
-            unguarded_levels=self.unguarded_levels,
-            min_weight=self.min_child_weight,
-            reg_lambda=self.reg_lambda,
-            reg_alpha=self.reg_alpha,
-        )
+        limit = self._limits(len(X))
         exact = presort(X, self.columns_.n_levels, team)
         sliced = np.flatnonzero((exact.n_levels == 0) & (self.search == "quantile"))
         data = replace(exact, entries=exact.entries.copy()) if len(sliced) else exact

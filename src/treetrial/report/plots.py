@@ -21,6 +21,7 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
+    "date.converter": "concise",
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -192,7 +193,6 @@ class Plots:
                 **({"color": "0.15"} if label == "actual" else {}),
             )
         axes.set_ylabel(self.target)
-        axes.tick_params("x", labelrotation=30)
         axes.legend()
 
     def _fit(self, axes: Any) -> None:
@@ -225,13 +225,15 @@ class Plots:
             errors <= errors[seconds[errors.index].sort_values().index].cummin()[errors.index]
         ].index
         axes.scatter(seconds[errors.index], errors, s=18, color="0.65")
-        for model in dict.fromkeys([self.winner, *frontier]):
+        for model, marker in zip(
+            dict.fromkeys([self.winner, *frontier]), "*osD^v<>Pph", strict=False
+        ):
             axes.scatter(
                 seconds[model],
                 errors[model],
                 s=34,
                 label=model,
-                marker="*" if model == self.winner else "o",
+                marker=marker,
                 zorder=3,
             )
         axes.set(xscale="log", xlabel="seconds to fit", ylabel=spoken(self.results.main_metric))

@@ -153,4 +153,4 @@ def _output(
         results["alert"] = (score >= threshold).astype(int)
     results["fallback"] = fallback.astype(int)
     ids = table[keys] if keys else table.index.to_frame(name="row")
-    return ids.join(results, lsuffix="_id")
+    return ids.rename(columns={name: f"{name}_id" for name in results}).join(results)

@@ -17,15 +17,14 @@ def build_dataset(
     table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None = None
 ) -> Dataset:
     """`truth` is a generator's true probability or mean of its own target, row for row."""
-    free = free_columns(list(table), study)
+    free = [
+        name for name in free_columns(list(table), study) if _may_teach(table[name], study, checks)
+    ]
     if study.task == "forecast":
         table = table.sort_values([study.time, *study.series], kind="stable")
         columns, references = panel_features(table, free, study, checks)
     else:
-        columns, references = (
-            [table[name] for name in free if _may_teach(table[name], study, checks)],
-            table[[]],
-        )
+        columns, references = [table[name] for name in free], table[[]]
 
     target = table[study.target]
     checks.note_rows("no_target", target[target.isna()], "had no target and were set aside")
