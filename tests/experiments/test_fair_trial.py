@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from helpers import claims_table, dataset_of, mixed_table
 
+from treetrial.errors import InputError
 from treetrial.experiments import tuning
 from treetrial.experiments.folds import make_folds
 from treetrial.experiments.resampling import Resamples
@@ -114,3 +115,10 @@ def test_shap_values_add_up_to_the_raw_score(name, classes, tmp_path):
     gap -= gap.mean(axis=1, keepdims=True) * (classes == 3)
     assert np.ptp(summed) > 0.1
     assert np.ptp(gap, axis=0).max() < 1e-5
+
+
+def test_too_few_times_to_fold_is_explained():
+    dataset = dataset_of(TABLE.assign(year=np.repeat([1, 1, 1, 2, 3], 120)), time="year")
+    train = dataset.rows("train")
+    with pytest.raises(InputError, match="folds: 1"):
+        make_folds(train.followed_by(dataset.rows("valid")), len(train.target), 3, True, 0)

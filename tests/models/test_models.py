@@ -122,3 +122,16 @@ def test_the_best_column_is_not_one_that_memorises():
     data = dataset_of(claims_table(600), keep=["claim"])
     _, record, _ = train_model(data, Setup("best_column", 2, 0), TrainingSettings())
     assert record["base"]["column"] == "amount"
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in [*CONTENDERS, "linear"] if "regression" in MODELS[name].tasks]
+)
+def test_a_fold_may_hold_a_constant_target_or_column(name):
+    data = dataset("quantity")
+    train, valid = data.rows("train"), data.rows("valid")
+    model = make_model(Setup(name, 0, 0))
+    model.fit(
+        replace(train, target=train.target * 0, features=train.features.assign(f0=0.35)), valid
+    )
+    np.testing.assert_allclose(model.predict(valid), 0, atol=1e-6)

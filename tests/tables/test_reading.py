@@ -7,6 +7,9 @@ import pytest
 from helpers import claims_table, dataset_of, read
 
 from treetrial.errors import InputError
+from treetrial.study import TableSettings
+from treetrial.tables.checks import Checks, LenientChecks
+from treetrial.tables.columns import read_new_table, read_table
 
 TABLE = claims_table(60)
 CLEAN = TABLE.to_csv(index=False)
@@ -144,3 +147,30 @@ def test_awkward_column_names_are_kept():
     assert {each.name for each in dataset_of(TABLE.rename(columns=names)).features} >= {
         *names.values()
     }
+
+
+def test_labels_that_only_look_alike_stay_apart():
+    assert column(["500", "500,000", "500.0"], categories=["x"]).nunique() == 2
+    assert len(read("x,damage,outcome\n1,Minor,\n2,Minor,\n3,Total,\n")[0]) == 3
+
+
+def test_na_beside_numbered_classes_is_no_class():
+    assert read("x,outcome\n1,0\n2,NA\n3,1\n")[0]["outcome"].isna().tolist() == [0, 1, 0]
+    assert read("x,outcome\n1,EU\n2,NA\n3,AS\n")[0]["outcome"].notna().all()
+
+
+def test_a_new_file_is_read_as_training_was(tmp_path):
+    study, path = TableSettings(task="classification", target="y"), tmp_path / "a.csv"
+    path.write_text("mass,day,y\n1 kg,03/14/2025,a\n2 kg,03/15/2025,b\n")
+    _, schema = read_table(path, study, Checks("a"))
+
+    def read_new(rows):
+        path.write_text("mass,day\n" + rows)
+        checks = LenientChecks("b")
+        return read_new_table(path, ["mass", "day"], [], study, schema, checks), checks.unusable
+
+    table, unusable = read_new("3 kg,03/04/2025\n0,TBD\n5 lb,TBD\n")
+    assert (table["mass"][2], table["mass"][3], table["day"][2].month) == (3, 0, 3)
+    assert unusable == {"mass": [4], "day": [3, 4]}
+    with pytest.raises(InputError, match="day_first, where training's were month_first"):
+        read_new("3,03/04/2025\n3,13/04/2025\n")

@@ -130,13 +130,20 @@ def test_no_input_is_overwritten(claims):
         main(["init", "claims.csv", "--target", "outcome", "-o", study])
 
 
+def test_init_passes_over_a_snapshot_date(tmp_path):
+    NEW.assign(opened="2025-06-30").to_csv(tmp_path / "a.csv", index=False)
+    main(["init", str(tmp_path / "a.csv"), "--target", "outcome", "-o", str(tmp_path / "a.yaml")])
+    assert "\ntime:" not in (tmp_path / "a.yaml").read_text()
+
+
 def test_a_forecast_uses_its_saved_history(project, predict):
     random = np.random.default_rng(0)
     days = pd.date_range("2025-01-01", periods=103).strftime("%Y-%m-%d")
     table = pd.MultiIndex.from_product([days, [7, 8, 9]], names=["day", "item_id"]).to_frame(False)
     table["promo"] = random.integers(2, size=len(table))
     table["sold"] = 10 * table["item_id"] + 30 * table["promo"] + random.normal(size=len(table))
-    table[:300].to_csv(project.folder / "s.csv", index=False)
+    # Rows with no target yet do not move the horizon on.
+    table.assign(sold=table["sold"][:300]).to_csv(project.folder / "s.csv", index=False)
     project.treetrial("init", "s.csv", "--target", "sold")
     study = (project.folder / "s.yaml").read_text()
     assert "series: [item_id]" in study

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.errors import InputError
 from treetrial.models.base import Model, Setup, make_model
 from treetrial.models.mixtures import Committee
 from treetrial.streams import stream
@@ -46,6 +47,10 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
             absent = np.setdiff1d(pool.target, pool.target[fit]) if classify else np.empty(0)
             lent = np.array([np.argmax(pool.target == each) for each in absent], int)
             folds.append((np.union1d(np.flatnonzero(fit), lent), np.flatnonzero(held)))
+    if not any(held[0] < n_train for _, held in folds):
+        raise InputError(
+            "the train rows hold too few distinct times or groups to cross-validate. Set 'folds: 1'"
+        )
     return folds
 
 

@@ -19,7 +19,11 @@ class CatBoost(Booster):
         if "subsample" in settings:
             settings["bootstrap_type"] = "Bernoulli"
         self.estimator = (CatBoostClassifier if self.setup.n_classes else CatBoostRegressor)(
-            thread_count=self.setup.threads, allow_writing_files=False, verbose=False, **settings
+            thread_count=self.setup.threads,
+            allow_writing_files=False,
+            allow_const_label=True,
+            verbose=False,
+            **settings,
         )
         self.estimator.fit(
             self._labelled(train),

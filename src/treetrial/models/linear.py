@@ -21,7 +21,7 @@ class Linear(Model):
     def fit(self, train: Rows, valid: Rows) -> None:
         numbers = train.features.select_dtypes(float)
         self.means = numbers.mean().fillna(0).tolist()
-        self.spreads = numbers.std().fillna(0).replace(0, 1).tolist()
+        self.spreads = numbers.std().where(numbers.max() > numbers.min(), 1).tolist()
         self.gappy = np.flatnonzero(numbers.isna().any()).tolist()
         estimator = LogisticRegression(max_iter=1000) if self.setup.n_classes else Ridge(tol=1e-8)
         estimator.fit(self._matrix(train), train.target, self.setup.weights(train))

@@ -78,7 +78,13 @@ def _is_quantity(labels: pd.Series) -> bool:
 def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str, Any]:
     quantity, others = table[target].dtype != "category", table.drop(columns=target)
     complete = others.dropna(axis="columns")
-    dates = sorted(complete.select_dtypes("datetime"), key=lambda name: -table[name].nunique())
+    # A few snapshots, or a date that most rows share, could not be split forward.
+    spread = [
+        n
+        for n in complete.select_dtypes("datetime")
+        if table[n].value_counts(normalize=True).max() <= 0.15
+    ]
+    dates = sorted(spread, key=lambda name: -table[name].nunique())
     counted = [
         n
         for n in complete.select_dtypes(float)

@@ -14,17 +14,19 @@ from treetrial.tables.labels import fold
 from treetrial.tables.panel import panel_features
 
 
+def needed_columns(saved: Predictor) -> list[str]:
+    study, used = saved.settings, [each.name for each in saved.features]
+    if study.task != "forecast":
+        return used
+    return [*study.series, str(study.time), *(name for name in study.known if name in used)]
+
+
 def read_new_rows(
     path: Path, saved: Predictor, folder: Path, checks: Checks
 ) -> tuple[pd.DataFrame, Inputs]:
     """The file's typed columns, and its encoded features."""
-    study, used = saved.settings, [each.name for each in saved.features]
+    study, needed = saved.settings, needed_columns(saved)
     forecast = study.task == "forecast"
-    needed = (
-        [*study.series, str(study.time), *(n for n in study.known if n in used)]
-        if forecast
-        else used
-    )
     optional = [
         name for name in (study.id, study.target, *saved.segments) if name and name not in needed
     ]

@@ -14,7 +14,7 @@ from treetrial.experiments.explaining import top_reasons
 from treetrial.files import read_json
 from treetrial.models.base import Model, load_model
 from treetrial.serving.monitoring import watch_column, watch_errors
-from treetrial.serving.new_rows import read_new_rows
+from treetrial.serving.new_rows import needed_columns, read_new_rows
 from treetrial.serving.predictor import Predictor, main_score
 from treetrial.study import Study
 from treetrial.tables.checks import Checks, LenientChecks
@@ -40,8 +40,7 @@ def predict(
     target = saved.settings.target
     blank = inputs.features.isna().all(axis="columns")
     checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
-    # A bad target spoils the check on today's error, not the prediction.
-    spoilt = [row for column, rows in checks.unusable.items() if column != target for row in rows]
+    spoilt = [row for name in needed_columns(saved) for row in checks.unusable.get(name, [])]
     fallback = table.index.isin(spoilt) | blank.to_numpy()
     refit = saved.refit and model is None
     chosen = _load(folder, name, refit, saved, threads)

@@ -1,6 +1,6 @@
 """What each column means: a number, a date or a label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.dates import looks_like_date, number_times, proven_order, read_dates
 from treetrial.tables.labels import fold, read_labels
-from treetrial.tables.numbers import accept_numbers, decimal_mark, parse_numbers
+from treetrial.tables.numbers import NO_VALUE, accept_numbers, decimal_mark, parse_numbers, unit_of
 from treetrial.tables.reading import read_grid
 
 STRAY_SHARE = 0.02
@@ -24,6 +24,7 @@ class Schema:
     separator: str
     decimal: str
     date_orders: dict[str, str | None]
+    units: dict[str, str] = field(default_factory=dict)
 
 
 def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.DataFrame, Schema]:
@@ -40,7 +41,8 @@ def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.Dat
     kinds = {
         name: fixed.get(name) or _kind_of(column, decimal, checks) for name, column in cells.items()
     }
-    schema = Schema(kinds, grid.separator, decimal, _date_orders(cells, kinds))
+    units = {name: unit_of(cells[name]) for name in cells if kinds[name] == "number"}
+    schema = Schema(kinds, grid.separator, decimal, _date_orders(cells, kinds), units)
     return _typed(cells, schema, study, checks), schema
 
 
@@ -64,13 +66,15 @@ def read_new_table(
     measured = cells[[name for name in cells if known.kinds[name] in ("number", "time")]]
     usual = study.decimal or (known.decimal if grid.separator == known.separator else None)
     decimal = decimal_mark(measured, grid.separator, checks, usual)
-    shown = {name: order for name, order in _date_orders(cells, known.kinds).items() if order}
-    return _typed(
-        cells,
-        Schema(known.kinds, grid.separator, decimal, known.date_orders | shown),
-        study,
-        checks,
-    )
+    orders = dict(known.date_orders)
+    for name, shown in _date_orders(cells, known.kinds).items():
+        if shown and orders.get(name) not in (None, shown) and not study.dates:
+            raise checks.error(
+                f"column {name!r} has dates that are {shown}, where training's were {orders[name]}. "
+                "Write them as in training, or as 2025-04-03"
+            )
+        orders[name] = orders.get(name) or shown
+    return _typed(cells, replace(known, decimal=decimal, date_orders=orders), study, checks)
 
 
 def _used_columns(
@@ -115,7 +119,7 @@ def _kind_of(cells: pd.Series, decimal: str, checks: Checks) -> str:
         return "number"
     if _mostly_dates(cells):
         return "date"
-    values, words = parse_numbers(cells, decimal)
+    values, words = parse_numbers(cells, decimal, unit_of(cells))
     numbers = values.count()
     if numbers <= len(words) and len(words):
         return "label"
@@ -138,15 +142,31 @@ def _typed(
         match schema.kinds[name]:
             case "id":
                 return _text(column)
+            case "label" if name == study.target:
+                return read_labels(_without_no_value_marks(_text(column), checks), checks)
             case "label":
                 return read_labels(_text(column), checks)
             case "date":
                 return read_dates(_text(column), order, checks)
             case "time":
                 return _read_times(column, schema.decimal, order, study, checks)
-        return accept_numbers(column, *parse_numbers(column, schema.decimal), checks)
+        parsed = parse_numbers(column, schema.decimal, schema.units.get(name, ""))
+        return accept_numbers(column, *parsed, checks)
 
     return pd.DataFrame({name: read(name, column) for name, column in cells.items()})
+
+
+def _without_no_value_marks(labels: pd.Series, checks: Checks) -> pd.Series:
+    """Beside classes that are numbers or truth values, as R writes them, `NA` is no class."""
+    distinct = labels.dropna().drop_duplicates()
+    is_mark = distinct.str.fullmatch(NO_VALUE, case=False)
+    if (~is_mark).sum() < 2 or not distinct[~is_mark].str.fullmatch(
+        r"[\d.,-]+|true|false|yes|no", case=False
+    ).all():
+        return labels
+    marked = labels.isin(distinct[is_mark])
+    checks.note_rows("no_value", labels[marked], "had a mark such as n/a, read as missing")
+    return labels.mask(marked)
 
 
 def _read_times(

@@ -22,10 +22,10 @@ def read_dates(cells: pd.Series, order: str | None, checks: Checks) -> pd.Series
     if len(rest):
         text = rest.str.replace("[年月]", "-", regex=True).str.replace("日", "")
         year_last = text.str.match(YEAR_LAST)
-        day_first = _day_first(text[year_last], order, checks)
+        day_first = _day_first(cells[cells.isin(rest[year_last])], order, checks)
         others = _parse(text[~year_last], "mixed"), _parse(text[year_last], "mixed", day_first)
         dates = dates.fillna(pd.concat(others))
-    checks.refuse(distinct[dates.isna()], "is not a date")
+    checks.refuse(cells[cells.isin(distinct[dates.isna()])], "is not a date")
     return dates.set_axis(distinct).reindex(cells).set_axis(cells.index).rename(cells.name)
 
 
@@ -62,9 +62,7 @@ def _day_first(text: pd.Series, order: str | None, checks: Checks) -> bool:
     start = "day" if day_first else "month"
     month = second if day_first else first
     checks.refuse(text[month > 12], f"does not start with the {start}, as this column's dates do")
-    checks.note_rows(
-        "date_format", text, f"first showed a date that was read with the {start} first"
-    )
+    checks.note_rows("date_format", text, f"had a date that was read with the {start} first")
     return bool(day_first)
 
 

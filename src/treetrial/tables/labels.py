@@ -8,7 +8,7 @@ import pandas as pd
 from treetrial.errors import listing
 from treetrial.tables.checks import Checks
 
-WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
+WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,](?!000$)0+$")
 
 
 def fold(text: str) -> str:

@@ -49,7 +49,7 @@ def decimal_mark(
     return max(proofs, key=proofs.__getitem__)
 
 
-def parse_numbers(cells: pd.Series, decimal: str) -> tuple[pd.Series, pd.Series]:
+def parse_numbers(cells: pd.Series, decimal: str, unit: str = "") -> tuple[pd.Series, pd.Series]:
     """The value of each cell, and the cells that are words rather than numbers."""
     if cells.dtype.kind == "f":
         return cells, cells.iloc[:0]
@@ -60,7 +60,7 @@ def parse_numbers(cells: pd.Series, decimal: str) -> tuple[pd.Series, pd.Series]
             pass
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     typed = pd.Series(distinct).str.normalize("NFKC").str.lower()
-    plain = _respell(typed, decimal)
+    plain = _respell(typed.str.removesuffix(unit) if unit else typed, decimal)
     is_number = plain.str.fullmatch(PLAIN).to_numpy()
     is_word = ~is_number & typed.notna() & ~typed.str.fullmatch(NO_VALUE)
     values = _cast(plain.where(is_number)).iloc[codes].set_axis(cells.index).rename(cells.name)
@@ -72,12 +72,16 @@ def _cast(text: pd.Series) -> pd.Series:
     return pd.Series(values, index=text.index, name=text.name)
 
 
-def _respell(text: pd.Series, decimal: str) -> pd.Series:
-    """Numbers as Python writes them. A unit is dropped only if it is the column's one unit."""
-    with_digits = text[text.str.contains(r"\d")]
+def unit_of(cells: pd.Series) -> str:
+    """The unit, such as "%" or " kg", if every number in the column has the same one."""
+    sample = cells.dropna().iloc[:200].astype("str").str.normalize("NFKC").str.lower()
+    with_digits = sample[sample.str.contains(r"\d")]
     unit = UNIT.search(with_digits.iloc[0]) if len(with_digits) else None
-    if unit and with_digits.str.endswith(unit[0]).all():
-        text = text.str.removesuffix(unit[0])
+    return unit[0] if unit and with_digits.str.endswith(unit[0]).all() else ""
+
+
+def _respell(text: pd.Series, decimal: str) -> pd.Series:
+    """Numbers as Python writes them."""
     text = text.str.replace(rf"{CURRENCY} ?| {CURRENCY}", "", regex=True).str.replace("−", "-")
     text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     text = text.str.replace(r"^(.*\d)-$", r"-\1", regex=True)

@@ -29,7 +29,7 @@ def panel_features(
     series, clock = _series_numbers(table, study.series, checks), Clock.of(times[:old], checks)
     period, step = clock.periods(times, checks), clock.step
     if new:
-        far = period[old:] > period[:old].max() + horizon
+        far = period[old:] > period[table[study.target].notna()].max() + horizon
         checks.refuse(times[old:][far], f"is further ahead than the horizon of {horizon}")
     else:
         _check_periods(table, series, period, study, checks)

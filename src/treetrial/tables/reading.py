@@ -122,11 +122,14 @@ def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFram
 
 
 def _without_totals(table: pd.DataFrame, checks: Checks) -> pd.DataFrame:
-    last = table.iloc[-1]
-    # A level may be called "Total" too. A row of totals starts with the word, or has gaps.
-    last = (last.dropna() if last.isna().any() else last[:1]).astype("str")
+    last, first = table.iloc[-1], table.iloc[:-1, 0]
+    # A level may be called "Total" too. A row of totals leaves gaps that the other rows fill, or
+    # has the word where they have a number, a date or a name of their own.
+    gaps = last.isna().any() and table.loc[:, last.isna()].iloc[:-1].notna().all().any()
+    last = (last if gaps else last[:1]).dropna().astype("str")
     for name, word in last[last.str.fullmatch(TOTAL, case=False)].items():
-        if (table[name] == word).sum() == 1 and len(table) > 2:
+        stands_out = gaps or first.is_unique or first.astype("str").str.match(r"\d").all()
+        if stands_out and (table[name] == word).sum() == 1 and len(table) > 2:
             checks.note_rows("totals", table[name].iloc[-1:], "of totals was skipped")
             return table.iloc[:-1]
     return table

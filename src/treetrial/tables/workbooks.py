@@ -11,9 +11,11 @@ from treetrial.tables.checks import Checks
 
 def read_sheets(path: Path, checks: Checks) -> dict[str, list[list[str]]]:
     try:
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = CalamineWorkbook.from_path(path)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except CalamineError as error:
