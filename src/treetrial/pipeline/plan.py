@@ -22,7 +22,7 @@ RESERVED_NAMES = (
     "index.html",
     "readme.md",
 )
-BYTES_PER_THREAD = 2_000_000
+BYTES_PER_THREAD = 20_000_000
 
 
 class Plan:

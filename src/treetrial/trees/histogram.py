@@ -13,6 +13,8 @@ from treetrial.trees.vectors import copy
 
 BLOCK = 2048
 BATCH = 8  # groups; their words fill one cache line
+# With so few columns, the wait is for the last sum to a popular bin, and plain adds return it sooner.
+FEW_LANES = 4
 AHEAD = 24
 POOL_BYTES = 1 << 28
 
@@ -90,6 +92,15 @@ def _gather(words: Ints, first: int, last: int, pairs: Ints, rows: Ints, tray: T
 @helper
 def _add_words(words: Ints, lanes: int, lane_starts: Ints, pairs: Ints, histogram: Ints) -> None:
     starts = to_fixed_tuple(lane_starts, LANES)
+    if lanes <= FEW_LANES:
+        for i in range(len(words)):
+            word, g, h = words[i], pairs[i, 0], pairs[i, 1]
+            for lane in range(FEW_LANES):
+                if lane < lanes:
+                    at = starts[lane] + ((word >> np.uint64(8 * lane)) & np.uint64(255))
+                    histogram[at, 0] += g
+                    histogram[at, 1] += h
+        return
     for i in range(len(words)):
         word, pair = words[i], load_pair(pairs, i)
         for lane in range(LANES):
