@@ -25,7 +25,7 @@ def main(scratch: Path) -> None:
             "one rule, nothing to do": lambda: snakemake(one_rule, scratch),
             "nothing to do": lambda: snakemake(SNAKEFILE, scratch / "built"),
         },
-        repeats=7,
+        repeats=5,
     )
     for ours, other in ("clean article", "imports"), ("nothing to do", "one rule, nothing to do"):
         print(

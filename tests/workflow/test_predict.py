@@ -8,6 +8,8 @@ import pytest
 from helpers import ROOT, Project, claims_table
 
 from treetrial.cli import main
+from treetrial.serving.monitoring import is_watched
+from treetrial.study import FeatureSettings
 
 NEW = claims_table(300, seed=5)
 MODELS = ["xgboost", "lightgbm", "catboost", "sklearn_forest", "hist_gbdt", "c45"]
@@ -168,3 +170,11 @@ def test_results_saved_in_format_1_still_predict(predict):
         options = ["--model", model] * (model != "winner")
         output = predict(folder / "s.yaml", NEW[: len(expected)], *options)[0]
         np.testing.assert_allclose(output["prediction"], expected[model], atol=1e-6)
+
+
+def test_one_day_of_a_forecast_shows_no_drift_in_the_weather():
+    study = FeatureSettings(task="forecast", target="qty", time="day", series=["item"], horizon=1)
+    names = ["item", "qty_lag_1", "rain_last", "day_weekday"]
+    for days, watched in (1, names[:2]), (30, names[:3]):
+        table = pd.DataFrame({"day": range(days)})
+        assert [name for name in names if is_watched(name, table, study)] == watched

@@ -18,6 +18,9 @@ class CatBoost(Booster):
         settings["boosting_type"] = settings.pop("boosting", "plain").title()
         if "subsample" in settings:
             settings["bootstrap_type"] = "Bernoulli"
+        elif train.target.min() == train.target.max():
+            # Its usual sampling follows the gradients, and finds no row when they are all zero.
+            settings["bootstrap_type"] = "No"
         self.estimator = (CatBoostClassifier if self.setup.n_classes else CatBoostRegressor)(
             thread_count=self.setup.threads,
             allow_writing_files=False,

@@ -9,9 +9,18 @@ from treetrial.experiments.segments import find_segments, loss_interval
 from treetrial.report.markdown import cell
 from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Profile
 from treetrial.serving.predictor import OVERALL, Predictor, Record
-from treetrial.study import Retrain
+from treetrial.study import FeatureSettings, Retrain
 from treetrial.tables.checks import Checks
 from treetrial.tables.labels import fold
+
+FEWEST_PERIODS = 14
+
+
+def is_watched(name: str, table: pd.DataFrame, study: FeatureSettings) -> bool:
+    """A forecast's calendar moves on by design, and a few days' weather or prices are no sample."""
+    if study.task != "forecast" or name in study.series or name.startswith(f"{study.target}_"):
+        return True
+    return not name.startswith(f"{study.time}_") and table[study.time].nunique() >= FEWEST_PERIODS
 
 
 def watch_column(
@@ -67,7 +76,7 @@ def watch_errors(
         worse = now > high * (1 + limit.error) and at_least > then and len(rows) >= FEWEST_ROWS
         place = "above" if now > high else "below" if now < low else "within"
         checks.note(
-            "retrain_error" if worse else "error",
+            "retrain_loss" if worse else "loss",
             f"{name} = {level}" if name else "all rows",
             f"{saved.metric} {cell(float(now))} on {len(rows):,} rows, {place} the test interval "
             f"of {cell(low)} to {cell(high)}",

@@ -13,7 +13,7 @@ from treetrial.errors import InputError, listing, suggest
 from treetrial.experiments.explaining import top_reasons
 from treetrial.files import read_json
 from treetrial.models.base import Model, load_model
-from treetrial.serving.monitoring import watch_column, watch_errors
+from treetrial.serving.monitoring import is_watched, watch_column, watch_errors
 from treetrial.serving.new_rows import needed_columns, read_new_rows
 from treetrial.serving.predictor import Predictor, main_score
 from treetrial.study import Study
@@ -54,8 +54,7 @@ def predict(
     for feature, then, (_, column) in zip(
         saved.features, saved.profiles, inputs.features.items(), strict=True
     ):
-        # A forecast's calendar moves on by design.
-        if not feature.name.startswith(f"{saved.settings.time}_") or not saved.settings.horizon:
+        if is_watched(feature.name, table, saved.settings):
             watch_column(feature.name, column, then, study.retrain, checks)
     record = saved.models[name]
     watch_column(

@@ -108,10 +108,12 @@ def describe_run(
         for each in scored
         if (each.condition, each.split) == ("base", "valid") and each.model != "oracle"
     }
+    # A forecast's first rows lack their lags, so its latest rows stand for what is usual.
+    usual = dataset.rows("test" if study.task == "forecast" else "train")
     return {
         "features": dataset.features,
         "classes": dataset.classes,
-        "profiles": [Profile.of(column) for _, column in dataset.rows("train").features.items()],
+        "profiles": [Profile.of(column) for _, column in usual.features.items()],
         "segments": chosen_segments(study, dataset, table),
         "metric": results.main_metric,
         "winner": results.best(),
