@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -23,3 +24,9 @@ def test_text_cannot_act_as_a_formula(tmp_path):
 
 def test_text_cannot_act_as_markup():
     assert escape("a|b\n<i>[x](y) _z_ my_name") == r"a\|b \<i\>\[x\](y) \_z\_ my_name"
+
+
+def test_a_long_table_keeps_every_digit(tmp_path):
+    values = np.append(np.random.default_rng(0).normal(0, 1e-5, 100_001), np.nan)
+    write_csv(pd.DataFrame({"id": "a", "value": values}), tmp_path / "a.csv")
+    np.testing.assert_array_equal(pd.read_csv(tmp_path / "a.csv")["value"], values)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+LONG_TABLE = 100_000
 FORMULA = r"\s*[=+@\t\r]|\s*-[\d.]*[^\d.]"
 
 
@@ -47,13 +48,19 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     for name in table.select_dtypes(["str", "category"]):
         safe[name] = _as_plain_text(table[name].astype("str"))
     safe.columns = _as_plain_text(table.columns.to_series().astype("str"))
+    for name in safe.select_dtypes(float) if len(safe) > LONG_TABLE else ():
+        # Arrow prints the same digits several times as fast.
+        safe[name] = safe[name].astype("float64[pyarrow]").astype("large_string[pyarrow]")
     with replacing(path) as draft:
         safe.to_csv(draft, index=False, lineterminator="\n")
 
 
 def _as_plain_text(cells: pd.Series) -> pd.Series:
+    suspects = cells[cells.str.lstrip(" ").str.startswith(("=", "+", "-", "@", "\t", "\r", "\n"))]
+    if suspects.empty:
+        return cells
     risky = cells.str.match(FORMULA)
-    return cells.mask(risky, "'" + cells) if risky.any() else cells
+    return cells.mask(risky, "'" + cells)
 
 
 def write_parquet(table: pd.DataFrame, about: dict[str, Any], path: Path) -> None:
