@@ -30,3 +30,9 @@ def test_a_long_table_keeps_every_digit(tmp_path):
     values = np.append(np.random.default_rng(0).normal(0, 1e-5, 100_001), np.nan)
     write_csv(pd.DataFrame({"id": "a", "value": values}), tmp_path / "a.csv")
     np.testing.assert_array_equal(pd.read_csv(tmp_path / "a.csv")["value"], values)
+
+
+@pytest.mark.parametrize("space", [" ", "\t", "\n", "\f"])
+def test_white_space_cannot_hide_a_formula(tmp_path, space):
+    write_csv(pd.DataFrame({"name": [f"{space}=1+1"]}), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv")["name"].tolist() == [f"'{space}=1+1"]

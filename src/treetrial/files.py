@@ -56,8 +56,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def _as_plain_text(cells: pd.Series) -> pd.Series:
-    suspects = cells[cells.str.lstrip(" ").str.startswith(("=", "+", "-", "@", "\t", "\r", "\n"))]
-    if suspects.empty:
+    # The pattern is slow, and can match only a cell that starts with a sign or with white space.
+    if not (cells.str.startswith(("=", "+", "-", "@")) | (cells.str.lstrip() != cells)).any():
         return cells
     risky = cells.str.match(FORMULA)
     return cells.mask(risky, "'" + cells)
