@@ -25,10 +25,13 @@ TABLES = {
     "caravan": (("ISLR", "Caravan"), "Purchase", "classification", "chosen on"),
     "churn": (("modeldata", "mlc_churn"), "churn", "classification", "chosen on"),
     "concrete": (("modeldata", "concrete"), "compressive_strength", "regression", "chosen on"),
+    "creditcard": ("creditcard_10k.csv.gz", "Class", "classification", "chosen on"),
     "sales_fraud": ("sales_fraud_inspected.csv", "Insp", "classification", "chosen on"),
     "ames": (("modeldata", "ames"), "Sale_Price", "regression", "held out"),
     "bank": ("bank_marketing.csv.gz", "y", "classification", "held out"),
-    "creditcard": ("creditcard_10k.csv.gz", "Class", "classification", "held out"),
+    "cps1988": (("AER", "CPS1988"), "wage", "regression", "held out"),
+    "credit_data": (("modeldata", "credit_data"), "Status", "classification", "held out"),
+    "default": (("ISLR", "Default"), "default", "classification", "held out"),
     "lending_club": (("modeldata", "lending_club"), "Class", "classification", "held out"),
 }
 

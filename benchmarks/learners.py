@@ -22,6 +22,7 @@ from treetrial.metrics import main_loss
 
 REGRESSION, TWO, FIVE = TASKS
 SECONDS_OF_REPEATS = 0.6
+FEW_ROWS, DRAWS = 40_000, 5
 # Rows, columns, task, kind; then leaves and rounds. Slow cases get fewer rounds, on both sides.
 HIST = [
     ((5_000, 10, TWO, "dense"), 31, 100),
@@ -37,6 +38,7 @@ HIST = [
     ((100_000, 200, TWO, "one-hot"), 31, 100),
     ((1_000_000, 10, REGRESSION, "dense"), 255, 30),
     ((1_000_000, 30, TWO, "dense"), 31, 40),
+    ((1_000_000, 200, REGRESSION, "dense"), 31, 10),
 ]
 EXACT = [
     ((5_000, 10, REGRESSION, "dense"), 100),
@@ -52,7 +54,7 @@ ORDERED = [
     ((100_000, 30, TWO, "categories"), 40),
     ((1_000_000, 30, REGRESSION, "dense"), 10),
 ]
-type Trial = tuple[str, Callable[[], Case], dict[str, Any]]
+type Trial = tuple[str, Callable[..., Case], dict[str, Any]]
 
 
 def trials(folder: Path | None) -> Iterator[Trial]:
@@ -82,36 +84,55 @@ def fastest(task: Callable[[], object], budget: float = SECONDS_OF_REPEATS) -> f
     return min(times)
 
 
-def measure(model: Any, case: Case, predicting: bool, averaged: bool) -> dict[str, float]:
+def predictor(model: Any, case: Case) -> Callable[[Any], Any]:
+    return model.predict_proba if TASKS[case.task] else model.predict
+
+
+def timings(model: Any, case: Case, predicting: bool) -> dict[str, float]:
     found = {"fit": fastest(lambda: model.fit(case.X, case.y))}
-    predict = model.predict_proba if TASKS[case.task] else model.predict
-    predicted = predict(case.new_X)
-    if averaged and predicted.ndim == 2:
-        # These can give a probability of 0, on which log loss measures only its own floor.
-        found["loss"] = float(np.square(predicted - np.eye(predicted.shape[1])[case.new_y]).mean())
-    else:
-        found["loss"] = main_loss(case.new_y, predicted)
     if predicting:
-        one = case.new_X[:1]
-        found["batch"] = fastest(lambda: predict(case.new_X), 0.05)
+        predict, one = predictor(model, case), case.new_X[:1]
+        found["batch"] = fastest(lambda: predict(case.new_X), 0.1)
         found["row"] = fastest(lambda: predict(one), 0.02)
     return found
 
 
-def compare(name: str, case: Case, settings: dict[str, Any], threads: int) -> list[str]:
-    models = getattr(contenders, name)(case, threads, **settings)
-    with threadpool_limits(threads):
-        found = {
-            key: measure(model, case, name == "hist", name in ("cart", "forest"))
-            for key, model in models.items()
-        }
-    ours = found.pop("ours")
-    ratios = [
-        f"{min(each[what] for each in found.values()) / ours[what]:.1f}" if what in ours else ""
-        for what in ("fit", "batch", "row")
-    ]
+def loss(name: str, model: Any, case: Case) -> float:
+    predicted = predictor(model, case)(case.new_X)
+    if name in ("cart", "forest") and predicted.ndim == 2:
+        # These can give a probability of 0, on which log loss measures only its own floor.
+        return float(np.square(predicted - np.eye(predicted.shape[1])[case.new_y]).mean())
+    return main_loss(case.new_y, predicted)
+
+
+def compare(
+    name: str, make: Callable[..., Case], settings: dict[str, Any], threads: list[int]
+) -> list[str]:
+    case, contend = make(), partial(getattr(contenders, name), **settings)
+    # Compile, or load, whatever this case needs.
+    contend(case, 2)["ours"].fit(case.X[:3000], case.y[:3000]).predict(case.new_X[:10])
+    ratios: dict[str, list[str]] = {"fit": [], "batch": [], "row": []}
+    for count in threads:
+        models = contend(case, count)
+        with threadpool_limits(count):
+            found = {key: timings(model, case, name == "hist") for key, model in models.items()}
+        for what, seconds in found.pop("ours").items():
+            ratios[what].append(f"{min(each[what] for each in found.values()) / seconds:.1f}")
     rival = min(found, key=lambda key: found[key]["fit"])
-    return [rival, *ratios, f"{ours['loss'] / found[rival]['loss'] - 1:+.1%}"]
+    pair = models["ours"], models[rival]
+    losses = [[loss(name, model, case) for model in pair]]
+    # On a small table, one draw's loss is mostly luck.
+    for other in (make(seed=seed) for seed in range(1, DRAWS if len(case.y) < FEW_ROWS else 1)):
+        losses.append([loss(name, model.fit(other.X, other.y), other) for model in pair])
+    ours, theirs = np.sum(losses, axis=0)
+    described = ", ".join(f"{value} {key}" for key, value in settings.items())
+    return [
+        case.name,
+        described,
+        rival,
+        *map(" / ".join, ratios.values()),
+        f"{ours / theirs - 1:+.1%}",
+    ]
 
 
 def main() -> None:
@@ -127,17 +148,8 @@ def main() -> None:
     )
     for name, make, settings in trials(options.data):
         if name in options.only.split(","):
-            case = make()
-            # Compile, or load, whatever this case needs.
-            ours = getattr(contenders, name)(case, 2, **settings)["ours"]
-            ours.fit(case.X[:3000], case.y[:3000]).predict(case.new_X[:10])
-            runs = [compare(name, case, settings, int(each)) for each in options.threads.split(",")]
-            cells = [
-                " / ".join(dict.fromkeys(each) if at in (0, 4) else each) if each[0] else ""
-                for at, each in enumerate(zip(*runs, strict=True))
-            ]
-            described = ", ".join(f"{value} {key}" for key, value in settings.items())
-            print("| " + " | ".join([name, case.name, described, *cells]) + " |", flush=True)
+            cells = compare(name, make, settings, list(map(int, options.threads.split(","))))
+            print("| " + " | ".join([name, *cells]) + " |", flush=True)
 
 
 if __name__ == "__main__":

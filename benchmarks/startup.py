@@ -15,12 +15,15 @@ for name in {names}:
 print(f"{{time.perf_counter() - started:.2f}} s")
 """
 PEAK = """
-import resource, numpy as np, lightgbm
+import psutil, resource, numpy as np, lightgbm
 from treetrial import learners
 X = np.random.default_rng(0).standard_normal((1_000_000, 30))
 y = X[:, 0] + X[:, 1] * X[:, 2] > 0
+{model}.fit(X[:1000], y[:1000])
+before = psutil.Process().memory_info().rss >> 20
 {model}.fit(X, y)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, "MB")
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+print(f"{{peak}} MB, of which the fit added {{peak - before}} MB")
 """
 EVERY_SEARCH = ["HistGBDT", "NewtonGBDT", "OrderedGBDT", "RandomForest", "GBDT"]
 

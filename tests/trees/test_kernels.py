@@ -11,10 +11,12 @@ from scipy.special import huber
 from sklearn import metrics
 
 from treetrial import learners
-from treetrial.trees import losses
+from treetrial.trees import losses, merging
 from treetrial.trees.binning import bin_features
-from treetrial.trees.compiling import kernel
+from treetrial.trees.compiling import inlined, kernel
 from treetrial.trees.heap import new_heap, pop, push
+from treetrial.trees.partitioning import partition_by
+from treetrial.trees.sampling import subset
 from treetrial.trees.team import ALONE, Team, begin
 
 seeds = st.integers(0, 10**6)
@@ -157,3 +159,47 @@ def test_a_thread_that_never_arrives_does_not_hang_the_others():
 
     with Team(2) as team, pytest.raises(ZeroDivisionError):
         team.together(flaky, [(), ()])
+
+
+@inlined
+def _looked_up(sides, item):
+    return np.int64(sides[item & np.uint8(255)])
+
+
+_by_table = partition_by(_looked_up)
+
+
+@kernel
+def _partitioned(sides, items, spare):
+    return _by_table(sides, items, spare)
+
+
+@given(seeds, st.integers(0, 100), st.sampled_from([np.uint32, np.uint64]))
+def test_a_partition_is_stable_and_stays_in_bounds(seed, size, dtype):
+    random = np.random.default_rng(seed)
+    sides = (random.random(256) < random.random()).astype(np.uint8)
+    items, spare = random.integers(np.iinfo(dtype).max, size=(2, size + 20), dtype=dtype)
+    before, beyond, left = items.copy(), spare[size:].copy(), sides[items[:size] & 255] == 1
+    assert _partitioned(sides, items[:size], spare[:size]) == left.sum()
+    assert items.tolist() == [*before[:size][left], *before[:size][~left], *before[size:]]
+    assert (spare[size:] == beyond).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"subsample": 0.5}, {"goss": True}, {"loss": "huber"}])
+def test_merging_identical_rows_changes_no_tree(settings, monkeypatch):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"x": random.integers(20, size=4000), "c": random.choice([*"abcdef", None], 4000)}
+    )
+    y = X["x"] % 7 + X["c"].isin(["a", "d"]) + random.normal(size=4000)
+    model = learners.HistGBDTRegressor(n_estimators=5, random_state=0, **settings)
+    merged = model.fit(X, y).predict(X)
+    monkeypatch.setattr(merging, "MOST_CELLS", 0)
+    np.testing.assert_array_equal(merged, model.fit(X, y).predict(X))
+
+
+def test_every_subset_is_equally_likely():
+    random = np.random.default_rng(0)
+    drawn = pd.Series([tuple(subset(random, 2, 5)) for _ in range(5000)]).value_counts()
+    assert sorted(drawn.index) == list(combinations(range(5), 2))
+    assert drawn.between(430, 570).all()

@@ -11,6 +11,7 @@ from treetrial.learners.gbdt import GBDTRegressor
 from treetrial.learners.hist_gbdt import HistGBDTRegressor
 from treetrial.learners.multiway import contingency, entropy, remaining_entropy
 from treetrial.trees import derivatives
+from treetrial.trees.chunking import by_column
 from treetrial.trees.criteria import (
     GINI,
     NEWTON,
@@ -138,7 +139,8 @@ def boosting_round(model: GBDTRegressor, X: pd.DataFrame, y: pd.Series) -> pd.Da
         "start": start,
         "g": before["g"],
         "h": before["h"],
-        "leaf_weight": tree.values[leaves_of(tree, X.to_numpy(float)), 0] / model.learning_rate,
+        "leaf_weight": tree.values[leaves_of(tree, by_column(X.to_numpy(float))), 0]
+        / model.learning_rate,
         "prediction": prediction,
         "next_g": gradients(derivatives.squared, y, prediction)["g"],
     }
@@ -150,7 +152,7 @@ def histogram(table: pd.DataFrame, column: str, edges: list[float]) -> pd.DataFr
     bins = np.searchsorted(edges, table[column])[:, None]
     model = HistGBDTRegressor(n_estimators=1, learning_rate=1, min_samples_leaf=1)
     tree = model.fit(bins, table["y"]).trees_[0]
-    leaves = leaves_of(tree, np.unique(bins)[:, None])
+    leaves = leaves_of(tree, by_column(np.unique(bins)[:, None]))
     h = tree.nodes["weight"][leaves]
     sums = pd.DataFrame({"g": -tree.values[leaves, 0] * h, "h": h})
     return sums.join(sums.cumsum().add_prefix("running_")).set_axis(

@@ -38,7 +38,7 @@ class AdaBoostClassifier(ImpurityClassifier):
             for _ in range(self.n_estimators):
                 tree = self._grow(grower, sample.y, weights, random)
                 votes = tree.values.round(12).argmax(axis=1)
-                wrong = votes[leaves_of(tree, data.X)] != sample.y
+                wrong = votes[leaves_of(tree, sample.columns)] != sample.y
                 error = weights[wrong].sum()
                 informative = 0 < error < 1 - 1 / classes - 1e-12
                 if trees and error > 0 and not informative:

@@ -81,7 +81,7 @@ class Bagging(CARTBased):
         sums, voters = np.zeros((len(sample.y), self._width)), np.zeros(len(sample.y))
         for index, seed in enumerate(seeds):
             tree, missed = self.trees_[index], bootstrap.counts(seed) == 0
-            sums[missed] += tree.values[leaves_of(tree, sample.X[missed])]
+            sums[missed] += tree.values[leaves_of(tree, sample.columns)[missed]]
             voters += missed
         if not (scored := voters > 0).any():
             raise ValueError("no row was ever out of bag: oob_score needs more rows or trees")

@@ -1,8 +1,9 @@
 """What makes a learner a scikit-learn estimator. None of this is about trees."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from os import PathLike
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from treetrial.learners.columns import Columns, as_table
 from treetrial.learners.outline import Outline, as_rules, binary_outline, draw
 from treetrial.learners.parameters import CONSTRAINTS
 from treetrial.learners.saving import save, storable
+from treetrial.trees.chunking import by_column
 from treetrial.trees.ensemble import Ensemble
 from treetrial.trees.growth import Limits, limits
 from treetrial.trees.team import Team, thread_count
@@ -36,10 +38,15 @@ LIMITS = {"min_samples_leaf": "min_rows", "min_child_weight": "min_weight"} | {
 }
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True)
+class Sample:
     X: Floats  # categories as codes, and NaN where missing
     y: Floats  # quantities, or class numbers
     weights: Floats  # all positive
+
+    @cached_property
+    def columns(self) -> Floats:
+        return by_column(self.X)
 
     def take(self, rows: Any) -> "Sample":
         return Sample(self.X[rows], self.y[rows], self.weights[rows])

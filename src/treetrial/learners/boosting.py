@@ -60,11 +60,11 @@ class Booster(Learner):
                 features = subset(random, feature_count(self.max_features, columns), columns)
                 tree, leaves = grow(output, rows, features)
                 tree.values[:] *= self.learning_rate
-                scores.add(
-                    output, tree.values, leaves if rows is None else leaves_of(tree, train.X)
-                )
+                if rows is not None:
+                    leaves = leaves_of(tree, train.columns)
+                scores.add(output, tree.values, leaves)
                 if valid and held:
-                    held.add(output, tree.values, leaves_of(tree, valid.X))
+                    held.add(output, tree.values, leaves_of(tree, valid.columns))
                 trees.append(tree)
             history["train"].append(scores.differentiate())
             if not history["train"][-1] < 1e250:

@@ -30,6 +30,7 @@ from treetrial.trees.bundling import find_bundles
 from treetrial.trees.layout import lay_out
 from treetrial.trees.leafwise import HistogramGrower
 from treetrial.trees.losses import Scores
+from treetrial.trees.merging import merge_rows
 from treetrial.trees.sampling import one_side_sample
 from treetrial.trees.team import Team
 from treetrial.trees.tree import Tree
@@ -61,8 +62,11 @@ class HistGBDT(Booster):
         )
         bundles = find_bundles(bins, self.max_conflict_rate) if self.bundle else []
         self.bundles_ = [bundle.features for bundle in bundles]
+        codes, bins, cell_of_row = merge_rows(codes, bins)
         layout = lay_out(codes, bins, bundles, team.size)
-        grower = HistogramGrower(layout, limit, self.category_smoothing, self.min_group_rows, team)
+        grower = HistogramGrower(
+            layout, cell_of_row, limit, self.category_smoothing, self.min_group_rows, team
+        )
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
             tree = grower.grow(scores.pairs[output], rows, features)

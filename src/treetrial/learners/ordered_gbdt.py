@@ -18,6 +18,7 @@ running mean as the prior; pairs of categories fixed in advance; and a tree for 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -122,7 +123,7 @@ class OrderedGBDT(Booster):
             }
         settings = self.one_hot_max_size, self.max_combinations, self.prior_strength
         self.encoding_, X = encode(train, self.columns_, targets, *settings)
-        return train._replace(X=X), valid and valid._replace(X=self.encoding_.apply(valid.X))
+        return replace(train, X=X), valid and replace(valid, X=self.encoding_.apply(valid.X))
 
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
         supports = supporting_models(scores) if self.boosting == "ordered" else []

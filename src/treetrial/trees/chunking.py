@@ -5,32 +5,48 @@ from collections.abc import Iterator
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.trees.compiling import kernel
+from treetrial.trees.compiling import helper, kernel
+from treetrial.trees.machine import prefetch
+from treetrial.trees.vectors import copy
 
 # Whole vectors, and no power of two, at which columns would compete for the same cache sets.
 BLOCK = 448
 CHUNK_CELLS = 1 << 16
+AHEAD = 256
 
 
-def chunks(X: Floats) -> Iterator[slice]:
-    step = BLOCK * (CHUNK_CELLS // X.shape[1] // BLOCK | 1)
+def chunks(X: Floats, cells: int = CHUNK_CELLS) -> Iterator[slice]:
+    step = BLOCK * (cells // X.shape[1] // BLOCK | 1)
     return (slice(start, start + step) for start in range(0, len(X), step))
+
+
+def is_row_major(X: Floats) -> bool:
+    """Whether `transpose` can take it."""
+    return len(X) >= 32 and X.dtype == np.float64 and X.flags.c_contiguous and X.flags.behaved
 
 
 def by_column(X: Floats) -> Floats:
     """The one kind of array that kernels are compiled for: doubles, a row for each column."""
-    if len(X) < 32 or X.dtype != np.float64 or not X.flags.carray:
-        return np.array(X.T, np.float64, order="C")
+    if not is_row_major(X):
+        return np.require(X.T, np.float64, ["C", "W", "E"])
     columns = np.empty(X.shape[::-1])
-    _transpose(X, columns)
+    _transpose_all(X, columns)
     return columns
 
 
-@kernel
-def _transpose(X: Floats, columns: Floats) -> None:
-    """Eight rows at a time, so that each cache line is written whole."""
-    for start in range(0, len(X), 8):
-        first = np.uint64(min(start, len(X) - 8))
-        for column in range(X.shape[1]):
+@helper
+def transpose(X: Floats, columns: Floats) -> None:
+    """Eight rows at a time, so that each cache line is written whole, while the next are fetched."""
+    width, whole = X.shape[1], len(X) // 8 * 8
+    for start in range(0, whole, 8):
+        for column in range(width):
+            prefetch(X, (start + 8) * width + 8 * column + AHEAD)
             for row in range(8):
-                columns[column, first + np.uint64(row)] = X[first + np.uint64(row), column]
+                columns[column, np.uint64(start + row)] = X[np.uint64(start + row), column]
+    for row in range(whole, len(X)):
+        copy(X[row], columns[:, row])
+
+
+@kernel
+def _transpose_all(X: Floats, columns: Floats) -> None:
+    transpose(X, columns)

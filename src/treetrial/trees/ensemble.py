@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 
 from treetrial.arrays import Floats, Ints, Records
-from treetrial.trees.chunking import by_column, chunks
+from treetrial.trees.chunking import BLOCK, CHUNK_CELLS, by_column, chunks, is_row_major
 from treetrial.trees.team import ALONE, Team
 from treetrial.trees.tree import NODE, Tree
 from treetrial.trees.walking import add_predictions, new_scratch
 
+NO_ROWS = np.empty((0, 0))
+MOST_CELLS = 1 << 20
 DTYPES = [NODE, np.dtype(float), np.dtype(np.uint64), np.dtype(np.int64)]
 
 
@@ -49,14 +51,18 @@ class Ensemble:
         starts = self.starts if trees is None else self.starts[: trees + 1]
 
         def add(rows: slice) -> None:
-            arrays = self.nodes, self.values, self.words, starts
-            # Checked here, the rows are already in the cache.
-            if np.isinf(columns := by_column(X[rows])).any():
-                column, row = np.argwhere(np.isinf(columns))[0]
+            arrays, part = (self.nodes, self.values, self.words, starts), X[rows]
+            if is_row_major(part):
+                waiting, columns = part, np.empty((X.shape[1], BLOCK))
+            else:
+                waiting, columns = NO_ROWS, by_column(part)
+            if not add_predictions(*arrays, waiting, columns, sums[rows], new_scratch()):
+                row, column = np.argwhere(np.isinf(part))[0]
                 raise ValueError(f"X contains infinity, in column {column}, row {rows.start + row}")
-            add_predictions(*arrays, columns, sums[rows], new_scratch())
 
-        team.map(add, chunks(X))
+        # Other layouts are copied first, in pieces that fit the cache.
+        most = MOST_CELLS if is_row_major(X) else CHUNK_CELLS
+        team.map(add, chunks(X, min(X.size // team.size, most)))
 
     def gains(self, n_features: int) -> Floats:
         return np.bincount(self.nodes["feature"], self.nodes["gain"], n_features)

@@ -24,6 +24,7 @@ from treetrial.trees.exact_search import (
 from treetrial.trees.gain import TIE
 from treetrial.trees.growth import Limits, may_split, priority
 from treetrial.trees.heap import Heap, new_heap, pop, push
+from treetrial.trees.partitioning import partition_by
 from treetrial.trees.presorting import DIGIT_BITS, Presorted, sort_rows
 from treetrial.trees.sampling import random_below
 from treetrial.trees.team import ALONE, Member, Team, begin, finish, meet, share
@@ -289,16 +290,12 @@ def _split(member: Member, shared: Shared, own: Own, search: Search, parent: int
         if place == 0 or not (
             final or len(shared.ranks) or rank_of(entries[0]) == rank_of(entries[-1])
         ):
-            _partition(entries, own.sides, search.line)
+            _partition(own.sides, entries, search.line)
 
 
-@helper
-def _partition(entries: Ints, sides: Ints, spare: Ints) -> None:
-    """Stable, and with no branch: each entry is written to both sides, and one side keeps it."""
-    left = right = np.uint64(0)
-    for i in range(len(entries)):
-        entry = entries[i]
-        side = np.uint64(sides[row_of(entry)])
-        entries[left] = spare[right] = entry
-        left, right = left + side, right + np.uint64(1) - side
-    copy(spare[:right], entries[left:])
+@inlined
+def _side_of_entry(sides: Ints, entry: int) -> Any:
+    return np.int64(sides[row_of(entry)])
+
+
+_partition = partition_by(_side_of_entry)

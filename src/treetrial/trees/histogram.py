@@ -6,15 +6,13 @@ import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from treetrial.arrays import Ints
-from treetrial.trees.compiling import helper
+from treetrial.trees.compiling import helper, inlined
 from treetrial.trees.layout import LANES, Layout
 from treetrial.trees.machine import add_pair, load_pair, prefetch, store_pair
-from treetrial.trees.vectors import copy
+from treetrial.trees.partitioning import partition_by
 
 BLOCK = 2048
 BATCH = 8  # groups; their words fill one cache line
-# With so few columns, the wait is for the last sum to a popular bin, and plain adds return it sooner.
-FEW_LANES = 4
 AHEAD = 24
 POOL_BYTES = 1 << 28
 
@@ -48,9 +46,9 @@ def clear(histogram: Ints) -> None:
 
 @helper
 def add_scaled(histogram: Ints, other: Ints, sign: int) -> None:
-    for at in range(len(histogram)):
-        g, h = load_pair(other, at)
-        add_pair(histogram, at, (g, h) if sign > 0 else (-g, -h))
+    sums, added = histogram.reshape(histogram.size), other.reshape(other.size)
+    for i in range(len(sums)):
+        sums[i] += added[i] if sign > 0 else -added[i]
 
 
 @helper
@@ -68,7 +66,7 @@ def add_rows(
                 starts, lanes = layout.lane_starts[group], layout.groups[group].lanes
                 if lanes:
                     words = tray.words[group - first, : len(block)]
-                    _add_words(words, lanes, starts, tray.pairs, histogram)
+                    _add_group(words, lanes, starts, tray.pairs, histogram)
                 else:
                     codes = layout.wide[group - narrow]
                     for i in range(len(block)):
@@ -90,17 +88,23 @@ def _gather(words: Ints, first: int, last: int, pairs: Ints, rows: Ints, tray: T
 
 
 @helper
+def _add_group(words: Ints, lanes: int, starts: Ints, pairs: Ints, histogram: Ints) -> None:
+    # A loop compiled for a known number of lanes is a fifth faster.
+    if lanes == 8:
+        _add_words(words, 8, starts, pairs, histogram)
+    elif lanes == 7:
+        _add_words(words, 7, starts, pairs, histogram)
+    elif lanes == 6:
+        _add_words(words, 6, starts, pairs, histogram)
+    elif lanes == 5:
+        _add_words(words, 5, starts, pairs, histogram)
+    else:
+        _add_words(words, lanes, starts, pairs, histogram)
+
+
+@inlined
 def _add_words(words: Ints, lanes: int, lane_starts: Ints, pairs: Ints, histogram: Ints) -> None:
     starts = to_fixed_tuple(lane_starts, LANES)
-    if lanes <= FEW_LANES:
-        for i in range(len(words)):
-            word, g, h = words[i], pairs[i, 0], pairs[i, 1]
-            for lane in range(FEW_LANES):
-                if lane < lanes:
-                    at = starts[lane] + ((word >> np.uint64(8 * lane)) & np.uint64(255))
-                    histogram[at, 0] += g
-                    histogram[at, 1] += h
-        return
     for i in range(len(words)):
         word, pair = words[i], load_pair(pairs, i)
         for lane in range(LANES):
@@ -113,17 +117,14 @@ def _add_words(words: Ints, lanes: int, lane_starts: Ints, pairs: Ints, histogra
 def partition(layout: Layout, feature: Any, sides: Ints, rows: Ints, spare: Ints) -> int:
     """Move the rows whose code has side 1 to the front, keeping their order, and count them."""
     if layout.groups[feature.group].lanes:
-        return _partition(layout.narrow[feature.column], sides, rows, spare)
-    return _partition(layout.wide[feature.column], sides, rows, spare)
+        return _partition((layout.narrow[feature.column], sides), rows, spare)
+    return _partition((layout.wide[feature.column], sides), rows, spare)
 
 
-@helper
-def _partition(codes: Ints, sides: Ints, rows: Ints, spare: Ints) -> int:
-    left = right = np.uint64(0)
-    for i in range(len(rows)):
-        row = rows[i]
-        side = np.uint64(sides[codes[row]])
-        rows[left] = spare[right] = row
-        left, right = left + side, right + np.uint64(1) - side
-    copy(spare[:right], rows[left:])
-    return np.int64(left)  # type: ignore[return-value]
+@inlined
+def _side_of_code(rule: tuple[Ints, Ints], row: int) -> Any:
+    codes, sides = rule
+    return np.int64(sides[codes[row]])
+
+
+_partition = partition_by(_side_of_code)

@@ -1,5 +1,6 @@
 """The histogram split search: every cut between the bins of one feature of one node."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from treetrial.trees.compiling import helper, inlined
 from treetrial.trees.fixed_point import Units, hessian_in, rows_in
 from treetrial.trees.gain import TIE, children_score
 from treetrial.trees.growth import Limits
+from treetrial.trees.machine import load_pair
 from treetrial.trees.vectors import position
 
 # Categories follow LightGBM's defaults, which keep a many-level split from fitting noise.
@@ -45,15 +47,11 @@ class Scan(NamedTuple):
 
 
 def new_scan(limit: Limits, smoothing: float, min_group_rows: int, most_bins: int) -> Scan:
-    g, h, levels = np.zeros((3, most_bins + STRIDE), np.int64)
-    space = (
-        g,
-        h,
-        np.empty(most_bins + STRIDE),
-        levels,
-        np.empty(MOST_LISTED),
-        np.empty(MOST_LISTED, np.int64),
-    )
+    # Each row starts a cache line, so that no vector straddles two.
+    length = (most_bins // STRIDE + 2) * STRIDE
+    room = np.zeros(4 * length + 8, np.int64)
+    g, h, scores, levels = room[-room.ctypes.data % 64 // 8 :][: 4 * length].reshape(4, length)
+    space = g, h, scores.view(float), levels, np.empty(MOST_LISTED), np.empty(MOST_LISTED, np.int64)
     return Scan(limit, float(smoothing), int(min_group_rows), *space)
 
 
@@ -81,12 +79,12 @@ def best_threshold(
 ) -> None:
     """Write the best score, and unless `rival` clearly beats it, the cut that has it."""
     ranges = len(bins) - has_missing
-    gl = hl = 0
+    gl, hl, sums = 0, 0, bins.reshape(bins.size)
     filled = np.uint64(0)
     for at in range(ranges):
-        gl, hl = gl + bins[at, 0], hl + bins[at, 1]
+        gl, hl = gl + sums[2 * at], hl + sums[2 * at + 1]
         scan.g[filled], scan.h[filled] = gl, hl
-        filled += np.uint64(bins[at, 1] != 0)
+        filled += np.uint64(sums[2 * at + 1] != 0)
     cut.score, count = 0.0, np.int64(filled)
     if count > 4:
         # A whole number of turns leaves nothing for a slow scalar tail. Padding repeats the last cut.
@@ -137,12 +135,13 @@ def best_levels(scan: Scan, units: Units, bins: Ints, g: int, h: int, cut: Any) 
     # A level's size is its share of the hessian, in rows: that is what its mean is worth.
     eligible, rows_per_unit = 0, rows_in(h, units) / h
     # Bin 0 pools the rarest levels, and always goes right, with levels never seen.
+    fewest = math.ceil(min((limit.min_level_rows - 0.5) / rows_per_unit, 2.0**62))
     for at in range(1, len(bins)):
-        scan.levels[eligible] = at
-        scan.scores[eligible] = (
-            bins[at, 0] * units.g / (hessian_in(bins[at, 1], units) + scan.smoothing)
-        )
-        eligible += bins[at, 1] * rows_per_unit >= limit.min_level_rows - 0.5
+        scan.levels[np.uint64(eligible)] = at
+        eligible += bins[at, 1] >= fewest
+    for i in range(eligible):
+        level_g, level_h = load_pair(bins, scan.levels[i])
+        scan.scores[i] = level_g * units.g / (hessian_in(level_h, units) + scan.smoothing)
     order = scan.order[: min(MOST_LISTED, (eligible + 1) // 2)]
     for sign in -1.0, 1.0:
         _select(scan.scores[:eligible], sign, scan.keys, order)

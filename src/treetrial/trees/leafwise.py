@@ -42,6 +42,7 @@ from treetrial.trees.leafwise_search import (
     enqueue,
     search_siblings,
 )
+from treetrial.trees.merging import add_by_cell
 from treetrial.trees.team import Member, Team, begin, finish, meet, share
 from treetrial.trees.tree import (
     Tree,
@@ -53,7 +54,7 @@ from treetrial.trees.tree import (
 )
 from treetrial.trees.vectors import fill
 
-WORK_PER_THREAD = 50_000
+WORK_PER_THREAD = 25_000
 LEAF = np.dtype([(name, "i8") for name in ("g", "h", "depth", "parent", "slot", "feature")])
 
 
@@ -61,29 +62,40 @@ class HistogramGrower:
     """Grows one tree after another on the same bins, reusing its memory."""
 
     def __init__(
-        self, layout: Layout, limit: Limits, smoothing: float, min_group_rows: int, team: Team
+        self,
+        layout: Layout,
+        cell_of_row: Ints,
+        limit: Limits,
+        smoothing: float,
+        min_group_rows: int,
+        team: Team,
     ) -> None:
-        rows, features, nodes = len(layout.words), layout.features, 2 * limit.max_leaves
+        """`cell_of_row` is empty unless the layout holds merged rows."""
+        cells = len(layout.words) if len(cell_of_row) else 0
+        rows, features = len(cell_of_row) or len(layout.words), layout.features
+        nodes = 2 * limit.max_leaves
         most_bins = max(256, int(features["size"].max()))
         is_level = np.repeat(features["categorical"], features["size"]) > 0
         bins = np.concatenate([np.arange(each["size"]) + each["start"] for each in features])
         most_levels = int(np.nanmax(layout.meanings[bins[is_level]], initial=-1)) + 1
         slots = min(limit.max_leaves, rows // WORTH_KEEPING + 1, affordable(layout))
         threads = min(
-            team.size,
+            1 if cells else team.size,
             1 + (rows * layout.words.shape[1] + 8 * len(layout.meanings)) // WORK_PER_THREAD,
         )
         self.layout, self.team, self.leaf_of_row = layout, team, np.zeros(rows, np.uint32)
         self._shared = Shared(
             np.empty(rows, np.uint32),
-            np.empty(rows, np.uint32),
+            self.leaf_of_row,  # which holds nothing until the tree is grown
             np.empty((threads, nodes + 8, 2), np.int64),
             new_histograms(layout, SPARE + slots),
             new_histograms(layout, threads),
             np.empty((2, len(features)), CUT),
             new_block_sums(rows),
             np.empty((threads, 2), np.int64),
-            self.leaf_of_row,
+            cell_of_row,
+            np.empty((cells, 2), np.int64),
+            np.empty(cells, np.uint32) if cells else self.leaf_of_row,
             most_levels,
         )
         self._members = [
@@ -133,6 +145,9 @@ def _grow(
         return
     units = quantise(member, flat, shared.block_sums)
     sapling, limit = own.sapling, scan.limit
+    if len(shared.cell_of_row):
+        add_by_cell(pairs, shared.cell_of_row, shared.rows, sampled, shared.cell_sums)
+        pairs, sampled = shared.cell_sums, -1
     _plant(member, shared, own, pairs, sampled, units, limit)
     small, large, inherited = -1, 0, -1
     while True:
@@ -150,7 +165,9 @@ def _grow(
         if sapling.nodes[node].left == 0:
             start, end = shared.bounds[member.rank, node, 0], shared.bounds[member.rank, node, 1]
             for row in shared.rows[start:end]:
-                shared.leaf_of_row[row] = node
+                shared.leaves[row] = node
+    for row, cell in enumerate(shared.cell_of_row):
+        shared.spare_rows[row] = shared.leaves[cell]
     finish(member)
 
 

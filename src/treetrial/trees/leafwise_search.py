@@ -49,7 +49,9 @@ class Shared(NamedTuple):
     cuts: Records  # the best cut of each feature in each of two sibling leaves
     block_sums: Floats
     totals: Ints
-    leaf_of_row: Ints
+    cell_of_row: Ints
+    cell_sums: Ints
+    leaves: Ints  # of each row, or of each cell
     most_levels: int
 
 

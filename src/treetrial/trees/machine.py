@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 
 _INT32, _INT64, _BYTES = ir.IntType(32), ir.IntType(64), ir.IntType(8).as_pointer()
 _PAIR = ir.VectorType(_INT64, 2)
+_VECTOR_BITS = 512
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, step: int = 1) -> Any:
@@ -91,6 +92,50 @@ def count_below(_: Any, array: Any, index: Any, value: Any) -> Any:
         return builder.zext(builder.ctpop(builder.bitcast(below, bits)), _INT64)
 
     return types.int64(array, index, types.float64), generate
+
+
+@intrinsic
+def hand_size(_: Any, items: Any) -> Any:
+    """How many items `deal` takes: a vector of them, or 0 on a processor without the instruction."""
+
+    def generate(context: Any, *_: Any) -> Any:
+        able = "+avx512f" in context.codegen().magic_tuple()[2]
+        return _INT64(able * _VECTOR_BITS // items.dtype.bitwidth)
+
+    return types.int64(items), generate
+
+
+@intrinsic
+def deal(_: Any, items: Any, start: Any, bits: Any, left: Any, spare: Any, right: Any) -> Any:
+    """Of a hand of items, pack those whose bit is set at `items[left]`, and the rest at `spare[right]`.
+
+    Each write spills over a whole hand. Returns the number of bits set.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        width = items.dtype.bitwidth
+        hand = _VECTOR_BITS // width
+        kind, flags = ir.VectorType(ir.IntType(width), hand), ir.VectorType(ir.IntType(1), hand)
+
+        def place(array: int, index: int) -> Any:
+            data = context.make_array(items)(context, builder, arguments[array]).data
+            return builder.bitcast(builder.gep(data, [arguments[index]]), kind.as_pointer())
+
+        pack = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(kind, [kind, flags, kind]),
+            f"llvm.experimental.vector.compress.v{hand}i{width}",
+        )
+        held, mask = (
+            builder.load(place(0, 1), align=4),
+            builder.trunc(arguments[2], ir.IntType(hand)),
+        )
+        for chosen, target in (mask, place(0, 3)), (builder.not_(mask), place(4, 5)):
+            packed = builder.call(pack, [held, builder.bitcast(chosen, flags), kind(ir.Undefined)])
+            builder.store(packed, target, align=4)
+        return builder.zext(builder.ctpop(mask), _INT64)
+
+    return types.int64(items, *[types.int64] * 3, items, types.int64), generate
 
 
 @intrinsic

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.trees.compiling import helper
+from treetrial.trees.compiling import helper, kernel
 
 
 def feature_count(max_features: float | str | None, columns: int) -> int:
@@ -23,9 +23,18 @@ def subset(random: np.random.Generator, count: int, of: int) -> Ints | None:
     """So many of the numbers below `of`, in order; None stands for all of them."""
     if count >= of:
         return None
-    chosen = np.zeros(of, bool)
-    chosen[random.choice(of, max(1, count), replace=False, shuffle=False)] = True
-    return np.flatnonzero(chosen)
+    chosen = np.empty(max(1, count) + 1, np.int64)
+    _choose(random.integers(2**64, size=1, dtype=np.uint64), of, chosen)
+    return chosen[:-1]
+
+
+@kernel
+def _choose(state: Ints, of: int, chosen: Ints) -> None:
+    """Knuth's Algorithm S: each number is taken with chance (still wanted) / (still to come)."""
+    wanted, taken = len(chosen) - 1, 0
+    for number in range(of):
+        chosen[np.uint64(taken)] = number
+        taken += random_below(state, of - number) < wanted - taken
 
 
 def one_side_sample(random: np.random.Generator, pairs: Floats, top: float, other: float) -> Ints:

@@ -53,6 +53,14 @@ def total(values: Floats) -> float:
     return result
 
 
+@inlined
+def has_infinity(values: Floats) -> bool:
+    found = False
+    for i in range(len(values)):
+        found |= abs(values[i]) == np.inf
+    return found
+
+
 @helper
 def position(values: Floats, floor: float, last: bool) -> int:
     """The first, or last, place where the value reaches `floor`. There must be one."""

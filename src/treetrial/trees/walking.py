@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from treetrial.arrays import Floats, Ints, Records
-from treetrial.trees.chunking import BLOCK, by_column, chunks
+from treetrial.trees.chunking import BLOCK, transpose
 from treetrial.trees.compiling import helper, inlined, kernel
 from treetrial.trees.tree import Tree
+from treetrial.trees.vectors import has_infinity
 
 # Testing a row that is elsewhere costs about this much less than a step.
 SWEEP_ADVANTAGE = 32
@@ -23,11 +24,10 @@ def new_scratch() -> Ints:
     return np.empty((3, BLOCK), np.uint32)
 
 
-def leaves_of(tree: Tree, X: Floats) -> Ints:
-    """The leaf that each row falls in."""
-    leaves, scratch = np.empty(len(X), np.uint32), new_scratch()
-    for rows in chunks(X):
-        _find_leaves(tree.nodes, tree.words, by_column(X[rows]), leaves[rows], scratch)
+def leaves_of(tree: Tree, columns: Floats) -> Ints:
+    """The leaf that each row falls in. `columns` comes from `by_column`."""
+    leaves = np.empty(columns.shape[1], np.uint32)
+    _find_leaves(tree.nodes, tree.words, columns, leaves, new_scratch())
     return leaves
 
 
@@ -124,20 +124,27 @@ def add_predictions(
     values: Floats,
     words: Ints,
     starts: Ints,
+    X: Floats,
     columns: Floats,
     sums: Floats,
     scratch: Ints,
-) -> None:
+) -> bool:
+    """The rows are in `columns`, or are moved there from `X` by the block. False at an infinity."""
     width = values.shape[1]
     for start in range(0, len(sums), BLOCK):
         out = sums[start : start + BLOCK]
         at = scratch[0, : len(out)]
+        transpose(X[start : start + BLOCK], columns)
+        offset = 0 if len(X) else start
+        for column in columns:
+            if has_infinity(column[offset : offset + len(out)]):
+                return False
         for tree in range(len(starts) - 1):
             _descend(
                 nodes[starts[tree, 0] :],
                 words[starts[tree, 1] : starts[tree + 1, 1]],
                 columns,
-                start,
+                offset,
                 at,
                 scratch,
             )
@@ -146,3 +153,4 @@ def add_predictions(
                 output = np.uint64(first + column)
                 for row in range(len(at)):
                     out[row, output] += leaves[at[row], column]
+    return True
