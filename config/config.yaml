@@ -3,5 +3,5 @@ studies: [fraud, sales]
 
 # Fingerprints of the published settings. A study that no longer matches has no claims to check.
 published:
-  fraud: "71a70d0360bb"
+  fraud: "b8a068672c12"
   sales: "ca47797189ee"

@@ -4,6 +4,7 @@ import pytest
 from helpers import ROOT
 from pydantic import BaseModel
 
+from treetrial import sections
 from treetrial import study as settings
 from treetrial.errors import InputError
 from treetrial.study_file import load_study
@@ -29,7 +30,7 @@ def test_labels_stay_as_typed(tmp_path, label):
 
 def test_numbers_and_single_names_are_read(tmp_path):
     study = load(tmp_path, f"{MINIMAL}capacity: 1e-2\nignore: note\nweighting: yes\ntime:\n")
-    assert (study.capacity, study.ignore, study.weighting, study.time) == (
+    assert (study.capacity.share, study.ignore, study.weighting, study.time) == (
         0.01,
         ["note"],
         True,
@@ -51,6 +52,12 @@ def test_numbers_and_single_names_are_read(tmp_path):
         ("ignore: [y]", "'y' is under both target and ignore"),
         ("features: [Y]", "'Y' is under both target and features"),
         ("series: [a]", "'series' applies only to task: forecast"),
+        ("capacity: 2.5", "capacity.share: should be less than or equal to 1"),
+        ("capacity: {per_day: 5}", "need 'time'"),
+        ("costs: {review: 1, loss: -5}", "costs.loss: should be a column, or a number"),
+        ("rule: cost", "needs settings"),
+        ("sweep: {kinds: shock}", "'shock' does not apply"),
+        ("audit: maybe", "audit: "),
         ("ignore: [a", "line 4"),
     ],
 )
@@ -61,6 +68,6 @@ def test_mistakes_are_named(tmp_path, extra, message):
 
 def test_every_key_is_documented():
     manual = (ROOT / "config/README.md").read_text()
-    sections = [each for each in vars(settings).values() if isinstance(each, type)]
-    keys = {key for each in sections if issubclass(each, BaseModel) for key in each.model_fields}
+    kinds = [each for each in (vars(settings) | vars(sections)).values() if isinstance(each, type)]
+    keys = {key for each in kinds if issubclass(each, BaseModel) for key in each.model_fields}
     assert {key for key in keys if not re.search(rf"[`{{. ]{key}[`:]", manual)} == set()

@@ -28,7 +28,7 @@ def _ours(name: str, learner: str, params: str, tasks: tuple[str, ...] = TASKS) 
     return {name: Entry("scratch:Scratch", "ours", params, tasks, learner, module)}
 
 
-BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample"
+BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample loss"
 NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
 HISTOGRAM = f"{NEWTON} min_samples_leaf max_bins category_smoothing"
 TREE = "max_depth max_leaves min_samples_leaf max_features"
@@ -45,7 +45,7 @@ MODELS = {
     **_ours("bagging", "Bagging", f"{TREE} n_estimators"),
     **_ours("random_forest", "RandomForest", f"{TREE} n_estimators"),
     **_ours("adaboost", "AdaBoost", "n_estimators learning_rate max_depth", CLASSIFY),
-    **_ours("gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample"),
+    **_ours("gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample loss"),
     **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf"),
     **_ours("hist_gbdt", "HistGBDT", HISTOGRAM),
     **_ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
@@ -53,6 +53,7 @@ MODELS = {
     "mean": Entry("constant:Constant", "baseline", tasks=("regression", "forecast")),
     "best_column": Entry("best_column:BestColumn", "baseline", folds=False),
     "linear": Entry("linear:Linear", "baseline"),
+    "current": Entry("current:Current", "baseline", folds=False),
     "last_value": Entry("reference:Reference", "baseline", tasks=("forecast",)),
     "seasonal_naive": Entry("reference:Reference", "baseline", tasks=("forecast",)),
     "trailing_mean": Entry("reference:Reference", "baseline", tasks=("forecast",)),
@@ -62,6 +63,8 @@ MODELS = {
     "stack": Entry("mixtures:Stack", "ensemble"),
     "committee": Entry("mixtures:Committee", "part"),
 }
+# These need what a new file does not have, so they never win.
+UNSERVED = ("oracle", "current")
 ENSEMBLES = ["average", "blend", "stack"]
 TUNED = {f"{name}_tuned": name for name, entry in MODELS.items() if entry.params}
 # The default study's members. Their settings are in experiments/portfolio.py.

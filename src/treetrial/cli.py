@@ -74,6 +74,12 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
         help="add each row's top N reasons; default 3",
     )
     parser.add_argument(
+        "--queue",
+        type=Path,
+        metavar="FILE.csv",
+        help="write the rows to review, ranked, with reasons",
+    )
+    parser.add_argument(
         "--checks", type=Path, metavar="FILE.csv", help="write every check on NEW here"
     )
     parser.add_argument(

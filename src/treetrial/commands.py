@@ -46,7 +46,7 @@ def predict(options: argparse.Namespace) -> None:
 
     study = load_study(options.study)
     sources = {Path(each).resolve() for each in (options.study, options.new, str(study.data))}
-    for path in filter(None, [options.output, options.checks]):
+    for path in filter(None, [options.output, options.checks, options.queue]):
         if path.resolve() in sources:
             raise InputError(f"{path} is also another file of this command; choose another name")
         sources.add(path.resolve())
@@ -58,8 +58,11 @@ def predict(options: argparse.Namespace) -> None:
         options.model,
         options.cores or os.cpu_count() or 1,
         options.reasons,
+        bool(options.queue),
     )
     write_csv(outcome.predictions, options.output)
+    if outcome.queue is not None:
+        write_csv(outcome.queue, options.queue)
     if options.checks:
         write_csv(outcome.notes, options.checks)
     print(console.describe(outcome, options.output))

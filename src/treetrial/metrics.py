@@ -32,6 +32,12 @@ def row_losses(target: Floats, predicted: Floats) -> Floats:
     return -np.log(np.maximum(predicted[np.arange(len(target)), target], SMALLEST_PROBABILITY))
 
 
+def brier_scores(labels: Ints, probabilities: Floats) -> Floats:
+    """Half of each row's squared distance from the truth: for two classes, (p - y)²."""
+    own = probabilities[np.arange(len(labels)), labels]
+    return (np.square(probabilities).sum(axis=1) - 2 * own + 1) / 2
+
+
 def main_losses(target: Floats, predicted: Floats, counts: Floats) -> Floats:
     """Log loss or RMSE: the metric that ranks models."""
     mean = _mean(row_losses(target, predicted), counts)
@@ -75,6 +81,7 @@ def _classification(labels: Ints, probabilities: Floats, counts: Floats) -> dict
         "log_loss": main_losses(labels, probabilities, counts),
         "average_precision": average_precision,
         "roc_auc": roc_auc,
+        "brier": _mean(brier_scores(labels, probabilities), counts),
         "accuracy": _mean(probabilities.argmax(axis=1) == labels, counts),
     }
 

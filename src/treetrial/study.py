@@ -1,85 +1,36 @@
 """A study's settings. Each stage takes the class that holds only what it may depend on."""
 
 import codecs
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from treetrial.catalog import ENSEMBLES, MODELS, PORTFOLIO, TUNED, of_kind
 from treetrial.errors import suggest
+from treetrial.sections import (
+    CLASS_ERRORS,
+    Amount,
+    Audit,
+    Capacity,
+    Contamination,
+    Costs,
+    Count,
+    Generated,
+    History,
+    Names,
+    Params,
+    Retrain,
+    Section,
+    Seed,
+    Share,
+    Split,
+    Sweep,
+    Switch,
+    Tuning,
+)
 
-
-def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-Names = Annotated[list[str], BeforeValidator(_as_list)]
-Count = Annotated[int, Field(ge=1)]
-Counts = Annotated[list[Count], BeforeValidator(_as_list)]
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
-Share = Annotated[float, Field(gt=0, le=1)]
-Amount = Annotated[float, Field(ge=0)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
-        return given
-
-
-class Generated(Section):
-    generator: Literal["fraud", "sales"]
-    seed: Seed = 42
-
-
-class Split(Section):
-    column: str | None = None
-    group: str | None = None
-    valid: Share = 0.2
-    test: Share = 0.2
-
-    @model_validator(mode="after")
-    def _leaves_training_rows(self) -> Self:
-        if self.valid + self.test >= 1:
-            raise ValueError("valid and test together must be less than 1")
-        return self
-
-
-class History(Section):
-    """Forecast features. What is left out follows the step of the data."""
-
-    lags: Counts | None = None
-    means: Counts | None = None
-    calendar: list[Literal["time_of_day", "weekday", "day", "month"]] | None = None
-
-
-class Contamination(Section):
-    rate: Share = 0.03
-    size: Amount = 5.0
-    seed: Seed | None = None
-
-
-class Params(Section):
-    n_estimators: Count | None = None
-    learning_rate: Share | None = None
-    max_depth: Count | None = None
-    max_leaves: Annotated[int, Field(ge=2, le=131_072)] | None = None
-    min_samples_leaf: Count | None = None
-    max_features: Share | None = None
-    subsample: Share | None = None
-    reg_lambda: Amount | None = None
-    reg_alpha: Amount | None = None
-    gamma: Amount | None = None
-    min_child_weight: Amount | None = None
-    max_bins: Annotated[int, Field(ge=2, le=255)] | None = None
-    category_smoothing: Amount | None = None
-    boosting: Literal["ordered", "plain"] | None = None
+# In order of preference, for a study that does not say which one `predict` follows.
+RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
 
 
 class Spelling(Section):
@@ -104,6 +55,8 @@ class TableSettings(Spelling):
     target: str
     id: str | None = None
     time: str | None = None
+    current: str | None = None
+    unknown: Names = []
     series: Names = []
     known: Names = []
     features: Names | None = None
@@ -120,6 +73,7 @@ class TableSettings(Spelling):
             "target": self.target,
             "id": self.id,
             "time": self.time,
+            "current": self.current,
             "split": self.split.column,
             "split.group": self.split.group,
         }
@@ -132,6 +86,8 @@ class TableSettings(Spelling):
 class FeatureSettings(TableSettings):
     positive: str | None = None
     seed: Seed = 42
+    label_delay: Amount = 0
+    as_of: str | None = None
     horizon: Count | None = None
     history: History = Field(default_factory=History)
 
@@ -139,23 +95,38 @@ class FeatureSettings(TableSettings):
 class TrainingSettings(Section):
     seed: Seed = 42
     weighting: bool = False
+    resampling: bool = False
     contamination: Contamination | None = None
 
 
 class DecisionSettings(Section):
-    capacity: Share | None = None
+    capacity: Capacity | None = None
+    costs: Costs | None = None
+    recall: Share | None = None
+    precision: Share | None = None
+    rule: RuleName | None = None
+    calibration: Literal["sigmoid", "isotonic", "none"] = "sigmoid"
 
+    @field_validator("capacity", mode="before")
+    @classmethod
+    def _share_or_count(cls, given: Any) -> Any:
+        if given is None or isinstance(given, dict | list | Capacity):
+            return given
+        return {"count" if str(given).isdigit() and int(given) > 1 else "share": given}
 
-class Tuning(Section):
-    trials: Count = 30
+    @property
+    def rules(self) -> list[str]:
+        """The rules that the study has settings for."""
+        given = self.costs and self.capacity, self.costs, self.capacity, self.recall, self.precision
+        return [name for name, each in zip(get_args(RuleName), given, strict=False) if each]
 
+    @property
+    def main_rule(self) -> str | None:
+        return self.rule or next(iter(self.rules), None)
 
-class Retrain(Section):
-    """`predict` calls for retraining when a new file is past any of these."""
-
-    drift: Amount = 0.25
-    missing: Share = 0.2
-    error: Amount = 0.1
+    @property
+    def loss_column(self) -> str | None:
+        return self.costs.loss if self.costs and isinstance(self.costs.loss, str) else None
 
 
 class Study(DecisionSettings, TrainingSettings, FeatureSettings):
@@ -167,6 +138,8 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     combine: bool | None = None
     refit: bool | None = None
     explain: bool = True
+    sweep: Annotated[Sweep | None, Switch] = None
+    audit: Annotated[Audit | None, Switch] = None
     retrain: Retrain = Field(default_factory=Retrain)
 
     @field_validator("data", mode="before")
@@ -177,6 +150,10 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     def part(self, settings: type[Section]) -> dict[str, Any]:
         """The values of one stage's keys."""
         return self.model_dump(mode="json", include=set(settings.model_fields))
+
+    @property
+    def is_generated(self) -> bool:
+        return isinstance(self.data, Generated)
 
     @property
     def contenders(self) -> list[str]:
@@ -219,8 +196,16 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     @property
     def all_models(self) -> list[str]:
         # A generator knows the truth about its own target only.
-        oracle = ["oracle"] if isinstance(self.data, Generated) and self.target == "y" else []
-        return self.contenders + self.ensembles + of_kind("baseline", self.task) + oracle
+        oracle = ["oracle"] if self.is_generated and self.target == "y" else []
+        baselines = [
+            name for name in of_kind("baseline", self.task) if name != "current" or self.current
+        ]
+        return self.contenders + self.ensembles + baselines + oracle
+
+    @property
+    def untuned(self) -> list[str]:
+        """The models that sweeps and audits fit again and again."""
+        return [name for name in self.contenders if name not in TUNED] or ["hist_gbdt"]
 
     def params_of(self, model: str) -> dict[str, Any]:
         return self.params.get(model, Params()).model_dump(exclude_none=True)
@@ -228,7 +213,12 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     @model_validator(mode="after")
     def _keys_suit_task(self) -> Self:
         only = {
-            "classification": ("positive", "capacity", "weighting"),
+            "classification": (
+                "positive",
+                "weighting",
+                "resampling",
+                *DecisionSettings.model_fields,
+            ),
             "forecast": ("series", "known", "horizon", "history"),
         }
         for task, keys in only.items():
@@ -245,6 +235,26 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
             raise ValueError("split.group does not apply to a forecast")
         if min(self.history.lags or [], default=self.horizon or 0) < (self.horizon or 0):
             raise ValueError("history.lags: a lag shorter than the horizon is not known in time")
+        return self
+
+    @model_validator(mode="after")
+    def _decisions_are_possible(self) -> Self:
+        if self.rule not in (None, "fixed", *self.rules):
+            raise ValueError(f"rule: {self.rule!r} needs settings that the study does not have")
+        if not self.time and (self.label_delay or (self.capacity and self.capacity.per_day)):
+            raise ValueError("'label_delay' and 'capacity.per_day' need 'time'")
+        if self.label_delay and self.task == "forecast":
+            raise ValueError("'label_delay' does not apply to a forecast")
+        if self.as_of and not self.label_delay:
+            raise ValueError("'as_of' needs 'label_delay'")
+        if (self.loss_column or "").casefold() == self.target.casefold():
+            raise ValueError("costs.loss cannot be the target")
+        classify = self.task == "classification"
+        for kind in (self.sweep and self.sweep.kinds) or ():
+            if (kind in CLASS_ERRORS) != classify:
+                raise ValueError(f"sweep.kinds: {kind!r} does not apply to task: {self.task}")
+        if classify and any(each.loss for each in self.params.values()):
+            raise ValueError("params: 'loss' does not apply to task: classification")
         return self
 
     @model_validator(mode="after")

@@ -54,10 +54,10 @@ def test_the_winner_scores_every_row_in_order(claims, score):
         claims.results / "claims/decisions.csv", index_col=["model", "rule", "split"]
     )
     assert f"with {valid.idxmin()}:" in said
-    assert output.columns.tolist() == ["claim", "prediction", "alert", "fallback"]
+    assert output.columns.tolist() == ["claim", "prediction", "score", "alert", "fallback"]
     assert output["claim"].equals(NEW["claim"])
     threshold = rule["threshold"][valid.idxmin(), "capacity", "test"]
-    assert output["alert"].tolist() == (output["prediction"] >= threshold).tolist()
+    assert output["alert"].tolist() == (output["score"] >= threshold).tolist()
     assert "within the study's limits" in said
 
 
@@ -67,10 +67,10 @@ def test_a_saved_model_repeats_its_test_predictions_in_any_batch(claims, score, 
         "split == 'test'"
     )
     rows = claims_table(1500).iloc[saved["row"] - 2]
-    output = score(rows, "--model", model)[0]["prediction"]
+    output = score(rows, "--model", model)[0]["score"]
     np.testing.assert_allclose(output, saved["probability_1"], atol=1e-12)
     alone = rows.iloc[[9], ::-1].to_csv(index=False, sep=";", decimal=",").upper()
-    assert score(alone, "--model", model)[0]["prediction"][0] == output[9]
+    assert score(alone, "--model", model)[0]["score"][0] == output[9]
 
 
 def test_what_is_wrong_with_a_file_is_reported(score):

@@ -27,9 +27,12 @@ def for_each_study(patterns, view=""):
     return expand(patterns, study=plan.studies, view=view)
 
 
-def if_generated(pattern):
+def if_set(setting, pattern):
+    """An input that only some studies have."""
+
     def inputs(wildcards):
-        return expand(pattern, study=wildcards.study) if wildcards.study in plan.generated else []
+        wanted = getattr(plan.studies[wildcards.study], setting)
+        return expand(pattern, study=wildcards.study) if wanted else []
 
     return inputs
 
@@ -68,9 +71,16 @@ def importances_of(wildcards):
     return expand(rules.explain_model.output, study=wildcards.study, model=models)
 
 
+def sweeps_of(wildcards):
+    study = plan.studies[wildcards.study]
+    models = study.untuned if study.sweep else []
+    return expand(rules.sweep_labels.output, study=wildcards.study, model=models)
+
+
 def notes_in_view(wildcards):
     alarms = [] if wildcards.view else [rules.find_leaks.output.alarms]
-    return expand([rules.build_features.output.checks, *alarms], study=wildcards.study)
+    losses = if_set("loss_column", rules.read_losses.output.checks)(wildcards)
+    return expand([rules.build_features.output.checks, *alarms], study=wildcards.study) + losses
 
 
 def training_threads(wildcards):

@@ -18,7 +18,7 @@ rule generate_data:
 rule type_table:
     input:
         ticket=this_run.ticket(tickets.table),
-        csv=if_generated(rules.generate_data.output.csv),
+        csv=if_set("is_generated", rules.generate_data.output.csv),
     output:
         table="results/{study}/work/table.parquet",
     log:

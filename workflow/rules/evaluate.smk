@@ -6,11 +6,15 @@ rule evaluate_study:
         dataset=rules.build_features.output.dataset,
         table=rules.type_table.output.table,
         notes=notes_in_view,
+        losses=if_set("loss_column", rules.read_losses.output.losses),
     output:
         metrics="results/{view}{study}/metrics.csv",
         comparisons="results/{view}{study}/comparisons.csv",
         segments="results/{view}{study}/segments.csv",
         decisions="results/{view}{study}/decisions.csv",
+        capacity="results/{view}{study}/capacity.csv",
+        calibration="results/{view}{study}/calibration.csv",
+        reliability="results/{view}{study}/reliability.csv",
         splits="results/{view}{study}/splits.csv",
         checks="results/{view}{study}/checks.csv",
     log:
@@ -38,6 +42,9 @@ rule gather_details:
     input:
         ticket=this_run.ticket(tickets.details),
         importances=importances_of,
+        sweep=sweeps_of,
+        audit=if_set("audit", rules.audit_labels.output.audit),
+        audit_effects=if_set("audit", rules.audit_labels.output.audit_effects),
         costs=costs_of,
         predictions=predictions_in_view,
         dataset=rules.build_features.output.dataset,
@@ -49,6 +56,9 @@ rule gather_details:
         correlations="results/{study}/correlations.csv",
         settings="results/{study}/settings.csv",
         importances="results/{study}/importances.csv",
+        sweep="results/{study}/sweep.csv",
+        audit="results/{study}/audit.csv",
+        audit_effects="results/{study}/audit_effects.csv",
         costs="results/{study}/timings/costs.csv",
     log:
         "results/{study}/logs/details.log",
@@ -61,6 +71,8 @@ rule save_predictor:
     input:
         ticket=this_run.ticket(tickets.predictor),
         predictions=predictions_in_view,
+        losses=if_set("loss_column", rules.read_losses.output.losses),
+        refit=if_set("refits", rules.refit_winner.output.predictions),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
         dataset=rules.build_features.output.dataset,
         table=rules.type_table.output.table,

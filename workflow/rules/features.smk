@@ -3,7 +3,7 @@ rule build_features:
     input:
         ticket=this_run.ticket(tickets.features),
         table=rules.type_table.output.table,
-        truth=if_generated(rules.generate_data.output.truth),
+        truth=if_set("is_generated", rules.generate_data.output.truth),
     output:
         dataset="results/{study}/work/features.parquet",
         checks="results/{study}/work/checks.json",
@@ -22,6 +22,21 @@ rule find_leaks:
         alarms="results/{study}/work/alarms.json",
     log:
         "results/{study}/logs/leaks.log",
+    run:
+        this_run.job(input, output, log)
+
+
+# Read the column of losses by itself, so that naming another retrains nothing.
+rule read_losses:
+    input:
+        ticket=this_run.ticket(tickets.losses),
+        table=rules.type_table.output.table,
+        dataset=rules.build_features.output.dataset,
+    output:
+        losses="results/{study}/work/losses.parquet",
+        checks="results/{study}/work/losses.json",
+    log:
+        "results/{study}/logs/losses.log",
     run:
         this_run.job(input, output, log)
 

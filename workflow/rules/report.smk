@@ -16,7 +16,7 @@ rule write_summary:
 rule write_manifest:
     input:
         ticket=this_run.ticket(tickets.manifest),
-        csv=if_generated(rules.generate_data.output.csv),
+        csv=if_set("is_generated", rules.generate_data.output.csv),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
     output:
         manifest="results/{study}/manifest.json",

@@ -56,6 +56,7 @@ rule refit_winner:
         predictions=predictions_in_view,
     output:
         model=directory("results/{study}/models/refit"),
+        predictions="results/{study}/work/refit.parquet",
     log:
         "results/{study}/logs/refit.log",
     threads: 16

@@ -4,7 +4,7 @@ import pandas as pd
 
 from treetrial.files import write_parquet, write_text
 from treetrial.pipeline.job import Job
-from treetrial.study import Generated
+from treetrial.sections import Generated
 from treetrial.tables.generators import GENERATORS, as_published
 
 

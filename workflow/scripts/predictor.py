@@ -1,28 +1,29 @@
 from treetrial.digests import file_digest
-from treetrial.experiments.predictions import load_predictions
+from treetrial.experiments.decisions import Decider
+from treetrial.experiments.predictions import EVERY_SPLIT, load_predictions
 from treetrial.experiments.results import Results
 from treetrial.files import read_parquet, write_parquet, write_text
 from treetrial.pipeline.job import Job
 from treetrial.serving.predictor import Predictor, describe_run
-from treetrial.study import FeatureSettings
+from treetrial.study import Study
 from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
     dataset, (table, about) = Dataset.load(job.input("dataset")), read_parquet(job.input("table"))
-    study, results = (
-        FeatureSettings(**job.ticket["roles"]),
-        Results.load(job.input_list("tables")[0].parent),
-    )
+    study, results = Study(**job.ticket["study"]), Results.load(job.input_list("tables")[0].parent)
+    losses, stakes = next(map(read_parquet, job.input_list("losses")), (None, {}))
+    decider = Decider.of(study, dataset, None if losses is None else losses["loss"])
+    scored = load_predictions(job.input_list("predictions"), EVERY_SPLIT)
+    refit = next(load_predictions(job.input_list("refit")), None)
     predictor = Predictor(
         study=job.ticket["study"],
         data=job.ticket["data"],
         dataset=file_digest(job.input("dataset")),
-        refit=job.ticket["refit"],
-        reading=about["schema"],
-        **describe_run(
-            results, dataset, table, load_predictions(job.input_list("predictions")), study
-        ),
+        refit=decider.policy(refit, refit) if refit else None,
+        reading=(about | stakes)["schema"],
+        usual_loss=stakes.get("usual", 0),
+        **describe_run(results, dataset, table, scored, decider, study),
     )
     write_parquet(table if study.task == "forecast" else table[:0], {}, job.output("history"))
     write_text(predictor.model_dump_json(indent=1), job.output("predictor"))

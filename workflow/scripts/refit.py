@@ -1,5 +1,6 @@
 from treetrial.experiments.predictions import load_predictions
 from treetrial.experiments.refitting import refit_winner
+from treetrial.files import write_parquet
 from treetrial.models.base import saving
 from treetrial.pipeline.job import Job
 from treetrial.tables.dataset import Dataset
@@ -9,4 +10,7 @@ def main(job: Job) -> None:
     scored = list(load_predictions(job.input_list("predictions"), ("valid",)))
     dataset, output = Dataset.load(job.input("dataset")), job.output("model")
     with saving(output, job.input("dataset")) as folder:
-        refit_winner(dataset, scored, job.ticket["seed"], job.threads, output.parent, folder)
+        unseen = refit_winner(
+            dataset, scored, job.ticket["seed"], job.threads, output.parent, folder
+        )
+    write_parquet(unseen, {}, job.output("predictions"))

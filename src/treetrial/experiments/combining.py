@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from treetrial.catalog import MODELS
-from treetrial.experiments.predictions import Scored, load_predictions, with_predictions
+from treetrial.experiments.predictions import (
+    EVERY_SPLIT,
+    Scored,
+    in_base,
+    load_predictions,
+    with_predictions,
+)
 from treetrial.files import read_parquet
 from treetrial.models.base import Setup, make_model
 from treetrial.models.mixtures import Average
@@ -17,7 +23,7 @@ from treetrial.models.mixtures import Average
 def combine(name: str, paths: Sequence[Path]) -> tuple[pd.DataFrame, dict[str, Any], Average]:
     """Like `train_model`, from the members' saved predictions."""
     parts: dict[tuple[str, str], list[Scored]] = {}
-    for each in load_predictions(paths, ("oof", "valid", "test")):
+    for each in load_predictions(paths, EVERY_SPLIT):
         parts.setdefault((each.condition, each.split), []).append(each)
     layout, _ = read_parquet(paths[0])
     tables, record, models = [], {}, {}
@@ -34,14 +40,10 @@ def combine(name: str, paths: Sequence[Path]) -> tuple[pd.DataFrame, dict[str, A
     return pd.concat(tables, ignore_index=True), record, models["base"]
 
 
-def _base_valid(scored: Iterable[Scored]) -> list[Scored]:
-    return [each for each in scored if (each.condition, each.split) == ("base", "valid")]
-
-
 def weights_table(scored: Iterable[Scored]) -> pd.DataFrame:
     rows = [
         (each.model, *item)
-        for each in _base_valid(scored)
+        for each in in_base(scored, "valid")
         for item in each.facts.get("weights", {}).items()
     ]
     return pd.DataFrame(rows, columns=["model", "member", "weight"])
@@ -58,7 +60,7 @@ def correlations_table(scored: Iterable[Scored]) -> pd.DataFrame:
                 else each.target
             )
         ).ravel()
-        for each in _base_valid(scored)
+        for each in in_base(scored, "valid")
         if MODELS[each.model].kind in ("ours", "library") or each.model == "linear"
     }
     return (
@@ -74,7 +76,7 @@ def settings_table(scored: Iterable[Scored]) -> pd.DataFrame:
     """Each model's parameters, given or chosen."""
     rows = [
         (each.model, key, str(value))
-        for each in _base_valid(scored)
+        for each in in_base(scored, "valid")
         for key, value in (
             each.facts.get("params", {}) | {"rounds": each.facts.get("rounds")}
         ).items()

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treetrial.arrays import Floats
+from treetrial.experiments.contamination import contaminate
+from treetrial.models.base import Setup
 from treetrial.streams import stream
-from treetrial.study import Contamination, TrainingSettings
+from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Rows
 
 
@@ -15,16 +17,18 @@ from treetrial.tables.dataset import Rows
 class Condition:
     name: str
     train: Rows
-    class_weights: Floats | None = None
+    setup: Setup
 
 
-def conditions(train: Rows, n_classes: int, study: TrainingSettings) -> Iterator[Condition]:
-    yield Condition("base", train)
+def conditions(train: Rows, setup: Setup, study: TrainingSettings) -> Iterator[Condition]:
+    yield Condition("base", train, setup)
     if study.weighting:
-        yield Condition("weighted", train, balancing_weights(train.target))
+        weights = balancing_weights(train.target)
+        yield Condition("weighted", train, replace(setup, class_weights=weights))
+    for name in ("undersampled", "oversampled") if study.resampling else ():
+        yield Condition(name, train, replace(setup, resampling=name))
     if study.contamination:
-        target = contaminate(train.target, n_classes, study.contamination, study.seed)
-        yield Condition("contaminated", replace(train, target=target))
+        yield Condition("contaminated", contaminated(train, setup.n_classes, study), setup)
 
 
 def balancing_weights(labels: Floats) -> Floats:
@@ -33,16 +37,22 @@ def balancing_weights(labels: Floats) -> Floats:
     return counts.max() / counts
 
 
-def contaminate(target: Floats, n_classes: int, how: Contamination, seed: int) -> Floats:
-    """Quantities move by `size` standard deviations, up or down; labels move to another class."""
-    random = stream(seed, "contamination") if how.seed is None else np.random.default_rng(how.seed)
-    rows = random.choice(len(target), round(how.rate * len(target)), replace=False)
-    altered = target.copy()
-    if n_classes:
-        altered[rows] = (target[rows] + random.integers(1, n_classes, len(rows))) % n_classes
-        # Libraries cannot learn a class that has lost every row, so its rows are put back.
-        while (lost := ~np.isin(target, altered)).any():
-            altered[lost] = target[lost]
-    else:
-        altered[rows] += random.choice([-1, 1], len(rows)) * how.size * target.std(ddof=1)
-    return altered
+def balanced(rows: Rows, how: str, random: np.random.Generator) -> Rows:
+    """Every class cut to the size of the rarest, or repeated to that of the commonest."""
+    classes = [np.flatnonzero(rows.target == each) for each in np.unique(rows.target)]
+    size = (min if how == "undersampled" else max)(map(len, classes))
+    drawn = [np.resize(random.permutation(each), size) for each in classes]
+    return rows.take(np.sort(np.concatenate(drawn)))
+
+
+def contamination_stream(study: TrainingSettings, repeat: int = 0) -> np.random.Generator:
+    if study.contamination and study.contamination.seed is not None:
+        return np.random.default_rng(study.contamination.seed + repeat)
+    return stream(study.seed, "contamination" + str(repeat or ""))
+
+
+def contaminated(train: Rows, n_classes: int, study: TrainingSettings) -> Rows:
+    how = study.contamination
+    assert how
+    kind = "flip" if n_classes else "shock"
+    return contaminate(train, kind, how.rate, how.size, contamination_stream(study), n_classes)

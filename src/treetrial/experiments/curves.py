@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.experiments.predictions import Scored
+from treetrial.experiments.predictions import Scored, in_base
 from treetrial.metrics import counts_at_each_score
 from treetrial.tables.classes import Classes
 
@@ -19,9 +19,7 @@ def curves_table(
 ) -> pd.DataFrame:
     """Each model's curves on the test rows. `times` are given for a forecast."""
     frames = []
-    for each in scored:
-        if (each.condition, each.split) != ("base", "test"):
-            continue
+    for each in in_base(scored, "test"):
         curves = _classification(each, classes) if classes else _regression(each, times)
         losses = np.array(each.facts["curve"])
         for name, x, y in [*curves, ("learning", np.arange(1, len(losses) + 1), losses)]:
@@ -51,8 +49,8 @@ def _classification(each: Scored, classes: Classes) -> Iterator[Curve]:
 def confusion_table(scored: Iterable[Scored], classes: Classes | None) -> pd.DataFrame:
     """Test rows by true class and likeliest class."""
     rows = []
-    for each in scored:
-        if classes and (each.condition, each.split) == ("base", "test"):
+    for each in in_base(scored, "test"):
+        if classes:
             counted = pd.crosstab(each.target, each.predicted.argmax(axis=1)).stack()
             rows += [
                 (each.model, classes.names[a], classes.names[p], n)

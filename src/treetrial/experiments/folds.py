@@ -9,7 +9,8 @@ import pandas as pd
 
 from treetrial.arrays import Floats, Ints
 from treetrial.errors import InputError
-from treetrial.models.base import Model, Setup, make_model
+from treetrial.experiments.conditions import balanced
+from treetrial.models.base import COUNT_LOSSES, Model, Setup, make_model
 from treetrial.models.mixtures import Committee
 from treetrial.streams import stream
 from treetrial.tables.dataset import Rows
@@ -17,6 +18,13 @@ from treetrial.tables.splits import shares_before
 
 type Fold = tuple[Ints, Ints]  # the positions to fit on, and those held out
 MORE_ROUNDS = 1.15  # for a fit on more rows than the ones that chose the number
+
+
+def random_blocks(rows: Rows, count: int, classify: bool, seed: int) -> Ints:
+    """A number below `count` for each row, with classes spread evenly and groups kept whole."""
+    strata = pd.Series(rows.target if classify else np.zeros(len(rows.target)))
+    groups = pd.Series(np.asarray(rows.references.get("group", strata.index)))
+    return (shares_before(strata, groups, stream(seed, "folds")).to_numpy() * count).astype(int)
 
 
 def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) -> list[Fold]:
@@ -30,16 +38,12 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
         )
         masks = [(block < at, block == at) for at in range(count)]
     else:
-        strata = pd.Series(pool.target if classify else 0, links.index)
-        groups = (
-            links["group"] if "group" in links else pd.Series(np.arange(len(links)), links.index)
-        )
-        block = (shares_before(strata, groups, stream(seed, "folds")).to_numpy() * count).astype(
-            int
-        )
+        block = random_blocks(pool, count, classify, seed)
         masks = [(block != at, block == at) for at in range(count)]
     folds = []
     for fit, held in masks:
+        if "matures" in links and "time" in links:
+            fit = fit & (links["matures"] <= links["time"][held].min()).to_numpy()
         if "group" in links:
             held = held & ~links["group"].isin(links["group"][fit]).to_numpy()
         if fit.any() and held.any():
@@ -66,8 +70,18 @@ def fitting(
     """One of several fits of a model, each with a seed of its own."""
 
     def fit(threads: int) -> Model:
-        model = make_model(replace(setup, threads=threads, seed=(setup.seed + repeat) % 2**31))
-        model.fit(*rows())
+        own = replace(setup, threads=threads, seed=(setup.seed + repeat) % 2**31)
+        train, stopping = rows()
+        if own.resampling:
+            # Here, inside the fold, no copy of a row can land on both sides. The rows that stop
+            # the fit are balanced too, as weights would do; those that are scored stay as they are.
+            random = stream(own.seed, "resampling")
+            train = balanced(train, own.resampling, random)
+            stopping = balanced(stopping, "oversampled", random)
+        if own.loss in COUNT_LOSSES and train.target.max() <= 0:
+            own = replace(own, params=own.params | {"loss": "squared_error"})
+        model = make_model(own)
+        model.fit(train, stopping)
         return model
 
     return fit

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from treetrial.experiments.predictions import Scored
+from treetrial.experiments.predictions import Scored, in_base
 from treetrial.tables.dataset import Dataset
 from treetrial.tables.splits import PARTS
 
@@ -22,7 +22,7 @@ def splits_table(dataset: Dataset) -> pd.DataFrame:
 
 def checks_table(notes: list[dict[str, str]], scored: Iterable[Scored]) -> pd.DataFrame:
     """The notes on the input, and the column that the single-column baseline chose."""
-    base = (each.facts for each in scored if (each.condition, each.split) == ("base", "valid"))
+    base = (each.facts for each in in_base(scored, "valid"))
     chosen = [facts["column"] for facts in base if "column" in facts]
     message = "The best single column on training rows"
     best = [{"check": "best_column", "column": name, "message": message} for name in chosen]

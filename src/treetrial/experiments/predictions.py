@@ -1,15 +1,18 @@
 """Saved predictions: all that later stages know of a model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
+from treetrial.arrays import Floats, Ints
 from treetrial.files import read_parquet
 from treetrial.tables.dataset import Rows
+
+EVERY_SPLIT = ("oof", "valid", "test")
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,38 @@ class Scored:
     model: str
     condition: str
     split: str
+    rows: Ints
     target: Floats
     predicted: Floats
     facts: dict[str, Any]  # what happened in training
+
+
+def in_base(scored: Iterable[Scored], split: str) -> list[Scored]:
+    return [each for each in scored if (each.condition, each.split) == ("base", split)]
+
+
+def by_split(scored: Iterable[Scored]) -> list[dict[str, Scored]]:
+    """The splits of each model under each condition."""
+    found: dict[tuple[str, str], dict[str, Scored]] = {}
+    for each in scored:
+        found.setdefault((each.model, each.condition), {})[each.split] = each
+    return list(found.values())
+
+
+def pooled(splits: dict[str, Scored], *names: str) -> Scored:
+    """Those of these splits that there are, end to end."""
+    parts = [splits[name] for name in names if name in splits]
+    arrays = {
+        name: np.concatenate([getattr(each, name) for each in parts])
+        for name in ("rows", "target", "predicted")
+    }
+    return replace(parts[-1], **arrays)  # type: ignore[arg-type]
+
+
+def for_calibration(splits: dict[str, Scored], in_time: bool) -> Scored:
+    """Every held-out prediction; but only the latest where rates drift, and only true labels."""
+    latest = in_time or splits["valid"].condition == "contaminated"
+    return pooled(splits, *["oof"] * (not latest), "valid")
 
 
 def prediction_table(condition: str, split: str, rows: Rows, predicted: Floats) -> pd.DataFrame:
@@ -44,4 +76,12 @@ def load_predictions(
         for (condition, split), part in table.groupby(["condition", "split"], sort=False):
             predicted = part.get("prediction", part.filter(like="probability_")).to_numpy()
             target = part["target"].to_numpy()
-            yield Scored(path.stem, condition, split, target, predicted, record[condition])
+            yield Scored(
+                path.stem,
+                condition,
+                split,
+                part["row"].to_numpy(),
+                target,
+                predicted,
+                record.get(condition, {}),
+            )

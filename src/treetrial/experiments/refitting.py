@@ -7,42 +7,67 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from treetrial.experiments.folds import fit_all, refitting
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats, Ints
+from treetrial.experiments.folds import fit_all, random_blocks, refitting
 from treetrial.experiments.portfolio import LARGE_CELLS, cells
-from treetrial.experiments.predictions import Scored
+from treetrial.experiments.predictions import Scored, in_base, prediction_table
 from treetrial.experiments.scoring import choose_winner
-from treetrial.models.base import Setup
-from treetrial.models.mixtures import Committee
-from treetrial.tables.dataset import Dataset
+from treetrial.models.base import Setup, load_model
+from treetrial.models.mixtures import Average, Committee
+from treetrial.tables.dataset import Dataset, Rows
 
 SEEDS = 2
 
 
 def refit_winner(
     dataset: Dataset, scored: Sequence[Scored], seed: int, threads: int, saved: Path, folder: Path
-) -> None:
-    """Write the winner, and its members if it has any, into `folder`."""
-    facts = {each.model: each.facts for each in scored if each.condition == "base"}
-    winner, rows = choose_winner(scored), dataset.rows("train", "valid", "test")
-    members = list(facts[winner].get("weights", [winner]))
-    repeats = {
-        name: SEEDS if facts[name].get("curve") or "n_estimators" in facts[name]["params"] else 1
-        for name in members
-    }
-    if cells(dataset) > LARGE_CELLS:
-        repeats = dict.fromkeys(members, 1)
+) -> pd.DataFrame:
+    """Write the winner, and its members if it has any, into `folder`.
+
+    A classifier's threshold needs its own scores on rows that it has not learnt. So two of its fits
+    each leave out half of the test rows, and their predictions for those are returned.
+    """
+    facts = {each.model: each.facts for each in in_base(scored, "valid")}
+    winner, rows, small = choose_winner(scored), dataset.labelled(), cells(dataset) <= LARGE_CELLS
+    members, halves = list(facts[winner].get("weights", [winner])), _halves(dataset, rows, seed)
+    samples = [rows.take(np.delete(np.arange(len(rows.target)), half)) for half in halves]
+    samples += [rows] * (small if halves else SEEDS if small else 1)
     tasks = [
         refitting(
-            Setup(name, dataset.n_classes, seed, params=facts[name]["params"]),
-            facts[name].get("rounds"),
-            rows,
-            repeat,
+            Setup(name, dataset.n_classes, seed, params=own["params"]),
+            own.get("rounds"),
+            sample,
+            at,
         )
         for name in members
-        for repeat in range(repeats[name])
+        for own in [facts[name]]
+        for at, sample in enumerate(samples)
     ]
-    models = fit_all(tasks, threads)
+    models = iter(fit_all(tasks, threads))
+    fits = {name: [next(models) for _ in samples] for name in members}
     for name in members:
-        Committee.of([each for each in models if each.setup.name == name]).save(folder / name)
+        Committee.of(fits[name]).save(folder / name)
     if winner not in members:
         shutil.copytree(saved / winner, folder / winner)
+    if not halves:
+        return pd.DataFrame(columns=["condition", "split"])
+    unseen: dict[str, Floats] = {
+        name: np.concatenate(
+            [fit.predict(rows.take(half)) for fit, half in zip(own, halves, strict=False)]
+        )
+        for name, own in fits.items()
+    }
+    model = load_model(folder / winner)
+    predicted = model.combine(unseen) if isinstance(model, Average) else unseen[winner]
+    return prediction_table("base", "valid", rows.take(np.concatenate(halves)), predicted)
+
+
+def _halves(dataset: Dataset, rows: Rows, seed: int) -> list[Ints]:
+    if not dataset.classes:
+        return []
+    test = np.flatnonzero(rows.features.index.isin(dataset.rows("test").features.index))
+    block = random_blocks(rows.take(test), 2, True, seed)
+    return [test[block == each] for each in np.unique(block)]

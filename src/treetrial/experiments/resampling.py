@@ -10,22 +10,26 @@ from scipy.special import ndtri, stdtrit
 from treetrial.arrays import Floats, Ints
 from treetrial.streams import stream
 from treetrial.study import FeatureSettings
-from treetrial.tables.splits import groups_of
+from treetrial.tables.dataset import Dataset
 
 MOST_CELLS = 4_000_000
 RESAMPLES = range(200, 1001)
 
 
-def units_of(table: pd.DataFrame, study: FeatureSettings) -> Ints:
+def resample_test_rows(dataset: Dataset, study: FeatureSettings) -> "Resamples":
+    return Resamples.of(units_of(dataset.rows("test").references, study.horizon), study.seed)
+
+
+def units_of(links: pd.DataFrame, horizon: int | None) -> Ints:
     """A number for each row, shared by the rows of one group, or of one block of time."""
-    if study.split.group in table:
-        return groups_of(table, study.split.group).to_numpy()
-    if study.time not in table:
-        return np.arange(len(table))
-    moment = table[study.time].rank(method="dense").fillna(1).to_numpy(int) - 1
+    if "group" in links:
+        return pd.factorize(links["group"])[0]
+    if "time" not in links:
+        return np.arange(len(links))
+    moment = links["time"].rank(method="dense").fillna(1).to_numpy(int) - 1
     moments = moment.max() + 1
     # Forecast errors overlap for a whole horizon. Five blocks are the fewest that show a spread.
-    length = min(max(round(moments ** (1 / 3)), study.horizon or 1), max(1, moments // 5))
+    length = min(max(round(moments ** (1 / 3)), horizon or 1), max(1, moments // 5))
     return moment * (moments // length) // moments
 
 
@@ -47,6 +51,9 @@ class Resamples:
 
     def among(self, rows: Ints) -> "Resamples":
         return Resamples(self.counts[:, rows], self.units[rows])
+
+    def totals(self, values: Floats) -> Floats:
+        return np.einsum("rn,n->r", self.counts, values)
 
     def batches(self) -> list[Floats]:
         """The counts, a cache-sized piece at a time."""

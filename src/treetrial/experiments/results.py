@@ -11,7 +11,19 @@ import pandas as pd
 from treetrial.experiments.scoring import leader
 from treetrial.files import FORMULA
 
-TEXT_COLUMNS = ("check", "column", "message", "level", "actual", "predicted", "setting")
+TEXT_COLUMNS = (
+    "check",
+    "column",
+    "message",
+    "level",
+    "actual",
+    "predicted",
+    "setting",
+    "note",
+    "label",
+    "expected",
+    "id",
+)
 
 
 def read_result(path: Path) -> pd.DataFrame:
@@ -27,6 +39,9 @@ class Results:
     comparisons: pd.DataFrame
     segments: pd.DataFrame
     decisions: pd.DataFrame
+    capacity: pd.DataFrame
+    calibration: pd.DataFrame
+    reliability: pd.DataFrame
     splits: pd.DataFrame
     checks: pd.DataFrame
 

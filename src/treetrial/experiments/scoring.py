@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.catalog import MODELS
-from treetrial.experiments.predictions import Scored
+from treetrial.catalog import MODELS, UNSERVED
+from treetrial.experiments.predictions import Scored, in_base
 from treetrial.experiments.resampling import Resamples
 from treetrial.metrics import all_metrics, main_loss, resampled_metrics, row_losses
 
-SHARES = ("average_precision", "roc_auc", "accuracy")
+SHARES = ("average_precision", "roc_auc", "brier", "accuracy")
 INTERVAL = ["value", "low", "high"]
 
 
 def leader(losses: dict[str, float], *kinds: str) -> str | None:
-    """The model of these kinds, or of any but the oracle, with the least validation loss."""
-    allowed = [m for m in losses if MODELS[m].kind in kinds or not (kinds or m == "oracle")]
+    """The model of these kinds, or of any that can be served, with the least validation loss."""
+    allowed = [m for m in losses if MODELS[m].kind in kinds or not (kinds or m in UNSERVED)]
     return min(allowed, key=losses.__getitem__, default=None)
 
 
@@ -26,10 +26,9 @@ def choose_winner(scored: Sequence[Scored]) -> str:
 
     Among many close models the luckiest would otherwise win, and a blend is the safer bet.
     """
-    valid = {
-        each.model: each for each in scored if (each.condition, each.split) == ("base", "valid")
+    losses = {
+        each.model: row_losses(each.target, each.predicted) for each in in_base(scored, "valid")
     }
-    losses = {name: row_losses(each.target, each.predicted) for name, each in valid.items()}
     best = str(leader({name: each.mean() for name, each in losses.items()}))
     if "blend" not in losses:
         return best
@@ -62,13 +61,14 @@ def score_models(scored: Sequence[Scored], test: Resamples) -> tuple[pd.DataFram
         if each.split == "test":
             values = drawn[keys[:2]] = in_each_resample(each.target, each.predicted, test)
             rows += [(*keys, name, *possible(name, test.interval(v))) for name, v in values.items()]
-        else:
+        elif each.split == "valid":
             rows += [
                 (*keys, *item, np.nan, np.nan)
                 for item in all_metrics(each.target, each.predicted).items()
             ]
-    base = [each for each in scored if (each.condition, each.split) == ("base", "valid")]
-    losses = {each.model: main_loss(each.target, each.predicted) for each in base}
+    losses = {
+        each.model: main_loss(each.target, each.predicted) for each in in_base(scored, "valid")
+    }
     rivals = {"leader": choose_winner(scored), "baseline": leader(losses, "baseline")}
     differences = [
         (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))

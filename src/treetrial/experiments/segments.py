@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
-from treetrial.experiments.predictions import Scored
+from treetrial.experiments.predictions import Scored, in_base
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.scoring import INTERVAL, possible
 from treetrial.metrics import all_metrics, main_losses
@@ -89,7 +89,7 @@ def segments_table(
     scored: Iterable[Scored], segments: Iterable[Segment], test: Resamples
 ) -> pd.DataFrame:
     """Test metrics in each segment. The main metric has an interval."""
-    models, rows = [each for each in scored if (each.condition, each.split) == ("base", "test")], []
+    models, rows = in_base(scored, "test"), []
     for column, level, at in segments:
         among = test.among(at)
         for each in models:

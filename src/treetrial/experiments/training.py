@@ -1,6 +1,5 @@
 """One model, trained under each of a study's conditions."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.experiments.conditions import conditions
-from treetrial.experiments.folds import cross_validate, make_folds, model_for_new_rows
+from treetrial.experiments.folds import cross_validate, fitting, make_folds, model_for_new_rows
 from treetrial.experiments.predictions import prediction_table
-from treetrial.models.base import Model, Setup, make_model
+from treetrial.models.base import Model, Setup
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset, Rows
 
@@ -21,8 +20,8 @@ def train_model(
     """Its predictions, what happened under each condition, and the model of the base condition."""
     train, valid, test = map(dataset.rows, ("train", "valid", "test"))
     tables, record, models = [], {}, []
-    for condition in conditions(train, setup.n_classes, study):
-        own = replace(setup, class_weights=condition.class_weights)
+    for condition in conditions(train, setup, study):
+        own = condition.setup
         model, held_out = (
             _fit_folds(own, condition.train, valid, folds)
             if folds
@@ -43,8 +42,7 @@ type HeldOut = dict[str, tuple[Rows, Floats]]
 
 
 def _fit_once(setup: Setup, train: Rows, valid: Rows) -> tuple[Model, HeldOut]:
-    model = make_model(setup)
-    model.fit(train, valid)
+    model = fitting(setup, 0, lambda: (train, valid))(setup.threads)
     return model, {"valid": (valid, model.predict(valid))}
 
 

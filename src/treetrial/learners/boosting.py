@@ -8,8 +8,9 @@ import numpy as np
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.base import Classifier, Learner, Regressor, Sample, require_counts
 from treetrial.learners.parameters import one_of
+from treetrial.spread import HUBER_DELTA, robust_spread
 from treetrial.trees.ensemble import Ensemble
-from treetrial.trees.losses import REGRESSION_LOSSES, Logistic, Loss, Scores, Softmax, huber_delta
+from treetrial.trees.losses import REGRESSION_LOSSES, Logistic, Loss, Scores, Softmax
 from treetrial.trees.sampling import feature_count, subset
 from treetrial.trees.team import Team
 from treetrial.trees.tree import Tree
@@ -162,7 +163,9 @@ class BoostedRegressor(Regressor, Booster):
     def _loss(self, train: Sample) -> Loss:
         settings = {"absolute_error": 0.5, "quantile": self.quantile, "tweedie": self.tweedie_power}
         if self.loss == "huber":
-            settings["huber"] = self.huber_delta or huber_delta(train.y, train.weights)
+            settings["huber"] = self.huber_delta or HUBER_DELTA * robust_spread(
+                train.y, train.weights
+            )
         return REGRESSION_LOSSES[self.loss](settings.get(self.loss, 0.0))
 
     def _unit(self, train: Sample) -> float:

@@ -16,6 +16,7 @@ from treetrial.files import read_json, replacing, write_json
 from treetrial.tables.dataset import Inputs, Rows
 
 FORMAT = 1
+COUNT_LOSSES = ("poisson", "tweedie")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Setup:
     threads: int = 1
     params: dict[str, Any] = field(default_factory=dict)
     class_weights: Floats | None = None
+    resampling: str | None = None
+
+    @property
+    def loss(self) -> str:
+        return self.params.get("loss", "squared_error")
 
     def weights(self, rows: Rows) -> Floats | None:
         return None if self.class_weights is None else self.class_weights[rows.target]
@@ -40,9 +46,9 @@ class Model(ABC):
         self.chosen: dict[str, int] = {}  # what fitting decided, such as the number of rounds
         self.curve: list[float] = []  # a booster's validation loss after each round
 
-    @abstractmethod
     def fit(self, train: Rows, valid: Rows) -> None:
         """Learn from `train`. `valid` may only tell the model when to stop."""
+        raise NotImplementedError(f"{self.setup.name} is made from fitted models")
 
     @abstractmethod
     def predict(self, rows: Inputs) -> Floats:

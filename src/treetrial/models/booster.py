@@ -9,12 +9,14 @@ from treetrial.tables.dataset import Rows
 MOST_ROUNDS = 2000
 PATIENCE = 50
 LEARNING_RATE = 0.05
+TWEEDIE_POWER = 1.5
 
 
 class Booster(Library):
     """A study that fixes `n_estimators` gets that many rounds; otherwise validation picks them."""
 
     renames: ClassVar[dict[str, str]] = {}
+    losses: ClassVar[dict[str, dict[str, Any]]]  # the settings that select each loss
 
     @property
     def stops_early(self) -> bool:
@@ -30,6 +32,9 @@ class Booster(Library):
             params["gamma"] *= 2 * self.scale**2
         if "reg_alpha" in params:
             params["reg_alpha"] *= self.scale
+        params.pop("loss", None)
+        if not self.setup.n_classes:
+            params |= self.losses[self.setup.loss]
         params["random_state"] = self.setup.seed
         return {self.renames.get(key, key): value for key, value in params.items()}
 

@@ -6,12 +6,24 @@ from typing import ClassVar
 from catboost import CatBoostClassifier, CatBoostRegressor, Pool
 
 from treetrial.arrays import Floats
-from treetrial.models.booster import PATIENCE, Booster
+from treetrial.models.booster import PATIENCE, TWEEDIE_POWER, Booster
+from treetrial.spread import HUBER_DELTA
 from treetrial.tables.dataset import Inputs, Rows
 
 
 class CatBoost(Booster):
     renames: ClassVar = {"max_features": "rsm", "max_bins": "border_count"}
+    losses: ClassVar = {
+        "squared_error": {},
+        "absolute_error": {"loss_function": "MAE"},
+        # Beyond delta the hessian is zero, and a Newton step has no bound.
+        "huber": {
+            "loss_function": f"Huber:delta={HUBER_DELTA}",
+            "leaf_estimation_method": "Gradient",
+        },
+        "poisson": {"loss_function": "Poisson"},
+        "tweedie": {"loss_function": f"Tweedie:variance_power={TWEEDIE_POWER}"},
+    }
 
     def _fit(self, train: Rows, valid: Rows) -> None:
         settings = self.settings()
@@ -60,7 +72,9 @@ class CatBoost(Booster):
         pool, threads = self._pool(rows), self.setup.threads
         if self.setup.n_classes:
             return self.estimator.predict_proba(pool, thread_count=threads)
-        return self.estimator.predict(pool, thread_count=threads)
+        return self.estimator.predict(
+            pool, "Exponent" if self.logged else "RawFormulaVal", thread_count=threads
+        )
 
     def gains(self, rows: Inputs) -> Floats:
         """CatBoost keeps no gains; its nearest measure is how far splits move predictions."""

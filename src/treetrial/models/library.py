@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.models.base import Model
+from treetrial.models.base import COUNT_LOSSES, Model
+from treetrial.spread import median, robust_spread
 from treetrial.tables.dataset import Inputs, Rows
 from treetrial.tables.encoding import offset_of
 
@@ -16,21 +17,33 @@ class Library(Model):
     """Libraries round targets to single precision, and XGBoost drops any gain below 1e-6.
 
     So a target far from zero is shifted, and a tiny or huge one is scaled by a power of two.
+    Their other losses work only near unit scale, and so get a standardised target.
     """
 
-    saved: ClassVar[tuple[str, ...]] = ("offset", "scale")
-    offset, scale = 0.0, 1.0
+    saved: ClassVar[tuple[str, ...]] = ("offset", "scale", "logged")
+    offset, scale, logged = 0.0, 1.0, False
 
     def fit(self, train: Rows, valid: Rows) -> None:
-        if not self.setup.n_classes and (spread := train.target.std()) > 0:
-            self.offset = offset_of(train.target.min(), train.target.max())
-            self.scale = 1.0 if 1 <= spread <= 1e9 else 2.0 ** -np.floor(np.log2(spread))
+        if not self.setup.n_classes:
+            self._choose_units(train.target)
+            floor = 0 if self.logged else -np.inf
             train, valid = (
-                replace(rows, target=(rows.target - self.offset) * self.scale)
+                replace(rows, target=np.maximum((rows.target - self.offset) * self.scale, floor))
                 for rows in (train, valid)
             )
         self._fit(train, valid)
-        self.curve = [loss / self.scale for loss in self.curve]
+        self.curve = [
+            loss / self.scale for loss in self.curve if self.setup.loss == "squared_error"
+        ]
+
+    def _choose_units(self, target: Floats) -> None:
+        if self.setup.loss in COUNT_LOSSES:
+            self.scale, self.logged = 1 / float(target.clip(0).mean()), True
+        elif self.setup.loss != "squared_error":
+            self.offset, self.scale = median(target), 1 / robust_spread(target)
+        elif (spread := target.std()) > 0:
+            self.offset = offset_of(target.min(), target.max())
+            self.scale = 1.0 if 1 <= spread <= 1e9 else 2.0 ** -np.floor(np.log2(spread))
 
     def predict(self, rows: Inputs) -> Floats:
         predicted = self._predict(rows).astype(float)
@@ -43,7 +56,9 @@ class Library(Model):
         values = np.reshape(
             self._contributions(rows), (len(rows.features), -1, rows.features.shape[1] + 1)
         )
-        return values[:, :, :-1].transpose(0, 2, 1).astype(float) / self.scale
+        return values[:, :, :-1].transpose(0, 2, 1).astype(float) / (
+            1 if self.logged else self.scale
+        )
 
     @abstractmethod
     def _contributions(self, rows: Inputs) -> Any: ...

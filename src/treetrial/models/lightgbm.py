@@ -9,7 +9,8 @@ from lightgbm import LGBMClassifier, LGBMRegressor, early_stopping
 
 from treetrial.arrays import Floats
 from treetrial.files import write_text
-from treetrial.models.booster import PATIENCE, Booster
+from treetrial.models.booster import PATIENCE, TWEEDIE_POWER, Booster
+from treetrial.spread import HUBER_DELTA
 from treetrial.tables.dataset import Inputs, Rows
 
 
@@ -22,11 +23,16 @@ class LightGBM(Booster):
         "category_smoothing": "cat_smooth",
         "gamma": "min_split_gain",
     }
+    losses: ClassVar = {
+        "squared_error": {"metric": "rmse"},
+        "absolute_error": {"objective": "l1"},
+        "huber": {"objective": "huber", "alpha": HUBER_DELTA},
+        "poisson": {"objective": "poisson"},
+        "tweedie": {"objective": "tweedie", "tweedie_variance_power": TWEEDIE_POWER},
+    }
 
     def _fit(self, train: Rows, valid: Rows) -> None:
         settings = self.settings()
-        if not self.setup.n_classes:
-            settings["metric"] = "rmse"
         estimator: Any = (LGBMClassifier if self.setup.n_classes else LGBMRegressor)(
             # Only the two together make the result independent of the thread count.
             deterministic=True,

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from treetrial.arrays import Floats
 from treetrial.metrics import SMALLEST_PROBABILITY, row_losses
 from treetrial.models.base import Model, Setup, load_model
-from treetrial.tables.dataset import Inputs, Rows
+from treetrial.tables.dataset import Inputs
 
 BLEND_STEPS = 40
 STACK_PENALTY = 2.0  # in rows' worth of loss
@@ -31,10 +31,6 @@ class Committee(Model):
 
     parts: list[Model]
     size: int
-
-    def fit(self, train: Rows, valid: Rows) -> None:
-        for part in self.parts:
-            part.fit(train, valid)
 
     def predict(self, rows: Inputs) -> Floats:
         return np.mean([part.predict(rows) for part in self.parts], axis=0)
@@ -63,9 +59,6 @@ class Average(Model):
 
     def combine(self, predictions: dict[str, Floats]) -> Floats:
         return np.sum([weight * predictions[name] for name, weight in self.weights.items()], axis=0)
-
-    def fit(self, train: Rows, valid: Rows) -> None:
-        self.learn({name: each.predict(valid) for name, each in self.members.items()}, valid.target)
 
     def predict(self, rows: Inputs) -> Floats:
         return self.combine({name: each.predict(rows) for name, each in self.members.items()})

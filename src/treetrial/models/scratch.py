@@ -1,5 +1,6 @@
 """Our own learners, as models of a study."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
-from treetrial.models.base import Model
+from treetrial.models.base import COUNT_LOSSES, Model
 from treetrial.models.booster import LEARNING_RATE, MOST_ROUNDS, PATIENCE
 from treetrial.models.tree_shap import shap_values
 from treetrial.tables.dataset import Inputs, Rows
@@ -35,6 +36,8 @@ class Scratch(Model):
         params |= RESTRAINTS.get(entry.learner_module.rpartition(".")[2], {})
         if "max_leaves" in setup.params:
             params["max_depth"] = None
+        if setup.loss in COUNT_LOSSES:
+            train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
         watch = {}
         if "early_stopping_rounds" in usual:
             params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}
@@ -44,7 +47,8 @@ class Scratch(Model):
         self.estimator.fit(train.features, train.target, setup.weights(train), **watch)
         if watch:
             losses = self.estimator.history_["valid"]
-            self.curve = (losses if setup.n_classes else (2 * losses) ** 0.5).tolist()
+            if setup.loss == "squared_error":
+                self.curve = (losses if setup.n_classes else (2 * losses) ** 0.5).tolist()
             self.chosen = {"rounds": self.estimator.n_estimators_}
 
     def gains(self, rows: Inputs) -> Floats:

@@ -8,12 +8,21 @@ import xgboost
 from xgboost import XGBClassifier, XGBRegressor
 
 from treetrial.arrays import Floats
-from treetrial.models.booster import PATIENCE, Booster
+from treetrial.models.booster import PATIENCE, TWEEDIE_POWER, Booster
+from treetrial.spread import HUBER_DELTA
 from treetrial.tables.dataset import Inputs, Rows
 
 
 class XGBoost(Booster):
     renames: ClassVar = {"max_features": "colsample_bytree", "max_bins": "max_bin"}
+    losses: ClassVar = {
+        "squared_error": {},
+        "absolute_error": {"objective": "reg:absoluteerror"},
+        # Its own start is one Newton step, which a few wild targets throw far off.
+        "huber": {"objective": "reg:pseudohubererror", "huber_slope": HUBER_DELTA, "base_score": 0},
+        "poisson": {"objective": "count:poisson"},
+        "tweedie": {"objective": "reg:tweedie", "tweedie_variance_power": TWEEDIE_POWER},
+    }
 
     def _fit(self, train: Rows, valid: Rows) -> None:
         settings = self.settings()

@@ -8,7 +8,7 @@ from treetrial.catalog import MODELS, PORTFOLIO, TUNED
 from treetrial.digests import file_digest, value_digest
 from treetrial.errors import InputError, suggest
 from treetrial.pipeline.home import STUDIES
-from treetrial.study import Generated
+from treetrial.sections import Generated
 from treetrial.study_file import load_study
 
 CONFIG_KEYS = ("studies", "published")

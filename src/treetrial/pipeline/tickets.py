@@ -78,6 +78,39 @@ def explain(plan: Plan, study: str, model: str) -> Ticket:
     return _ticket("explain", model=model, shap=version("lightgbm"), seed=plan.studies[study].seed)
 
 
+def losses(plan: Plan, study: str) -> Ticket:
+    settings = plan.studies[study]
+    return _ticket("losses", settings=settings.part(TableSettings), column=settings.loss_column)
+
+
+def sweep(plan: Plan, study: str, model: str) -> Ticket:
+    settings = plan.studies[study]
+    return _ticket(
+        "sweep",
+        *MODELS[model].modules,
+        settings=settings.part(TrainingSettings),
+        model=model,
+        params=settings.params_of(model),
+        sweep=settings.model_dump()["sweep"],
+    )
+
+
+def audit(plan: Plan, study: str) -> Ticket:
+    settings = plan.studies[study]
+    return _ticket(
+        "audit",
+        *(
+            each
+            for name in [*settings.untuned, "hist_gbdt", "linear"]
+            for each in MODELS[name].modules
+        ),
+        settings=settings.part(TrainingSettings),
+        roles=settings.part(FeatureSettings),
+        models={name: settings.params_of(name) for name in settings.untuned},
+        share=settings.audit and settings.audit.share,
+    )
+
+
 def evaluate(plan: Plan, study: str, view: str) -> Ticket:
     models = plan.models(study, article=bool(view))
     return _ticket(
@@ -101,6 +134,7 @@ def details(plan: Plan, study: str) -> Ticket:
     return _ticket(
         "details",
         explain=settings.explain,
+        optional=[bool(settings.sweep), bool(settings.audit)],
         time=settings.horizon and settings.time,
         models=plan.models(study),
     )
@@ -114,9 +148,7 @@ def predictor(plan: Plan, study: str) -> Ticket:
     return _ticket(
         "predictor",
         study=plan.studies[study].model_dump(mode="json", exclude_unset=True),
-        roles=plan.studies[study].part(FeatureSettings),
         data=plan.data_digests.get(study),
-        refit=plan.studies[study].refits,
     )
 
 
@@ -145,6 +177,7 @@ def manifest(plan: Plan, study: str) -> Ticket:
     versions = {name: each for job in jobs.values() for name, each in job["versions"].items()}
     record = {
         "study": plan.studies[study].model_dump(mode="json") | {"models": plan.models(study)},
+        "given": plan.studies[study].model_dump(mode="json", exclude_unset=True),
         "data": plan.data_digests.get(study),
         "versions": dict(sorted(versions.items())),
         "code": {name: job["code"] for name, job in jobs.items()},

@@ -1,6 +1,5 @@
 """The HTML pages. Each is one file that needs no network, and escapes all text."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,37 +8,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from treetrial.catalog import MODELS, TUNED
 from treetrial.experiments.results import Results
+from treetrial.report.labels_section import label_sections
 from treetrial.report.markdown import cell
-from treetrial.report.summary import RULES
+from treetrial.report.plots import Plots
+from treetrial.report.queue_section import queue_sections
+from treetrial.report.table_cells import Cell, as_cell, with_intervals
 from treetrial.report.wording import advice, on_combining, spoken, ties, verdict
+from treetrial.study import Study
 
 MOST_COLUMNS = 15
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    number: float | None = None  # what its column sorts by
-    aside: str = ""
-
-
-def as_cell(value: Any) -> Cell:
-    if isinstance(value, Cell):
-        return value
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return Cell(cell(value), value if value == value else float("inf"))
-    return Cell(str(value))
-
-
-def with_intervals(table: pd.DataFrame) -> pd.Series:
-    def one(value: float, low: float, high: float) -> Cell:
-        return Cell(
-            cell(value), as_cell(value).number, f"{cell(low)} to {cell(high)}" if low == low else ""
-        )
-
-    return pd.Series(
-        list(map(one, table["value"], table["low"], table["high"])), table.index, object
-    )
 
 
 def render(template: str, **content: Any) -> str:
@@ -54,15 +31,14 @@ def render(template: str, **content: Any) -> str:
 def study_page(
     name: str, results: Results, details: dict[str, pd.DataFrame], manifest: dict[str, Any]
 ) -> str:
-    from treetrial.report.plots import Plots
-
+    study = Study(**manifest["given"])
     data, target = manifest["study"]["data"], manifest["study"]["target"]
     return render(
         "study.html",
         name=name,
         source=Path(data).name if isinstance(data, str) else f"the {data['generator']} generator",
         verdict=verdict(results) + ties(results, details["costs"]),
-        advice=advice(results),
+        advice=advice(results, study),
         plots=list(Plots(results, details, target)),
         details=details,
         combining=on_combining(results) if len(details["weights"]) else None,
@@ -73,9 +49,7 @@ def study_page(
         metric=spoken(results.main_metric),
         models=_models(results),
         conditions={each: _condition(results, each) for each in results.conditions[1:]},
-        decisions={
-            title: table for rule, title in RULES.items() if len(table := results.test_alerts(rule))
-        },
+        sections=[*queue_sections(results, study), *label_sections(results, details)],
         segments=_segments(results),
         manifest=manifest,
     )

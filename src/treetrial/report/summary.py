@@ -6,18 +6,13 @@ import pandas as pd
 
 from treetrial.experiments.results import Results
 from treetrial.report.markdown import cells, escape, markdown_table, printable
-from treetrial.report.wording import verdict
-
-RULES = {
-    "fixed": "Test alerts at a score of 0.5 or more",
-    "capacity": "Test alerts at the capacity threshold, chosen on validation rows and frozen",
-}
+from treetrial.report.wording import RULES, verdict
 
 
 def headline(results: Results, quote: Callable[[str], str] = printable) -> str:
     """The answer in words, then every model from best to worst on validation rows."""
     metric, test = results.main_metric, results.scores("test")
-    table = test.drop(columns="accuracy", errors="ignore").add_prefix("test ")
+    table = test.drop(columns=["accuracy", "brier"], errors="ignore").add_prefix("test ")
     table.insert(0, f"valid {metric}", results.scores("valid")[metric])
     alerts = results.test_alerts("capacity").query("condition == 'base'").set_index("model")
     if len(alerts):
@@ -36,11 +31,11 @@ def _sections(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Rows", cells(results.splits)
     base = cells(results.scores("test"))
     for condition in results.conditions[1:]:
-        before = "clean" if condition == "contaminated" else "unweighted"
+        before = "clean" if condition == "contaminated" else "ordinary"
         arrows = base + " -> " + cells(results.scores("test", condition))
         yield f"Test metrics, {before} -> {condition} training", arrows.reset_index()
     for rule, title in RULES.items():
         if len(alerts := results.test_alerts(rule)):
-            yield title, cells(alerts)
+            yield title, cells(alerts.dropna(axis="columns", how="all"))
     if len(results.checks):
         yield "Checks", cells(results.checks)

@@ -1,10 +1,14 @@
 """The answer of a study, in plain words."""
 
+from typing import Any
+
 import pandas as pd
 
+from treetrial.catalog import UNSERVED
 from treetrial.errors import listing
 from treetrial.experiments.results import Results
 from treetrial.report.markdown import cell
+from treetrial.study import Study
 
 METRICS = {
     "log_loss": "log loss",
@@ -13,6 +17,15 @@ METRICS = {
     "rmse": "RMSE",
     "mae": "MAE",
     "wape": "WAPE",
+    "brier": "Brier score",
+}
+RULES = {
+    "cost_capacity": "Test alerts by expected saving, within the capacity",
+    "cost": "Test alerts wherever a review is expected to pay",
+    "capacity": "Test alerts by score, within the capacity",
+    "recall": "Test alerts for the target recall",
+    "precision": "Test alerts for the target precision",
+    "fixed": "Test alerts at a score of 0.5 or more",
 }
 
 
@@ -24,7 +37,7 @@ def verdict(results: Results) -> list[str]:
     """Which model, by how much, and how sure."""
     winner, baseline = results.best(), results.best("baseline")
     test = results.scores("test")[results.main_metric]
-    least = next(model for model in results.ranking if model != "oracle") == winner
+    least = next(model for model in results.ranking if model not in UNSERVED) == winner
     lead = f"{winner} is {'best' if least else 'as good as any'} on the validation rows. "
     lead += f"Its test {spoken(results.main_metric)} is {cell(test[winner])}"
     if winner == baseline or not baseline:
@@ -38,7 +51,7 @@ def verdict(results: Results) -> list[str]:
     return [lead, f"{sure} more than chance: the 95% interval of the difference is {limits}."]
 
 
-def advice(results: Results) -> list[str]:
+def advice(results: Results, study: Study) -> list[str]:
     """What to do."""
     winner, lines = results.best(), []
     if len(results.alarms):
@@ -50,16 +63,30 @@ def advice(results: Results) -> list[str]:
             f"On this evidence the baseline, {results.best('baseline')}, serves as well as any "
             "model. More rows or better columns could change that."
         )
-    alerts = results.test_alerts("capacity").query("condition == 'base' and model == @winner")
-    for each in alerts.itertuples():
-        lines.append(
-            f"With {winner}, review the rows that score {each.threshold:.3g} or more. On the test "
-            f"rows that is {each.alerts:,} alerts, which catch {each.tp:,} of the "
-            f"{each.tp + each.fn:,} positives."
-            if each.threshold <= 1
-            else f"The scores of {winner} are too coarse to raise any alert within the capacity."
-        )
-    return lines
+    alerts = results.test_alerts(study.main_rule or "").query(
+        "condition == 'base' and model == @winner"
+    )
+    return lines + [_on_alerts(each, study) for each in alerts.itertuples()]
+
+
+def _on_alerts(outcome: Any, study: Study) -> str:
+    if not outcome.alerts:
+        return f"With {outcome.model}, the {study.main_rule} rule raises no alert: {outcome.note}."
+    rule, limit = str(study.main_rule), study.capacity
+    measure = "expected saving" if rule.startswith("cost") else "score"
+    rows = f"the rows whose {measure} is {outcome.threshold:.3g} or more"
+    if rule.endswith("capacity") and limit and not limit.share:
+        daily = " a day" * bool(limit.per_day)
+        rows = f"up to {limit.per_day or limit.count:,} rows{daily}, by {measure}"
+    text = (
+        f"With {outcome.model}, review {rows}. On the test rows that is {outcome.alerts:,} alerts, "
+        f"which catch {outcome.tp:,} of the {outcome.tp + outcome.fn:,} positives"
+    )
+    if study.costs:
+        limits = f"{cell(outcome.saving_low)} to {cell(outcome.saving_high)}"
+        text += f" and save {cell(outcome.saving)} (95% interval {limits})"
+    volume = f"{outcome.expected_low:,.0f} to {outcome.expected_high:,.0f}"
+    return f"{text}. Expect {volume} alerts among as many new rows."
 
 
 def ties(results: Results, costs: pd.DataFrame) -> list[str]:

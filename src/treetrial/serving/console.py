@@ -12,8 +12,6 @@ ROUTINE = ("drift", "missing")
 def describe(outcome: Outcome, output: Path) -> str:
     table, notes = outcome.predictions, outcome.notes
     lines = [f"Scored {len(table):,} rows with {outcome.model}: {output}"]
-    if "alert" in table:
-        lines.append(f"Alerts: {table['alert'].sum():,} ({table['alert'].mean():.1%})")
     if fallbacks := table["fallback"].sum():
         lines.append(f"Fallback: {fallbacks:,} rows could not be scored, and got the baseline")
     for check, column, message in notes[~notes["check"].isin(ROUTINE)].itertuples(index=False):

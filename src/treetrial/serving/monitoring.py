@@ -7,9 +7,10 @@ from treetrial.arrays import Floats
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.segments import find_segments, loss_interval
 from treetrial.report.markdown import cell
+from treetrial.sections import Retrain
 from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Profile
 from treetrial.serving.predictor import OVERALL, Predictor, Record
-from treetrial.study import FeatureSettings, Retrain
+from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.labels import fold
 

@@ -30,8 +30,11 @@ def read_new_rows(
     optional = [
         name for name in (study.id, study.target, *saved.segments) if name and name not in needed
     ]
+    if study.capacity and study.capacity.per_day:
+        optional.append(str(study.time))
+    stakes = [study.loss_column] if study.loss_column else []
     table = read_new_table(
-        path, needed, list(dict.fromkeys(optional)), study, saved.reading, checks
+        path, needed + stakes, list(dict.fromkeys(optional)), study, saved.reading, checks
     )
     columns, references = (
         _with_history(table[needed], saved, folder, checks) if forecast else (table, table[[]])

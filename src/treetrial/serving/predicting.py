@@ -16,9 +16,12 @@ from treetrial.models.base import Model, load_model
 from treetrial.serving.monitoring import is_watched, watch_column, watch_errors
 from treetrial.serving.new_rows import needed_columns, read_new_rows
 from treetrial.serving.predictor import Predictor, main_score
+from treetrial.serving.queueing import triage
 from treetrial.study import Study
 from treetrial.tables.checks import Checks, LenientChecks
 from treetrial.tables.dataset import Inputs
+
+QUEUE_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -26,15 +29,25 @@ class Outcome:
     model: str
     predictions: pd.DataFrame
     notes: pd.DataFrame
+    queue: pd.DataFrame | None
 
 
 def predict(
-    study: Study, folder: Path, new: Path, model: str | None, threads: int, reasons: int = 0
+    study: Study,
+    folder: Path,
+    new: Path,
+    model: str | None,
+    threads: int,
+    reasons: int = 0,
+    queue: bool = False,
 ) -> Outcome:
     saved, checks = Predictor.load(folder / "manifest.json"), LenientChecks(str(new))
     name = model or saved.winner
     if name not in saved.models:
         raise InputError(f"the run has no model {name!r}. {suggest(name, saved.models)}")
+    has_positive = saved.classes is not None and saved.classes.positive is not None
+    if queue and not has_positive:
+        raise InputError("--queue needs a classification with a positive class")
     _note_changes(study, saved, checks)
     table, inputs = read_new_rows(new, saved, folder, checks)
     target = saved.settings.target
@@ -42,7 +55,7 @@ def predict(
     checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
     spoilt = [row for name in needed_columns(saved) for row in checks.unusable.get(name, [])]
     fallback = table.index.isin(spoilt) | blank.to_numpy()
-    refit = saved.refit and model is None
+    refit = saved.settings.refits and model is None
     chosen = _load(folder, name, refit, saved, threads)
     predicted = np.array(chosen.predict(inputs))
     if fallback.any():
@@ -66,13 +79,29 @@ def predict(
     )
     if target in table:
         watch_errors(table, predicted, saved, record, study.retrain, checks)
-    output = _output(table, predicted, fallback, saved, record.threshold)
+    policy = (refit and saved.refit) or record.policy
+    decided, order = (
+        triage(table, predicted, policy, saved, checks) if has_positive else (table[[]], None)
+    )
+    output, ranked = _output(table, policy.calibrator(predicted), fallback, saved, decided), None
+    if queue:
+        ranked = output.loc[order].drop(columns="alert", errors="ignore")
+        ranked.insert(0, "rank", range(1, len(ranked) + 1))
+        if (
+            len(at := table.index.get_indexer(ranked.index[ranked["fallback"] == 0]))
+            and chosen.spokesman().explains
+        ):
+            own = Inputs(inputs.features.iloc[at], inputs.references.iloc[at])
+            ranked = ranked.join(
+                _reasons(chosen, own, predicted[at], saved, reasons or QUEUE_REASONS)
+            )
     if reasons:
         output = output.join(_reasons(chosen, inputs, predicted, saved, reasons)[~fallback])
     return Outcome(
         name + ", refitted on every labelled row" * refit,
         output,
         pd.DataFrame(checks.notes, columns=["check", "column", "message"]),
+        ranked,
     )
 
 
@@ -97,7 +126,7 @@ def _reasons(
 
 def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:
     now = study.model_dump(mode="json", exclude={"retrain", "data"})
-    then = Study(**saved.study).model_dump(mode="json")
+    then = saved.settings.model_dump(mode="json")
     changed = [key for key in now if now[key] != then[key]]
     if not isinstance(study.data, str):
         changed += ["data"] * (study.data.model_dump() != then["data"])
@@ -134,7 +163,7 @@ def _output(
     predicted: Floats,
     fallback: Flags,
     saved: Predictor,
-    threshold: float | None,
+    decided: pd.DataFrame,
 ) -> pd.DataFrame:
     study, classes = saved.settings, saved.classes
     keys = [study.id] * (study.id in table) + [*study.series, study.time] * (
@@ -147,8 +176,7 @@ def _output(
         results[[f"probability_{name}" for name in classes.names]] = predicted
     else:
         results["prediction"] = score
-    if threshold is not None:
-        results["alert"] = (score >= threshold).astype(int)
+    results = results.join(decided)
     results["fallback"] = fallback.astype(int)
     ids = table[keys] if keys else table.index.to_frame(name="row")
     return ids.rename(columns={name: f"{name}_id" for name in results}).join(results)

@@ -10,13 +10,15 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from treetrial.arrays import Floats
+from treetrial.catalog import UNSERVED
 from treetrial.errors import InputError
-from treetrial.experiments.predictions import Scored
+from treetrial.experiments.decisions import Decider, Policy
+from treetrial.experiments.predictions import Scored, by_split
 from treetrial.experiments.results import Results
 from treetrial.experiments.segments import chosen_segments
 from treetrial.files import read_json
 from treetrial.serving.drift import Profile
-from treetrial.study import FeatureSettings
+from treetrial.study import Study
 from treetrial.tables.classes import Classes
 from treetrial.tables.columns import Schema
 from treetrial.tables.dataset import Dataset
@@ -29,7 +31,7 @@ OVERALL = ("", "")
 class Record(BaseModel):
     """What one model did in the run."""
 
-    threshold: float | None  # of the capacity rule; 2, which no score reaches, if it never alerts
+    policy: Policy
     scores: Profile
     losses: list[
         tuple[str, str, float | None, float | None, float | None]
@@ -48,15 +50,14 @@ class Predictor(BaseModel):
     segments: dict[str, list[Any]]
     metric: str
     winner: str
-    refit: bool  # whether the winner was fitted again, on every labelled row
+    refit: Policy | None  # of the winner once fitted again, if that is a classifier
+    usual_loss: float
     baseline: str
     models: dict[str, Record]
 
     @cached_property
-    def settings(self) -> FeatureSettings:
-        return FeatureSettings(
-            **{k: v for k, v in self.study.items() if k in FeatureSettings.model_fields}
-        )
+    def settings(self) -> Study:
+        return Study(**self.study)
 
     @classmethod
     def load(cls, path: Path) -> "Predictor":
@@ -88,12 +89,10 @@ def describe_run(
     dataset: Dataset,
     table: pd.DataFrame,
     scored: Iterable[Scored],
-    study: FeatureSettings,
+    decider: Decider,
+    study: Study,
 ) -> dict[str, Any]:
     """The parts of a `Predictor` that come from the results."""
-    thresholds = (
-        results.test_alerts("capacity").query("condition == 'base'").set_index("model")["threshold"]
-    )
     overall = results.metrics.query("condition == 'base' and split == 'test'").assign(
         column="", level=""
     )
@@ -101,12 +100,12 @@ def describe_run(
     losses = losses.set_index("model")[["column", "level", "value", "low", "high"]]
     models = {
         each.model: Record(
-            threshold=min(thresholds[each.model], 2) if len(thresholds) else None,
+            policy=decider.policy_of(splits),
             scores=Profile.of(main_score(each.predicted, dataset.classes)),
             losses=list(losses.loc[[each.model]].itertuples(index=False, name=None)),
         )
-        for each in scored
-        if (each.condition, each.split) == ("base", "valid") and each.model != "oracle"
+        for splits in by_split(scored)
+        if (each := splits["valid"]).condition == "base" and each.model not in UNSERVED
     }
     # A forecast's first rows lack their lags, so its latest rows stand for what is usual.
     usual = dataset.rows("test" if study.task == "forecast" else "train")

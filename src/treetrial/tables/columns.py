@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from treetrial.errors import listing, suggest
-from treetrial.study import TableSettings
+from treetrial.study import Spelling, TableSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.dates import looks_like_date, number_times, proven_order, read_dates
 from treetrial.tables.labels import fold, read_labels
@@ -36,6 +36,8 @@ def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.Dat
     labels = [*study.categories, *study.series, study.split.column, study.split.group]
     fixed = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
     fixed[study.target] = "label" if study.task == "classification" else "number"
+    if study.task != "classification":
+        fixed[study.current] = "number"
     measured = cells[[name for name in cells if fixed.get(name) not in ("label", "id")]]
     decimal = study.decimal or decimal_mark(measured, grid.separator, checks)
     kinds = {
@@ -44,6 +46,18 @@ def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.Dat
     units = {name: unit_of(cells[name]) for name in cells if kinds[name] == "number"}
     schema = Schema(kinds, grid.separator, decimal, _date_orders(cells, kinds), units)
     return _typed(cells, schema, study, checks), schema
+
+
+def read_number_column(
+    path: Path, name: str, study: TableSettings, known: Schema, checks: Checks
+) -> tuple[pd.Series, Schema]:
+    """One more column of a study's file, whether or not its models use it."""
+    spelling = study.model_dump(include=set(Spelling.model_fields)) | {"decimal": known.decimal}
+    only = TableSettings.model_validate(
+        spelling | {"task": "regression", "target": name, "features": []}
+    )
+    table, own = read_table(path, only, checks)
+    return table[name], replace(known, kinds=known.kinds | own.kinds, units=known.units | own.units)
 
 
 def read_new_table(
@@ -95,8 +109,12 @@ def _used_columns(
 
 
 def _without_missing_words(cells: pd.DataFrame, study: TableSettings) -> pd.DataFrame:
-    if words := [word.lower() for word in study.missing]:
-        return cells.apply(lambda column: column.mask(_text(column).str.lower().isin(words)))
+    cells = cells.copy(deep=False)
+    for name, column in cells.items():
+        if words := study.missing + study.unknown * (name == study.target):
+            cells[name] = column.mask(
+                _text(column).str.lower().isin([each.lower() for each in words])
+            )
     return cells
 
 

@@ -49,11 +49,19 @@ class Dataset:
     def n_classes(self) -> int:
         return len(self.classes.names) if self.classes else 0
 
+    @property
+    def positive(self) -> int | None:
+        return self.classes.positive if self.classes else None
+
     def rows(self, *splits: str) -> Rows:
         part = self.table[self.table["split"].isin(splits)]
         names = [f"f{position}" for position in range(len(self.features))]
         references = part.drop(columns=["split", "target", *names])
         return Rows(part[names], references, part["target"].to_numpy())
+
+    def labelled(self) -> Rows:
+        """Every row that a final fit can learn from."""
+        return self.rows("train", "valid", "test", "waiting")
 
     def save(self, path: Path) -> None:
         about = {

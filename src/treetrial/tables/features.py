@@ -6,9 +6,10 @@ from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.classes import find_classes
 from treetrial.tables.dataset import Dataset
-from treetrial.tables.encoding import encode_features
+from treetrial.tables.encoding import encode_features, learn_feature
 from treetrial.tables.identifiers import is_identifier
 from treetrial.tables.labels import fold
+from treetrial.tables.maturity import mature_rows, maturing
 from treetrial.tables.panel import panel_features
 from treetrial.tables.splits import groups_of, split_rows
 
@@ -27,8 +28,9 @@ def build_dataset(
         columns, references = [table[name] for name in free], table[[]]
 
     target = table[study.target]
-    checks.note_rows("no_target", target[target.isna()], "had no target and were set aside")
-    parts = split_rows(table[target.notna()], study, checks)
+    checks.note_rows("no_target", target[target.isna()], "had no known target and were set aside")
+    usable = target.notna() & (mature_rows(table, study, checks) if study.label_delay else True)
+    parts = split_rows(table[usable], study, checks)
     parts = parts[parts != "history"]
     target = target[parts.index]
     classes = None
@@ -40,13 +42,25 @@ def build_dataset(
 
     if study.time:
         references["time"] = table[study.time]
+    if study.label_delay:
+        references["matures"] = maturing(table[study.time], study)
+    if study.current:
+        references["current"] = _present_scores(table[study.current], parts, checks)
     if study.split.group:
         references["group"] = groups_of(table, study.split.group)
 
     kept = [column[parts.index] for column in columns]
     encoded, features = encode_features(kept, parts == "train", checks)
-    rows = pd.DataFrame({"split": parts, "target": target}).join([encoded, references])
+    rows = pd.DataFrame({"split": parts, "target": target}).join(
+        [encoded, references.loc[parts.index]]
+    )
     return Dataset(rows, features, classes)
+
+
+def _present_scores(column: pd.Series, parts: pd.Series, checks: Checks) -> pd.Series:
+    if column.dtype == float:
+        return column
+    return learn_feature(column[parts.index[parts == "train"]]).encode(column, checks)
 
 
 def free_columns(names: list[str], study: FeatureSettings) -> list[str]:

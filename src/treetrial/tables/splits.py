@@ -3,21 +3,28 @@
 import numpy as np
 import pandas as pd
 
+from treetrial.sections import Split
 from treetrial.streams import stream
-from treetrial.study import FeatureSettings, Split
+from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.labels import fold
+from treetrial.tables.maturity import maturing
 
 PARTS = ("train", "valid", "test")
 SPELLINGS = {"training": "train", "validation": "valid", "val": "valid", "testing": "test"}
 
 
 def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> pd.Series:
-    """`train`, `valid` or `test` for each row, or `history` for one that only feeds lags."""
+    """Each row's part; or `history` if it only feeds lags, or `waiting` if its label comes too late."""
     if study.split.column:
         parts = _from_column(table[study.split.column], checks)
         if study.time:
             _require_forward(parts, table[study.time], checks)
+        if study.label_delay:
+            for part in "test", "valid":
+                parts = _wait_for_labels(parts, part, table[study.time], study)
+    elif study.label_delay:
+        parts = _forward_with_waits(table[study.time], study)
     elif study.time:
         parts = _forward(table[study.time], study.split)
     else:
@@ -26,9 +33,16 @@ def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> p
         parts = _stratified(strata, groups_of(table, study.split.group), study.split, study.seed)
     if study.split.group and (study.split.column or study.time):
         parts = _one_side_each(parts, table[study.split.group], bool(study.split.column), checks)
+    waiting = parts[parts == "waiting"].rename(study.time)
+    checks.note_rows(
+        "waiting", waiting, "serve only the refit: their labels came after the next split began"
+    )
     for part in PARTS:
         if not (parts == part).any():
-            raise checks.error(f"the split leaves no {part} rows, of {len(table):,} with a target")
+            raise checks.error(
+                f"the split leaves no {part} rows, of {len(table):,} with a target"
+                + ". Is 'label_delay' too long?" * bool(study.label_delay)
+            )
     return parts
 
 
@@ -56,6 +70,24 @@ def _by_share(share_before: pd.Series, split: Split) -> pd.Series:
 def _forward(times: pd.Series, split: Split) -> pd.Series:
     # Rows that share a time share a rank, and so a side.
     return _by_share((times.rank() - 0.5) / len(times), split)
+
+
+def _wait_for_labels(
+    parts: pd.Series, part: str, times: pd.Series, study: FeatureSettings
+) -> pd.Series:
+    """Earlier rows cannot serve if their labels were still open when this part began."""
+    late = maturing(times, study) > times[parts == part].min()
+    return parts.mask(late & parts.isin(PARTS[: PARTS.index(part)]), "waiting")
+
+
+def _forward_with_waits(times: pd.Series, study: FeatureSettings) -> pd.Series:
+    """From the end backwards, so that each wait is taken from what is left, not from one part."""
+    parts, split = pd.Series("train", times.index, "str"), study.split
+    for part, share in ("test", split.test), ("valid", split.valid / (1 - split.test)):
+        left = times[parts == "train"]
+        parts[left.index[(left.rank() - 0.5) / len(left) >= 1 - share]] = part
+        parts = _wait_for_labels(parts, part, times, study)
+    return parts
 
 
 def groups_of(table: pd.DataFrame, column: str | None) -> pd.Series:

@@ -87,13 +87,6 @@ class Huber(Loss):
         return median + np.bincount(leaves, pull, size) / np.where(totals, totals, 1)
 
 
-def huber_delta(y: Floats, weights: Floats) -> float:
-    """1.345 robust standard deviations, which is 95% as efficient as least squares on normal data."""
-    deviations = np.abs(y - Absolute(0.5).start(y, weights))
-    typical = Absolute(0.5).start(deviations, weights)[0] or np.average(deviations, weights=weights)
-    return float(1.345 * 1.4826 * typical) or 1.0
-
-
 class Poisson(Loss):
     evaluate = staticmethod(over_rows(derivatives.poisson))
 

@@ -1,0 +1,45 @@
+"""A contamination sweep's time, over that of its fits: python benchmarks/sweep.py"""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from timing import TREETRIAL, quietly
+
+from treetrial.experiments import sweeping
+from treetrial.models.base import Setup
+from treetrial.pipeline.home import STUDIES
+from treetrial.study_file import load_study
+from treetrial.tables.dataset import Dataset
+
+fits, fitting = [], sweeping.fitting
+
+
+def timed_fitting(*given):
+    def fit(threads):
+        started = time.perf_counter()
+        model = fitting(*given)(threads)
+        fits.append(time.perf_counter() - started)
+        return model
+
+    return fit
+
+
+if __name__ == "__main__":
+    sweeping.fitting = timed_fitting
+    for name in "sales_labels", "fraud_queue":
+        with TemporaryDirectory() as folder:
+            quietly(TREETRIAL, "run", STUDIES / f"{name}.yaml", "features", "-d", folder)
+            dataset = Dataset.load(Path(folder, "results", name, "work/features.parquet"))
+        study, plain = load_study(STUDIES / f"{name}.yaml"), Setup("", dataset.n_classes, 42)
+        fits.clear()
+        started = time.perf_counter()
+        for model in study.contenders[:2] + study.contenders[-2:]:
+            sweeping.sweep(
+                dataset,
+                replace(plain, name=model, params=study.params_of(model)),
+                study,
+                study.sweep,
+            )
+        print(f"{name}: {len(fits)} fits, {(time.perf_counter() - started) / sum(fits):.2f}")

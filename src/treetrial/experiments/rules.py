@@ -1,0 +1,136 @@
+"""Rules that say which rows to review. Tied rows alert together or not at all."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaln, gammaln
+
+from treetrial.arrays import Flags, Floats, Ints
+from treetrial.metrics import counts_at_each_score
+from treetrial.study import DecisionSettings
+
+FIXED_THRESHOLD = 0.5
+NEVER = 1e300  # A threshold that nothing reaches, and that JSON can hold.
+COARSE = "the scores are too coarse: the top tie alone is over capacity"
+
+
+@dataclass(frozen=True)
+class Cases:
+    """All that a rule may see of some rows. It has no labels."""
+
+    scores: Floats
+    savings: Floats  # expected from a review
+    days: Ints
+
+
+@dataclass(frozen=True)
+class Rule:
+    threshold: float = -NEVER
+    by_saving: bool = False
+    most: int | None = None  # in a batch of rows, or in each day
+    daily: bool = False
+    obstacle: str = COARSE  # why its limit might leave no alert at all
+    seen: tuple[int, int] = (
+        0,
+        0,
+    )  # how many rows reached the threshold when it was set, and of how many
+
+    def priority(self, cases: Cases) -> Floats:
+        return cases.savings if self.by_saving else cases.scores
+
+    def _batches(self, cases: Cases) -> Ints:
+        return cases.days if self.daily else np.zeros(len(cases.days), int)
+
+    def alerts(self, cases: Cases) -> Flags:
+        priority = self.priority(cases)
+        if self.most is None:
+            return priority >= self.threshold
+        places = pd.Series(priority).groupby(self._batches(cases)).rank("max", ascending=False)
+        return (priority >= self.threshold) & (places.to_numpy() <= self.most)
+
+    def why_silent(self, cases: Cases) -> str:
+        if self.by_saving and cases.savings.max() <= 0:
+            return "no review is expected to pay"
+        limited = self.threshold == NEVER or self.most is not None
+        return self.obstacle if limited else "no row reaches the threshold"
+
+    def met(self, cases: Cases) -> Self:
+        reached = int((self.priority(cases) >= self.threshold).sum())
+        return replace(self, seen=(reached, len(cases.days)))
+
+    def volume(self, cases: Cases) -> tuple[int, int]:
+        """A 95% range for the number of alerts among so many rows, if they are like those seen."""
+        rows = room = len(cases.days)
+        if self.most is not None:
+            sizes = np.unique(self._batches(cases), return_counts=True)[1]
+            room = int(np.minimum(sizes, self.most).sum())
+        if abs(self.threshold) == NEVER:
+            return (room, room) if self.threshold < 0 else (0, 0)
+        # Beta-binomial, from Jeffreys' prior: the rate is uncertain, and so is the draw.
+        k, hits, misses = np.arange(rows + 1), self.seen[0] + 0.5, self.seen[1] - self.seen[0] + 0.5
+        logs = betaln(k + hits, rows - k + misses) - gammaln(k + 1) - gammaln(rows - k + 1)
+        mass = np.exp(logs - logs.max()).cumsum()
+        low, high = np.minimum(np.searchsorted(mass / mass[-1], [0.025, 0.975]), room).tolist()
+        return low, high
+
+
+def places(share: float, rows: int) -> int:
+    # As written, not as stored: 0.29 of 100 rows is 29.
+    return math.floor(Fraction(str(share)) * rows)
+
+
+def capacity_threshold(scores: Floats, share: float) -> float:
+    """The lowest score that alerts on at most this share of rows."""
+    distinct, counts = np.unique(scores, return_counts=True)
+    fitting = distinct[::-1][counts[::-1].cumsum() <= places(share, len(scores))]
+    return float(fitting[-1]) if len(fitting) else NEVER
+
+
+def _running_counts(scores: Floats, positive: Flags) -> tuple[Floats, Floats, Floats]:
+    found, wrong = counts_at_each_score(positive, scores, np.ones((1, len(scores))))
+    return np.unique(scores)[::-1], found[0].cumsum(), (found + wrong)[0].cumsum()
+
+
+def recall_threshold(scores: Floats, positive: Flags, recall: float) -> float:
+    """The highest score that catches at least this share of the positives."""
+    distinct, found, _ = _running_counts(scores, positive)
+    return float(distinct[np.argmax(found / max(found[-1], 1) >= recall)])
+
+
+def precision_threshold(scores: Floats, positive: Flags, precision: float) -> float:
+    """The lowest score at which at least this share of alerts is right."""
+    distinct, found, alerts = _running_counts(scores, positive)
+    return float(distinct[found / alerts >= precision].min(initial=NEVER))
+
+
+def choose_rules(study: DecisionSettings, cases: Cases, positive: Flags) -> dict[str, Rule]:
+    """Every rule that the study asks for, from rows that the model did not learn from."""
+    rules = {"fixed": Rule(FIXED_THRESHOLD)}
+    if study.capacity:
+        rules["capacity"] = _within_capacity(Rule(), study, cases)
+    if study.recall:
+        rules["recall"] = Rule(recall_threshold(cases.scores, positive, study.recall))
+    if study.precision:
+        rules["precision"] = Rule(
+            precision_threshold(cases.scores, positive, study.precision),
+            obstacle="no threshold reaches that precision",
+        )
+    if study.costs:
+        rules["cost"] = Rule(math.ulp(0.0), by_saving=True)
+    if study.costs and study.capacity:
+        rules["cost_capacity"] = _within_capacity(rules["cost"], study, cases)
+    return {name: rule.met(cases) for name, rule in rules.items()}
+
+
+def _within_capacity(rule: Rule, study: DecisionSettings, cases: Cases) -> Rule:
+    assert study.capacity
+    if share := study.capacity.share:
+        threshold = capacity_threshold(rule.priority(cases), share)
+        obstacle = COARSE if places(share, len(cases.days)) else "the capacity is under one row"
+        return replace(rule, threshold=max(rule.threshold, threshold), obstacle=obstacle)
+    daily = study.capacity.per_day
+    return replace(rule, most=daily or study.capacity.count, daily=bool(daily))

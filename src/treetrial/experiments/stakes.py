@@ -1,0 +1,76 @@
+"""What a decision needs to know of each row besides its score: its day, and the loss at stake."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Flags, Floats, Ints
+from treetrial.errors import InputError
+from treetrial.experiments.rules import Cases
+from treetrial.sections import Costs
+from treetrial.study import DecisionSettings
+from treetrial.tables.checks import Checks
+from treetrial.tables.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Stakes:
+    losses: pd.Series
+    days: pd.Series
+    costs: Costs
+
+    @classmethod
+    def of(
+        cls,
+        rows: pd.Index,
+        times: pd.Series | None,
+        losses: pd.Series | None,
+        study: DecisionSettings,
+    ) -> Self:
+        """Without times, all the rows are one day's."""
+        costs, days = study.costs or Costs(review=0, loss=0), pd.Series(0, rows)
+        if study.capacity and study.capacity.per_day and times is not None:
+            days = pd.Series(pd.factorize(_days(times, study.capacity.day))[0], rows)
+        return cls(pd.Series(costs.loss, rows) if losses is None else losses, days, costs)
+
+    def savings(self, rows: Ints, chances: Floats | Flags) -> Floats:
+        """What a review of each row saves, if it is positive with this chance."""
+        at_stake = self.losses.loc[rows].to_numpy() * self.costs.recovered
+        return chances * at_stake - self.costs.review
+
+    def cases(self, rows: Ints, scores: Floats, chances: Floats) -> Cases:
+        return Cases(scores, self.savings(rows, chances), self.days.loc[rows].to_numpy())
+
+
+def _days(times: pd.Series, length: float | None) -> pd.Series:
+    if times.dtype.kind == "M":
+        return times.dt.tz_localize(None).dt.normalize()
+    if not length:
+        raise InputError(
+            f"column {times.name!r} holds numbers, so 'capacity' needs the length of a day in "
+            "them, as in {per_day: 20, day: 86400}"
+        )
+    return times // length
+
+
+def usual_loss(losses: pd.Series, dataset: Dataset, checks: Checks) -> float:
+    """The training rows' median, which stands in for a missing loss."""
+    train = dataset.rows("train")
+    own = losses.loc[train.features.index]
+    positive = train.target == dataset.positive
+    if not (own[~positive] > 0).mean() > 0.1 * (own[positive] > 0).mean():
+        raise checks.error(
+            f"column {losses.name!r} is empty or zero on nearly all the rows that are not positive, "
+            "so ranking by it would give the label away. 'costs.loss' must be known before the review"
+        )
+    return float(np.nanmedian(own))
+
+
+def complete_losses(losses: pd.Series, usual: float, checks: Checks) -> pd.Series:
+    checks.note_rows(
+        "stakes", losses[losses.isna()], f"had no loss, and count as the median, {usual:g}"
+    )
+    checks.note_rows("stakes", losses[losses < 0], "had a negative loss, and count as none")
+    return losses.fillna(usual).clip(lower=0)

@@ -1,0 +1,95 @@
+"""How much do wrong labels hurt, and which loss resists them? The test labels are never altered."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from treetrial.arrays import Flags
+from treetrial.catalog import MODELS
+from treetrial.errors import InputError
+from treetrial.experiments.conditions import contamination_stream
+from treetrial.experiments.contamination import contaminate
+from treetrial.experiments.folds import fitting
+from treetrial.metrics import all_metrics, ratio
+from treetrial.models.base import Setup
+from treetrial.sections import CLASS_ERRORS, QUANTITY_ERRORS, Sweep
+from treetrial.study import TrainingSettings
+from treetrial.tables.dataset import Dataset, Rows
+
+KEYS = ["model", "loss", "kind", "rate", "size", "metric"]
+COLUMNS = [*KEYS, "value", "low", "high", "clean", "recovered"]
+SEGMENT_SHARE = 0.25
+
+
+def sweep(dataset: Dataset, setup: Setup, study: TrainingSettings, how: Sweep) -> pd.DataFrame:
+    """One model's test metrics, from one fit for each loss, kind of error and draw."""
+    test, found = dataset.rows("test"), []
+    has_losses = not setup.n_classes and "loss" in MODELS[setup.name].params.split()
+    usual = "log_loss" if setup.n_classes else "squared_error"
+    for keys, sides in _draws(dataset, study, how):
+        for loss in how.losses if has_losses else [usual]:
+            own = replace(setup, params=setup.params | {"loss": loss}) if has_losses else setup
+            predicted = fitting(own, 0, lambda sides=sides: sides)(setup.threads).predict(test)  # type: ignore[misc]
+            found += [
+                (setup.name, loss, *keys, *item)
+                for item in all_metrics(test.target, predicted).items()
+            ]
+    return _summarised(pd.DataFrame(found, columns=[*KEYS, "value"]))
+
+
+def _draws(
+    dataset: Dataset, study: TrainingSettings, how: Sweep
+) -> Iterator[tuple[tuple[str, float, float], tuple[Rows, Rows]]]:
+    train, valid = dataset.rows("train"), dataset.rows("valid")
+    yield ("clean", 0.0, np.nan), (train, valid)
+    classes, positive = dataset.n_classes, dataset.positive
+    kinds = how.kinds or (CLASS_ERRORS if classes else QUANTITY_ERRORS)
+    if "missed" in (how.kinds or ()) and positive is None:
+        raise InputError("sweep.kinds: with more than two classes, 'missed' needs 'positive'")
+    kinds = [kind for kind in kinds if kind != "missed" or positive is not None]
+    segments = _segment(dataset, how.segment, train, valid) if "segment" in kinds else (None, None)
+    for kind, rate, size in product(kinds, how.rates, [np.nan] if classes else how.sizes):
+        for repeat in range(how.repeats):
+            given: Any = kind, rate, size, contamination_stream(study, repeat), classes, positive
+            spoilt = contaminate(train, *given, segments[0])  # type: ignore[call-arg]
+            judge = contaminate(valid, *given, segments[1]) if how.valid else valid  # type: ignore[call-arg]
+            yield (kind, rate, size), (spoilt, judge)
+
+
+def _segment(dataset: Dataset, name: str | None, train: Rows, valid: Rows) -> tuple[Flags, Flags]:
+    """A number's top quarter, or the level of a category that is nearest a quarter of the rows."""
+    names = [each.name.casefold() for each in dataset.features]
+    if name and name.casefold() not in names:
+        raise InputError(f"sweep.segment: {name!r} is not one of the features")
+    sizes = [len(each.levels or ()) or np.inf for each in dataset.features]
+    column = f"f{names.index(name.casefold()) if name else np.argmin(sizes)}"
+    first, second = train.features[column], valid.features[column]
+    if first.dtype == "category":
+        level = (first.value_counts(normalize=True) - SEGMENT_SHARE).abs().idxmin()
+        return (first == level).to_numpy(), (second == level).to_numpy()
+    edge = first.quantile(1 - SEGMENT_SHARE)
+    return (first >= edge).to_numpy(), (second >= edge).to_numpy()
+
+
+def _summarised(draws: pd.DataFrame) -> pd.DataFrame:
+    """The mean over draws with its t interval, and the share of squared error's damage undone."""
+    table = draws.groupby(KEYS, sort=False, dropna=False)["value"].agg(
+        value="mean", sem="sem", n="size"
+    )
+    table, margin = table.reset_index(), (stdtrit(table["n"] - 1, 0.975) * table["sem"]).to_numpy()
+    table["low"], table["high"] = table["value"] - margin, table["value"] + margin
+    clean = table.query("kind == 'clean'")[["loss", "metric", "value"]]
+    table = table.merge(clean.rename(columns={"value": "clean"}), "left")
+    squared = table.query("loss == 'squared_error'").drop(columns="loss")
+    beside = table.merge(
+        squared, "left", on=[key for key in KEYS if key != "loss"], suffixes=("", "_squared")
+    )
+    damage = (beside["value_squared"] - beside["clean_squared"]).clip(lower=0)
+    robust = (table["loss"] != "squared_error") & (table["metric"] != "bias")
+    table["recovered"] = ratio(beside["value_squared"] - beside["value"], damage).where(robust)
+    return table[COLUMNS]

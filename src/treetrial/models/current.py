@@ -1,0 +1,37 @@
+"""The baseline that is in use today: a column of the user's own scores, flags or forecasts."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats
+from treetrial.models.linear import Linear
+from treetrial.spread import robust_spread
+from treetrial.tables.dataset import Inputs, Rows
+
+
+class Current(Linear):
+    """A quantity is taken as it is. A score or a flag becomes a probability, in the same order."""
+
+    saved = ("unit", "mean")
+
+    def fit(self, train: Rows, valid: Rows) -> None:
+        given, self.mean = train.references["current"].dropna(), float(train.target.mean())
+        self.unit = robust_spread(given.to_numpy()) if given.dtype == float and len(given) else 1.0
+        if self.setup.n_classes:
+            super().fit(replace(train, features=self._column(train)), valid)
+
+    def _column(self, rows: Inputs) -> pd.DataFrame:
+        given = rows.references[["current"]]
+        # A long tail would reach probabilities of exactly 1, and tie there.
+        return np.arcsinh(given / self.unit) if given["current"].dtype == float else given
+
+    @property
+    def explains(self) -> bool:
+        return False
+
+    def predict(self, rows: Inputs) -> Floats:
+        if self.setup.n_classes:
+            return super().predict(replace(rows, features=self._column(rows)))
+        return rows.references["current"].fillna(self.mean).to_numpy()

@@ -1,0 +1,156 @@
+"""The nested parts of a study, such as `split` and `costs`."""
+
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+
+from treetrial.errors import suggest
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _as_number(value: Any) -> Any:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        return value
+    if not 0 <= number < float("inf"):
+        raise ValueError(f"should be a column, or a number that is not negative, not {value!r}")
+    return number
+
+
+def _as_switch(value: object) -> object:
+    """`true` stands for a section with its defaults."""
+    if isinstance(value, str | bool):
+        return {} if TypeAdapter(bool).validate_python(value) else None
+    return value
+
+
+Switch = BeforeValidator(_as_switch)
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Count = Annotated[int, Field(ge=1)]
+Counts = Annotated[list[Count], BeforeValidator(_as_list)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Shares = Annotated[list[Share], BeforeValidator(_as_list), Field(min_length=1)]
+Amount = Annotated[float, Field(ge=0)]
+NumberOrColumn = Annotated[float | str, BeforeValidator(_as_number)]
+Loss = Literal["squared_error", "absolute_error", "huber", "poisson", "tweedie"]
+ClassError = Literal["flip", "missed", "segment"]
+QuantityError = Literal["shock", "unit", "duplicate"]
+CLASS_ERRORS, QUANTITY_ERRORS = list(get_args(ClassError)), list(get_args(QuantityError))
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+        return given
+
+
+class Generated(Section):
+    generator: Literal["fraud", "sales"]
+    seed: Seed = 42
+
+
+class Split(Section):
+    column: str | None = None
+    group: str | None = None
+    valid: Share = 0.2
+    test: Share = 0.2
+
+    @model_validator(mode="after")
+    def _leaves_training_rows(self) -> Self:
+        if self.valid + self.test >= 1:
+            raise ValueError("valid and test together must be less than 1")
+        return self
+
+
+class History(Section):
+    """Forecast features. What is left out follows the step of the data."""
+
+    lags: Counts | None = None
+    means: Counts | None = None
+    calendar: list[Literal["time_of_day", "weekday", "day", "month"]] | None = None
+
+
+class Contamination(Section):
+    rate: Share = 0.03
+    size: Amount = 5.0
+    seed: Seed | None = None
+
+
+class Params(Section):
+    n_estimators: Count | None = None
+    learning_rate: Share | None = None
+    max_depth: Count | None = None
+    max_leaves: Annotated[int, Field(ge=2, le=131_072)] | None = None
+    min_samples_leaf: Count | None = None
+    max_features: Share | None = None
+    subsample: Share | None = None
+    reg_lambda: Amount | None = None
+    reg_alpha: Amount | None = None
+    gamma: Amount | None = None
+    min_child_weight: Amount | None = None
+    max_bins: Annotated[int, Field(ge=2, le=255)] | None = None
+    category_smoothing: Amount | None = None
+    boosting: Literal["ordered", "plain"] | None = None
+    loss: Loss | None = None
+
+
+class Tuning(Section):
+    trials: Count = 30
+
+
+class Retrain(Section):
+    """`predict` calls for retraining when a new file is past any of these."""
+
+    drift: Amount = 0.25
+    missing: Share = 0.2
+    error: Amount = 0.1
+
+
+class Capacity(Section):
+    share: Share | None = None
+    count: Count | None = None
+    per_day: Count | None = None
+    day: Annotated[float, Field(gt=0)] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(each is not None for each in (self.share, self.count, self.per_day)) != 1:
+            raise ValueError("give one of share, count and per_day")
+        return self
+
+
+class Costs(Section):
+    review: Amount
+    loss: NumberOrColumn
+    recovered: Share = 1.0
+
+
+class Sweep(Section):
+    kinds: Annotated[list[ClassError | QuantityError], BeforeValidator(_as_list)] | None = None
+    rates: Shares = [0.01, 0.03, 0.1]
+    sizes: Annotated[
+        list[Annotated[float, Field(ge=0, le=1000)]], BeforeValidator(_as_list), Field(min_length=1)
+    ] = [5.0]
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 3
+    losses: Annotated[list[Loss], BeforeValidator(_as_list), Field(min_length=1)] = [
+        "squared_error",
+        "absolute_error",
+        "huber",
+    ]
+    valid: bool = False
+    segment: str | None = None
+
+
+class Audit(Section):
+    share: Annotated[float, Field(gt=0, le=0.5)] = 0.02

@@ -1,0 +1,26 @@
+from treetrial.experiments.auditing import audit
+from treetrial.experiments.portfolio import setup_for
+from treetrial.experiments.resampling import resample_test_rows
+from treetrial.files import read_parquet, write_parquet
+from treetrial.pipeline.job import Job
+from treetrial.study import FeatureSettings, TrainingSettings
+from treetrial.tables.dataset import Dataset
+
+
+def main(job: Job) -> None:
+    dataset, (table, _) = Dataset.load(job.input("dataset")), read_parquet(job.input("table"))
+    study, roles = (
+        TrainingSettings(**job.ticket["settings"]),
+        FeatureSettings(**job.ticket["roles"]),
+    )
+    models = [
+        setup_for(dataset, name, params, study.seed, job.threads)
+        for name, params in job.ticket["models"].items()
+    ]
+    suspects, effects = audit(
+        dataset, models, study, job.ticket["share"], resample_test_rows(dataset, roles)
+    )
+    if roles.id:
+        suspects.insert(3, "id", table[roles.id][suspects["row"]].array)
+    write_parquet(suspects, {}, job.output("audit"))
+    write_parquet(effects, {}, job.output("audit_effects"))
