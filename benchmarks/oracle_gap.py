@@ -13,11 +13,11 @@ from timing import TREETRIAL, quietly
 
 from treetrial.metrics import main_loss
 from treetrial.models.base import load_model
+from treetrial.serving.new_rows import encode_new_rows
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import Checks
 from treetrial.tables.dataset import Inputs
 from treetrial.tables.generators import fraud, sales
-from treetrial.tables.panel import panel_features
 
 ARTICLE = ["xgboost", "lightgbm", "catboost"]
 
@@ -27,24 +27,22 @@ def fresh_sample(saved: Predictor) -> tuple[Inputs, np.ndarray, np.ndarray]:
     checks, study, parts = Checks("fresh"), saved.settings, []
     for draw in range(100 if study.horizon else 1):
         table, truth = sales(42, redraw=draw) if study.horizon else fraud(42, 400_000, redraw=draw)
-        table = table.astype(dict.fromkeys(table.select_dtypes("str"), "category")).assign(
-            truth=truth
-        )
+        table = table.astype(dict.fromkeys(table.select_dtypes("str"), "category"))
+        table, history = table.assign(truth=truth), None
         if study.horizon:
             table[study.time] = pd.to_datetime(table[study.time].astype(str))
-            columns, naive = panel_features(table, [], study, checks)
-            table = pd.concat([*columns, naive, table[["y", "truth"]]], axis=1)[
-                table["split"] == "test"
-            ]
-        parts.append(table)
-    table = pd.concat(parts, ignore_index=True)
-    features = {
-        f"f{at}": each.encode(table[each.name], checks) for at, each in enumerate(saved.features)
-    }
+            history = table.astype({"discount": float})
+            table = history[table["split"] == "test"]
+        # A row that the history already holds is forecast from the period before it.
+        parts.append((encode_new_rows(table, history, saved, checks), table))
+    features, references = (
+        pd.concat(getattr(rows, part) for rows, _ in parts) for part in ("features", "references")
+    )
+    table = pd.concat(table for _, table in parts)
     truth = table["truth"].to_numpy()
     oracle = truth if study.horizon else np.column_stack([1 - truth, truth])
     return (
-        Inputs(pd.DataFrame(features), table),
+        Inputs(features, references),
         table["y"].to_numpy(float if study.horizon else int),
         oracle,
     )

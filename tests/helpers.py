@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from treetrial.panels.building import build
+from treetrial.panels.repairs import read_study_table
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_table
-from treetrial.tables.features import build_dataset
 
 ROOT = Path(__file__).parents[1]
 
@@ -42,12 +42,12 @@ def read(content, name="data.csv", **keys):
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, study, checks)[0], checks, study
+        return read_study_table(path, study, checks)[0], checks, study
 
 
 def dataset_of(content, **keys):
     table, checks, study = read(content, **keys)
-    return build_dataset(table, study, checks)
+    return build(table, study, checks)
 
 
 def named_features(dataset):
@@ -101,3 +101,17 @@ class Project:
 
     def write(self, name, text):
         Path(self.folder, name).write_text(text, encoding="utf-8")
+
+
+PANEL = {"task": "forecast", "target": "qty", "time": "date", "series": ["item"], "horizon": 1}
+
+
+def panel(periods=60, step="D", items="ab", seed=0):
+    random, dates = (
+        np.random.default_rng(seed),
+        pd.date_range("2025-03-01", periods=periods, freq=step),
+    )
+    table = pd.MultiIndex.from_product([dates, list(items)], names=["date", "item"]).to_frame(False)
+    return table.assign(
+        **{name: random.integers(1, 99, len(table)) for name in ("qty", "price", "rain")}
+    )

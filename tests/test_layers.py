@@ -9,6 +9,7 @@ PACKAGE = ROOT / "src/treetrial"
 LAYERS = {
     "tables": 2,
     "trees": 2,
+    "panels": 3,
     "learners": 3,
     "models": 3,
     "experiments": 4,

@@ -19,6 +19,7 @@ def test_classification_metrics_match_scikit_learn_despite_ties(seed, classes, g
             "log_loss": oracle.log_loss(labels, scores),
             "average_precision": oracle.average_precision_score(truth, ranked),
             "roc_auc": oracle.roc_auc_score(truth, ranked),
+            "brier": oracle.brier_score_loss(labels, scores, scale_by_half=True),
             "accuracy": oracle.accuracy_score(labels, scores.argmax(axis=1)),
         }
     )

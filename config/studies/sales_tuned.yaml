@@ -8,6 +8,7 @@ time: business_date
 series: [sku_id, store_id]
 known: [discount, promo_type]
 features: []
+history: {pooled: true, scale: none, means: [7, 28], lags: []}
 horizon: 1
 split: {column: split}
 seed: 42

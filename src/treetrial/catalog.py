@@ -1,10 +1,10 @@
 """Every model's name, home and settings, known without importing any of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 TASKS = ("classification", "regression", "forecast")
-CLASSIFY = ("classification",)
+CLASSIFY, FORECAST = ("classification",), ("forecast",)
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,14 @@ class Entry:
     tasks: tuple[str, ...] = TASKS
     learner: str = ""  # for one of ours, its class less "Classifier" or "Regressor"
     learner_module: str = ""
+    made_of: str = ""  # another model that it fits
     folds: bool = True  # whether a study's folds apply to it
 
     @property
     def modules(self) -> list[str]:
         adapter = f"treetrial.models.{self.home.partition(':')[0]}"
+        if self.made_of:
+            return [adapter, *MODELS[self.made_of].modules]
         return [adapter, self.learner_module] if self.learner else [adapter]
 
 
@@ -49,18 +52,25 @@ MODELS = {
     **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf"),
     **_ours("hist_gbdt", "HistGBDT", HISTOGRAM),
     **_ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
+    "two_stage": Entry(
+        "two_stage:TwoStage", "ours", HISTOGRAM.replace(" loss", ""), FORECAST, made_of="hist_gbdt"
+    ),
     "prior": Entry("constant:Constant", "baseline", tasks=CLASSIFY),
     "mean": Entry("constant:Constant", "baseline", tasks=("regression", "forecast")),
     "best_column": Entry("best_column:BestColumn", "baseline", folds=False),
     "linear": Entry("linear:Linear", "baseline"),
     "current": Entry("current:Current", "baseline", folds=False),
-    "last_value": Entry("reference:Reference", "baseline", tasks=("forecast",)),
-    "seasonal_naive": Entry("reference:Reference", "baseline", tasks=("forecast",)),
-    "trailing_mean": Entry("reference:Reference", "baseline", tasks=("forecast",)),
+    "last_value": Entry("reference:Reference", "baseline", tasks=FORECAST),
+    "seasonal_naive": Entry("reference:Reference", "baseline", tasks=FORECAST),
+    "trailing_mean": Entry("reference:Reference", "baseline", tasks=FORECAST),
+    "moving_average": Entry("reference:Reference", "baseline", tasks=FORECAST),
+    "croston": Entry("reference:Reference", "baseline", tasks=FORECAST),
+    "prophet": Entry("prophet:Prophet", "baseline", tasks=FORECAST),
     "oracle": Entry("reference:Reference", "oracle", folds=False),
     "average": Entry("mixtures:Average", "ensemble"),
     "blend": Entry("mixtures:Blend", "ensemble"),
     "stack": Entry("mixtures:Stack", "ensemble"),
+    "forecaster": Entry("forecaster:Forecaster", "part"),
     "committee": Entry("mixtures:Committee", "part"),
 }
 # These need what a new file does not have, so they never win.
@@ -74,8 +84,21 @@ PORTFOLIO = {
     "ordered_shallow": "ordered_gbdt",
     "ordered_deep": "ordered_gbdt",
     "catboost_crossed": "catboost",
+    "forest": "random_forest",
 }
 MODELS |= {name: MODELS[original] for name, original in (TUNED | PORTFOLIO).items()}
+FORECASTERS = {
+    "hist_direct": "hist_gbdt",
+    "hist_tweedie": "hist_gbdt",
+    "ordered_direct": "ordered_gbdt",
+}
+MODELS |= {
+    name: replace(MODELS[original], tasks=FORECAST) for name, original in FORECASTERS.items()
+}
+
+
+def portfolio(task: str) -> list[str]:
+    return [*FORECASTERS, "two_stage"] if task == "forecast" else list(PORTFOLIO)
 
 
 def of_kind(kind: str, task: str) -> list[str]:

@@ -79,6 +79,10 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.csv",
         help="write the rows to review, ranked, with reasons",
     )
+    parser.add_argument("--orders", type=Path, metavar="FILE.csv", help="write each series' order")
+    parser.add_argument(
+        "--history", type=Path, metavar="FILE", help="a forecast's rows since the study's data"
+    )
     parser.add_argument(
         "--checks", type=Path, metavar="FILE.csv", help="write every check on NEW here"
     )

@@ -45,24 +45,26 @@ def predict(options: argparse.Namespace) -> None:
     from treetrial.study_file import load_study
 
     study = load_study(options.study)
-    sources = {Path(each).resolve() for each in (options.study, options.new, str(study.data))}
-    for path in filter(None, [options.output, options.checks, options.queue]):
+    sources = {
+        Path(each).resolve()
+        for each in (options.study, options.new, options.history or "", str(study.data))
+    }
+    for path in filter(None, [options.output, options.checks, options.queue, options.orders]):
         if path.resolve() in sources:
             raise InputError(f"{path} is also another file of this command; choose another name")
         sources.add(path.resolve())
     folder = options.directory / "results" / options.study.stem / "models"
-    outcome = predicting.predict(
-        study,
-        folder,
-        options.new,
-        options.model,
+    threads, decisions = (
         options.cores or os.cpu_count() or 1,
-        options.reasons,
-        bool(options.queue),
+        (bool(options.queue), bool(options.orders)),
     )
+    asked = predicting.Request(
+        options.new, options.model, threads, options.reasons, options.history, *decisions
+    )
+    outcome = predicting.predict(study, folder, asked)
     write_csv(outcome.predictions, options.output)
-    if outcome.queue is not None:
-        write_csv(outcome.queue, options.queue)
+    for name, table in outcome.files.items():
+        write_csv(table, getattr(options, name))
     if options.checks:
         write_csv(outcome.notes, options.checks)
     print(console.describe(outcome, options.output))

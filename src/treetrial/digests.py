@@ -16,6 +16,7 @@ IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))
 DISTRIBUTIONS = {
     "catboost": ("catboost",),
     "clevercsv": ("clevercsv",),
+    "holidays": ("holidays",),
     "jinja2": ("jinja2",),
     "lightgbm": ("lightgbm",),
     "matplotlib": ("matplotlib",),
@@ -23,6 +24,7 @@ DISTRIBUTIONS = {
     "numpy": ("numpy",),
     "optuna": ("optuna",),
     "pandas": ("pandas", "numpy", "pyarrow", "python-dateutil"),
+    "prophet": ("prophet",),
     "pyarrow": ("pyarrow",),
     "python_calamine": ("python-calamine",),
     "scipy": ("scipy",),

@@ -1,28 +1,61 @@
 """One implementation of each metric, so that every model is scored alike.
 
-`counts` has a row for each resample of the rows, and a metric gives a value for each. No metric
-calls BLAS, whose sums depend on the number of threads. One that is undefined is NaN.
+A metric gives a value for each resample of a `Tally`. None calls BLAS, whose sums depend on the
+number of threads. One that is undefined is NaN.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from treetrial.arrays import Flags, Floats, Ints
 
 SMALLEST_PROBABILITY = 1e-15
+MOST_STEPS = 2000  # of a ranking curve, in a resample
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often each row counts in each resample. The first is the rows as they are."""
+
+    counts: Floats  # resample by unit
+    units: Ints  # of each row
+
+    @classmethod
+    def once(cls, rows: int) -> "Tally":
+        return cls(np.ones((1, 1)), np.zeros(rows, np.intp))
+
+    def totals(self, values: Floats | None = None) -> Floats:
+        return np.einsum(
+            "ru,u->r", self.counts, np.bincount(self.units, values, self.counts.shape[1])
+        )
+
+    def means(self, values: Floats) -> Floats:
+        return ratio(self.totals(values), self.totals())
+
+    def totals_by(self, keys: Ints, values: Floats) -> Floats:
+        """Resample by key."""
+        if self.counts.shape[1] == 1:
+            return self.counts * np.bincount(keys, values)
+        shape = keys.max() + 1, self.counts.shape[1]
+        return (
+            sparse.csr_array((values.astype(float), (keys, self.units)), shape) @ self.counts.T
+        ).T
+
+
+@dataclass(frozen=True)
+class Scales:
+    """Each row's series, and the mean size and square of that series' changes in training."""
+
+    series: Ints
+    error: Floats
+    square: Floats
 
 
 def ratio(part: Any, whole: Any) -> Any:
     return part / np.where(whole == 0, np.nan, whole)
-
-
-def _total(values: Floats, counts: Floats) -> Floats:
-    return np.einsum("rn,n->r", counts, values.astype(float))
-
-
-def _mean(values: Floats, counts: Floats) -> Floats:
-    return ratio(_total(values, counts), counts.sum(axis=1))
 
 
 def row_losses(target: Floats, predicted: Floats) -> Floats:
@@ -35,72 +68,98 @@ def row_losses(target: Floats, predicted: Floats) -> Floats:
 def brier_scores(labels: Ints, probabilities: Floats) -> Floats:
     """Half of each row's squared distance from the truth: for two classes, (p - y)²."""
     own = probabilities[np.arange(len(labels)), labels]
-    return (np.square(probabilities).sum(axis=1) - 2 * own + 1) / 2
+    return (np.einsum("nk,nk->n", probabilities, probabilities) - 2 * own + 1) / 2
 
 
-def main_losses(target: Floats, predicted: Floats, counts: Floats) -> Floats:
+def main_losses(target: Floats, predicted: Floats, tally: Tally) -> Floats:
     """Log loss or RMSE: the metric that ranks models."""
-    mean = _mean(row_losses(target, predicted), counts)
+    mean = tally.means(row_losses(target, predicted))
     return mean if predicted.ndim == 2 else np.sqrt(mean)
 
 
 def main_loss(target: Floats, predicted: Floats) -> float:
-    return float(main_losses(target, predicted, np.ones((1, len(target))))[0])
+    return float(main_losses(target, predicted, Tally.once(len(target)))[0])
 
 
-def counts_at_each_score(positive: Flags, scores: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """Positives and negatives at each distinct score, from the highest score down."""
-    order = np.argsort(-scores, kind="stable")
-    ordered = scores[order]
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    rows = counts.take(order, axis=1)
-    positives = rows * positive[order]
-    if len(starts) < len(order):
-        rows, positives = (np.add.reduceat(each, starts, axis=1) for each in (rows, positives))
-    return positives, rows - positives
+def counts_at_each_score(positive: Flags, scores: Floats) -> tuple[Floats, Floats, Floats]:
+    """The distinct scores from the highest down, and the positives and negatives at each."""
+    distinct, rows = np.unique(scores, return_counts=True)
+    positives = np.bincount(
+        np.searchsorted(distinct, np.sort(scores[positive])), minlength=len(rows)
+    )
+    return distinct[::-1], positives[::-1], (rows - positives)[::-1]
 
 
-def ranking_metrics(positive: Flags, scores: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """Average precision and ROC-AUC."""
-    positives, negatives = counts_at_each_score(positive, scores, counts)
+def _from_curve(positives: Floats, negatives: Floats) -> Floats:
     found, wrong = positives.cumsum(axis=1), negatives.cumsum(axis=1)
     precision = found / np.maximum(found + wrong, 1)
     pairs_in_order = (negatives * (found - positives / 2)).sum(axis=1)
-    return (
-        ratio((positives * precision).sum(axis=1), found[:, -1]),
-        ratio(pairs_in_order, found[:, -1] * wrong[:, -1]),
-    )
+    average_precision = ratio((positives * precision).sum(axis=1), found[:, -1])
+    return np.array([average_precision, ratio(pairs_in_order, found[:, -1] * wrong[:, -1])])
 
 
-def _classification(labels: Ints, probabilities: Floats, counts: Floats) -> dict[str, Floats]:
+def ranking_metrics(positive: Flags, scores: Floats, tally: Tally) -> Floats:
+    """Average precision and ROC-AUC."""
+    distinct, positives, negatives = counts_at_each_score(positive, scores)
+    exact = _from_curve(positives[None], negatives[None])
+    if len(tally.counts) == 1:
+        return exact
+    # Negatives with no positive between them can share a step, and nothing changes.
+    tops = distinct[(positives > 0) | (np.append(1, positives[:-1]) > 0)]
+    # A longer curve is resampled coarsely, and moved onto the exact value.
+    steps = np.searchsorted(-tops[:: -(-len(tops) // MOST_STEPS)], -scores, "right") - 1
+    drawn = _from_curve(tally.totals_by(steps, positive), tally.totals_by(steps, ~positive))
+    return drawn - drawn[:, :1] + exact
+
+
+def _classification(labels: Ints, probabilities: Floats, tally: Tally) -> dict[str, Floats]:
     # Class 1 of two; otherwise the mean over the classes present, each against the rest.
     classes = [1] if probabilities.shape[1] == 2 else np.unique(labels)
-    ranked = np.array([ranking_metrics(labels == k, probabilities[:, k], counts) for k in classes])
+    ranked = np.array([ranking_metrics(labels == k, probabilities[:, k], tally) for k in classes])
     average_precision, roc_auc = ratio(np.nansum(ranked, axis=0), np.isfinite(ranked).sum(axis=0))
     return {
-        "log_loss": main_losses(labels, probabilities, counts),
+        "log_loss": main_losses(labels, probabilities, tally),
         "average_precision": average_precision,
         "roc_auc": roc_auc,
-        "brier": _mean(brier_scores(labels, probabilities), counts),
-        "accuracy": _mean(probabilities.argmax(axis=1) == labels, counts),
+        "brier": tally.means(brier_scores(labels, probabilities)),
+        "accuracy": tally.means(probabilities.argmax(axis=1) == labels),
     }
 
 
-def _regression(actual: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
+def _regression(actual: Floats, predicted: Floats, tally: Tally) -> dict[str, Floats]:
     error = predicted - actual
     return {
-        "rmse": main_losses(actual, predicted, counts),
-        "mae": _mean(np.abs(error), counts),
-        "wape": ratio(_total(np.abs(error), counts), _total(np.abs(actual), counts)),
-        "bias": ratio(_total(error, counts), _total(actual, counts)),
+        "rmse": main_losses(actual, predicted, tally),
+        "mae": tally.means(np.abs(error)),
+        "wape": ratio(tally.totals(np.abs(error)), tally.totals(np.abs(actual))),
+        "bias": ratio(tally.totals(error), tally.totals(actual)),
     }
 
 
-def resampled_metrics(target: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
+def _scaled(error: Floats, scales: Scales, tally: Tally) -> dict[str, Floats]:
+    """Means over the series. One that never changed in training has no scale, and is left out."""
+    usable = scales.error > 0
+    rows, squares, sizes = (
+        tally.totals_by(scales.series, np.where(usable, values, 0))
+        for values in (usable, ratio(error**2, scales.square), ratio(np.abs(error), scales.error))
+    )
+    each = {"rmsse": np.sqrt(ratio(squares, rows)), "mase": ratio(sizes, rows)}
+    return {
+        name: ratio(np.nansum(values, axis=1), (rows > 0).sum(axis=1))
+        for name, values in each.items()
+    }
+
+
+def resampled_metrics(
+    target: Floats, predicted: Floats, tally: Tally, scales: Scales | None = None
+) -> dict[str, Floats]:
     """Every metric of the task, the main one first."""
-    return (_classification if predicted.ndim == 2 else _regression)(target, predicted, counts)
+    found = (_classification if predicted.ndim == 2 else _regression)(target, predicted, tally)
+    return found | _scaled(predicted - target, scales, tally) if scales else found
 
 
-def all_metrics(target: Floats, predicted: Floats) -> dict[str, float]:
-    found = resampled_metrics(target, predicted, np.ones((1, len(target))))
+def all_metrics(
+    target: Floats, predicted: Floats, scales: Scales | None = None
+) -> dict[str, float]:
+    found = resampled_metrics(target, predicted, Tally.once(len(target)), scales)
     return {name: float(values[0]) for name, values in found.items()}

@@ -28,14 +28,20 @@ def _as_switch(value: object) -> object:
     return value
 
 
+MOST_GENERATED = 100_000_000
 Switch = BeforeValidator(_as_switch)
 Names = Annotated[list[str], BeforeValidator(_as_list)]
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1, lt=2**31)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Shares = Annotated[list[Share], BeforeValidator(_as_list), Field(min_length=1)]
 Amount = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Level = Annotated[float, Field(gt=0, lt=1)]
+Levels = Annotated[list[Level], BeforeValidator(_as_list), Field(min_length=1, max_length=99)]
+CalendarPart = Literal["time_of_day", "weekday", "day", "month", "day_of_year"]
+Statistical = Literal["croston", "moving_average", "seasonal_naive", "current"]
 NumberOrColumn = Annotated[float | str, BeforeValidator(_as_number)]
 Loss = Literal["squared_error", "absolute_error", "huber", "poisson", "tweedie"]
 ClassError = Literal["flip", "missed", "segment"]
@@ -58,6 +64,25 @@ class Section(BaseModel):
 class Generated(Section):
     generator: Literal["fraud", "sales"]
     seed: Seed = 42
+    rows: Annotated[int, Field(ge=1000, le=MOST_GENERATED)] | None = None
+    items: Count | None = None
+    days: Annotated[int, Field(ge=30)] | None = None
+    stockouts: Annotated[float, Field(ge=0, lt=1)] | None = None
+    intermittent: Annotated[float, Field(ge=0, lt=1)] | None = None
+    trend: Annotated[float, Field(ge=-1, le=1)] | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"generator"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _options_suit_generator(self) -> Self:
+        for key in self.options.keys() - {"seed"}:
+            if (key == "rows") != (self.generator == "fraud"):
+                raise ValueError(f"{key!r} does not apply to the {self.generator} generator")
+        if 2 * (self.items or 20) * (self.days or 120) > MOST_GENERATED:
+            raise ValueError(f"a generator makes at most {MOST_GENERATED:,} rows")
+        return self
 
 
 class Split(Section):
@@ -78,7 +103,61 @@ class History(Section):
 
     lags: Counts | None = None
     means: Counts | None = None
-    calendar: list[Literal["time_of_day", "weekday", "day", "month"]] | None = None
+    spreads: Counts | None = None
+    zeros: Counts | None = None
+    calendar: Annotated[list[CalendarPart], BeforeValidator(_as_list)] | None = None
+    forecasts: Annotated[list[Statistical], BeforeValidator(_as_list)] | None = None
+    scale: Literal["ratio", "difference", "none"] | None = None
+    pooled: bool = False
+
+    @property
+    def automatic(self) -> bool:
+        """A study that lists its own lags or means gets no features beyond the step's few."""
+        return self.lags is None and self.means is None
+
+    @property
+    def scaling(self) -> str:
+        return self.scale or ("ratio" if self.automatic else "none")
+
+
+class Backtest(Section):
+    rounds: Annotated[int, Field(ge=2, le=100)] | None = None
+    origins: Count | None = None
+    every: Count | None = None
+    window: Count | None = None
+
+
+class Stockouts(Section):
+    column: str
+    full: Positive | None = None
+    method: Literal["keep", "exclude", "estimate"] = "estimate"
+    demand: str | None = None
+
+
+class Orders(Section):
+    service: Level | None = None
+    shortage: Positive | None = None
+    overstock: Positive | None = None
+    lead_time: Annotated[int, Field(ge=0)] = 0
+    review: Count = 1
+    pack: NumberOrColumn | None = None
+    on_hand: str | None = None
+    on_order: str | None = None
+
+    @property
+    def cover(self) -> int:
+        return self.lead_time + self.review
+
+    @property
+    def level(self) -> float:
+        """The service level; from costs, the newsvendor's critical ratio."""
+        return self.service or (self.shortage or 0) / ((self.shortage or 0) + (self.overstock or 1))
+
+    @model_validator(mode="after")
+    def _has_a_level(self) -> Self:
+        if bool(self.shortage) != bool(self.overstock) or not (self.service or self.shortage):
+            raise ValueError("give 'service', or both 'shortage' and 'overstock'")
+        return self
 
 
 class Contamination(Section):
@@ -121,7 +200,7 @@ class Capacity(Section):
     share: Share | None = None
     count: Count | None = None
     per_day: Count | None = None
-    day: Annotated[float, Field(gt=0)] | None = None
+    day: Positive | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

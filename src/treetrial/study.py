@@ -1,34 +1,41 @@
 """A study's settings. Each stage takes the class that holds only what it may depend on."""
 
 import codecs
+import re
+import zoneinfo
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from treetrial.catalog import ENSEMBLES, MODELS, PORTFOLIO, TUNED, of_kind
+from treetrial.catalog import ENSEMBLES, MODELS, TUNED, of_kind, portfolio
 from treetrial.errors import suggest
 from treetrial.sections import (
     CLASS_ERRORS,
     Amount,
     Audit,
+    Backtest,
     Capacity,
     Contamination,
     Costs,
     Count,
     Generated,
     History,
+    Levels,
     Names,
+    Orders,
     Params,
     Retrain,
     Section,
     Seed,
     Share,
     Split,
+    Stockouts,
     Sweep,
     Switch,
     Tuning,
 )
 
+MOST_OVERLAP = 100
 # In order of preference, for a study that does not say which one `predict` follows.
 RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
 
@@ -65,6 +72,35 @@ class TableSettings(Spelling):
     keep: Names = []
     segments: Names = []
     split: Split = Field(default_factory=Split)
+    timezone: str | None = None
+    period: str | None = None
+    absent: Literal["zero", "unknown"] | None = None
+    returns: Literal["keep", "ignore"] = "keep"
+    stockouts: Stockouts | None = None
+
+    @field_validator("stockouts", mode="before")
+    @classmethod
+    def _column_alone(cls, given: Any) -> Any:
+        return {"column": given} if isinstance(given, str) else given
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        if name and name not in (zones := zoneinfo.available_timezones()):
+            raise ValueError(f"{name!r} is not a time zone. {suggest(name, sorted(zones))}")
+        return name
+
+    @field_validator("period")
+    @classmethod
+    def _known_period(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(
+            r"hour|day|week|month|quarter|(?:[1-6]|1[025]|[23]0)min", name
+        ):
+            raise ValueError(
+                "should be hour, day, week, month, quarter, or minutes that divide an hour, such "
+                f"as 15min; not {name!r}"
+            )
+        return name
 
     @property
     def roles(self) -> list[tuple[str, str]]:
@@ -74,6 +110,8 @@ class TableSettings(Spelling):
             "id": self.id,
             "time": self.time,
             "current": self.current,
+            "stockouts": self.stockouts and self.stockouts.column,
+            "stockouts.demand": self.stockouts and self.stockouts.demand,
             "split": self.split.column,
             "split.group": self.split.group,
         }
@@ -89,6 +127,9 @@ class FeatureSettings(TableSettings):
     label_delay: Amount = 0
     as_of: str | None = None
     horizon: Count | None = None
+    gap: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    holidays: str | None = None
+    backtest: Annotated[Backtest | None, Switch] = None
     history: History = Field(default_factory=History)
 
 
@@ -96,6 +137,7 @@ class TrainingSettings(Section):
     seed: Seed = 42
     weighting: bool = False
     resampling: bool = False
+    backtest: Annotated[Backtest | None, Switch] = None
     contamination: Contamination | None = None
 
 
@@ -129,7 +171,17 @@ class DecisionSettings(Section):
         return self.costs.loss if self.costs and isinstance(self.costs.loss, str) else None
 
 
-class Study(DecisionSettings, TrainingSettings, FeatureSettings):
+class PlanningSettings(Section):
+    quantiles: Levels = [0.1, 0.5, 0.9]
+    orders: Orders | None = None
+
+    @field_validator("quantiles")
+    @classmethod
+    def _in_order(cls, levels: list[float]) -> list[float]:
+        return sorted(set(levels))
+
+
+class Study(PlanningSettings, DecisionSettings, TrainingSettings, FeatureSettings):
     data: str | Generated
     models: Names | None = None
     params: dict[str, Params] = {}
@@ -149,7 +201,13 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
 
     def part(self, settings: type[Section]) -> dict[str, Any]:
         """The values of one stage's keys."""
-        return self.model_dump(mode="json", include=set(settings.model_fields))
+        values = self.model_dump(mode="json", include=set(settings.model_fields))
+        if self.orders and "backtest" in values:
+            # Orders are replayed from a forecast at every review.
+            values["backtest"] = (values["backtest"] or Backtest().model_dump()) | {
+                "every": self.orders.review
+            }
+        return values
 
     @property
     def is_generated(self) -> bool:
@@ -160,7 +218,7 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
         """The tree models, each followed by its tuned twin if the study tunes."""
         chosen = [
             name
-            for name in dict.fromkeys(PORTFOLIO if self.models is None else self.models)
+            for name in dict.fromkeys(portfolio(self.task) if self.models is None else self.models)
             if MODELS[name].kind != "baseline"
         ]
         twins = {
@@ -181,25 +239,36 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
     @property
     def cross_validation(self) -> int | Literal["auto"] | None:
         """The number of folds. Tuning and combining need some; otherwise there are none unless asked."""
+        if self.backtest and self.backtest.rounds:
+            return self.backtest.rounds
         if self.folds:
             return self.folds if self.folds > 1 else None
-        return "auto" if self.models is None or self.tuning or self.ensembles else None
+        return (
+            "auto"
+            if self.models is None or self.tuning or self.ensembles or self.backtest
+            else None
+        )
 
     def members_of(self, ensemble: str) -> list[str]:
-        helpers = [
-            name
-            for name in ("prior", "mean", "linear", "trailing_mean")
-            if self.task in MODELS[name].tasks
-        ]
+        simple = (
+            "prior",
+            "mean",
+            "linear",
+            "seasonal_naive",
+            "trailing_mean",
+            "moving_average",
+            "croston",
+            "prophet",
+        )
+        helpers = [name for name in self.all_models if name in simple]
         return self.contenders + {"average": [], "blend": helpers, "stack": ["linear"]}[ensemble]
 
     @property
     def all_models(self) -> list[str]:
         # A generator knows the truth about its own target only.
         oracle = ["oracle"] if self.is_generated and self.target == "y" else []
-        baselines = [
-            name for name in of_kind("baseline", self.task) if name != "current" or self.current
-        ]
+        asked = {"current": self.current, "prophet": "prophet" in (self.models or ())}
+        baselines = [name for name in of_kind("baseline", self.task) if asked.get(name, True)]
         return self.contenders + self.ensembles + baselines + oracle
 
     @property
@@ -219,7 +288,20 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
                 "resampling",
                 *DecisionSettings.model_fields,
             ),
-            "forecast": ("series", "known", "horizon", "history"),
+            "forecast": (
+                "series",
+                "known",
+                "horizon",
+                "history",
+                "gap",
+                "holidays",
+                "backtest",
+                "period",
+                "absent",
+                "returns",
+                "stockouts",
+                *PlanningSettings.model_fields,
+            ),
         }
         for task, keys in only.items():
             for key in keys:
@@ -233,8 +315,6 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
             raise ValueError("combine needs more than one fold")
         if self.task == "forecast" and self.split.group:
             raise ValueError("split.group does not apply to a forecast")
-        if min(self.history.lags or [], default=self.horizon or 0) < (self.horizon or 0):
-            raise ValueError("history.lags: a lag shorter than the horizon is not known in time")
         return self
 
     @model_validator(mode="after")
@@ -255,6 +335,28 @@ class Study(DecisionSettings, TrainingSettings, FeatureSettings):
                 raise ValueError(f"sweep.kinds: {kind!r} does not apply to task: {self.task}")
         if classify and any(each.loss for each in self.params.values()):
             raise ValueError("params: 'loss' does not apply to task: classification")
+        return self
+
+    @model_validator(mode="after")
+    def _forecasts_are_possible(self) -> Self:
+        horizon, every = self.horizon or 1, self.backtest and self.backtest.every
+        if self.orders and (self.gap or self.orders.cover > horizon):
+            raise ValueError(
+                "orders need no 'gap', and a horizon of at least lead_time + review, which is "
+                f"{self.orders.cover}"
+            )
+        if every and (every > horizon or (self.orders and every != self.orders.review)):
+            raise ValueError(
+                "backtest.every must be within the horizon, and equal to orders.review"
+            )
+        if horizon > MOST_OVERLAP * ((self.orders and self.orders.review) or every or horizon):
+            raise ValueError(
+                f"the horizon may be at most {MOST_OVERLAP} times orders.review, or backtest.every"
+            )
+        if self.backtest and self.folds:
+            raise ValueError("give 'backtest' or 'folds', not both")
+        if "current" in (self.history.forecasts or ()) and not self.current:
+            raise ValueError("history.forecasts: 'current' needs the key of that name")
         return self
 
     @model_validator(mode="after")

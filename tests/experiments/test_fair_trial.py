@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import claims_table, dataset_of, mixed_table
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from treetrial.errors import InputError
 from treetrial.experiments import tuning
 from treetrial.experiments.folds import make_folds
-from treetrial.experiments.resampling import Resamples
-from treetrial.experiments.scoring import in_each_resample
+from treetrial.experiments.resampling import Resamples, units_of
+from treetrial.metrics import Tally, resampled_metrics
 from treetrial.models.base import Setup, load_model, make_model
 
 TABLE = claims_table(600).assign(customer=lambda rows: rows.index // 4)
@@ -74,10 +75,10 @@ def test_intervals_cover_the_truth_about_95_times_in_100(group):
 
     random = np.random.default_rng(0)
     labels, scores, _ = sample(random, 400_000)
-    truth = in_each_resample(labels, scores, Resamples(np.ones((1, len(labels))), labels))
+    truth = resampled_metrics(labels, scores, Tally.once(len(labels)))
     resamples, covered = Resamples.of(sample(random, 500)[2], seed=0), []
     for _ in range(300):
-        drawn = in_each_resample(*sample(random, 500)[:2], resamples)
+        drawn = resampled_metrics(*sample(random, 500)[:2], resamples)
         limits = {name: resamples.interval(values)[1:] for name, values in drawn.items()}
         covered.append(
             {name: low <= truth[name][0] <= high for name, (low, high) in limits.items()}
@@ -115,6 +116,36 @@ def test_shap_values_add_up_to_the_raw_score(name, classes, tmp_path):
     gap -= gap.mean(axis=1, keepdims=True) * (classes == 3)
     assert np.ptp(summed) > 0.1
     assert np.ptp(gap, axis=0).max() < 1e-5
+
+
+def test_intervals_over_blocks_of_time_cover_the_truth():
+    random, times = np.random.default_rng(0), pd.DataFrame({"time": np.arange(2100) // 10})
+    resamples, covered = Resamples.of(units_of(times, 7), seed=0), []
+    for _ in range(400):
+        # All series share a shock, which lasts for some days.
+        shocks = np.convolve(random.normal(size=212), np.ones(3), "valid") / 3**0.5
+        errors = np.repeat(shocks, 10) + random.normal(size=2100)
+        _, low, high = resamples.interval(resampled_metrics(0 * errors, errors, resamples)["rmse"])
+        covered.append(low <= 2**0.5 <= high)
+    assert 0.91 <= np.mean(covered) <= 0.985
+
+
+@pytest.mark.parametrize("rows", [300, 30_000])
+def test_resampled_ranking_metrics_match_weighted_rows(rows):
+    random = np.random.default_rng(0)
+    scores = random.random(rows).round(5 if rows > 300 else 2)
+    labels, resamples = (random.random(rows) < scores) * 1, Resamples.of(np.arange(rows), seed=0)
+    found = resampled_metrics(labels, np.column_stack([1 - scores, scores]), resamples)
+    for at in range(3):
+        weights = resamples.counts[at, resamples.units]
+        for name, oracle in (
+            ("roc_auc", roc_auc_score),
+            ("average_precision", average_precision_score),
+        ):
+            expected = oracle(labels, scores, sample_weight=weights)
+            assert found[name][at] == pytest.approx(
+                expected, abs=1e-4 if at and rows > 300 else 1e-12
+            )
 
 
 def test_too_few_times_to_fold_is_explained():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import claims_table, dataset_of
 
-from treetrial.catalog import MODELS, PORTFOLIO, TUNED
+from treetrial.catalog import FORECAST, MODELS, PORTFOLIO, TUNED
 from treetrial.experiments.training import train_model
 from treetrial.models.base import Setup, make_model
 from treetrial.study import TrainingSettings
@@ -23,7 +23,9 @@ TARGETS = {
 CONTENDERS = [
     name
     for name, entry in MODELS.items()
-    if entry.kind in ("library", "ours") and name not in TUNED | PORTFOLIO
+    if entry.kind in ("library", "ours")
+    and name not in TUNED | PORTFOLIO
+    and entry.tasks != FORECAST
 ]
 
 
@@ -97,7 +99,8 @@ def test_every_accepted_parameter_has_an_effect(name):
     )
     short = {"n_estimators": 20} if "n_estimators" in accepted else {}
     usual = fitted(name, data, params=short)
-    for key in accepted:
+    # Losses apply to quantities, and have tests of their own.
+    for key in set(accepted) - {"loss"}:
         change = {
             ("adaboost", "max_depth"): 2,
             ("ordered_gbdt", "boosting"): "plain",

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, Project, claims_table
+from helpers import PANEL, ROOT, Project, claims_table, panel
 
 from treetrial.cli import main
 from treetrial.serving.monitoring import is_watched
@@ -172,9 +172,8 @@ def test_results_saved_in_format_1_still_predict(predict):
         np.testing.assert_allclose(output["prediction"], expected[model], atol=1e-6)
 
 
-def test_one_day_of_a_forecast_shows_no_drift_in_the_weather():
-    study = FeatureSettings(task="forecast", target="qty", time="day", series=["item"], horizon=1)
-    names = ["item", "qty_lag_1", "rain_last", "day_weekday"]
-    for days, watched in (1, names[:2]), (30, names[:3]):
-        table = pd.DataFrame({"day": range(days)})
-        assert [name for name in names if is_watched(name, table, study)] == watched
+def test_one_day_of_a_forecast_shows_no_drift_in_its_prices():
+    study = FeatureSettings(**PANEL, known=["price"])
+    names = ["item", "price", "qty_lag_1", "rain_last", "date_weekday"]
+    for days, watched in (1, names[:1]), (30, names[:2]):
+        assert [name for name in names if is_watched(name, panel(days), study)] == watched

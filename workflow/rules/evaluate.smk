@@ -15,6 +15,9 @@ rule evaluate_study:
         capacity="results/{view}{study}/capacity.csv",
         calibration="results/{view}{study}/calibration.csv",
         reliability="results/{view}{study}/reliability.csv",
+        backtests="results/{view}{study}/backtests.csv",
+        quantiles="results/{view}{study}/quantiles.csv",
+        orders="results/{view}{study}/orders.csv",
         splits="results/{view}{study}/splits.csv",
         checks="results/{view}{study}/checks.csv",
     log:
@@ -45,10 +48,10 @@ rule gather_details:
         sweep=sweeps_of,
         audit=if_set("audit", rules.audit_labels.output.audit),
         audit_effects=if_set("audit", rules.audit_labels.output.audit_effects),
+        stockouts=if_set("stockouts", rules.compare_stockouts.output.stockouts),
         costs=costs_of,
         predictions=predictions_in_view,
         dataset=rules.build_features.output.dataset,
-        table=rules.type_table.output.table,
     output:
         curves="results/{study}/curves.csv",
         confusion="results/{study}/confusion.csv",
@@ -59,6 +62,7 @@ rule gather_details:
         sweep="results/{study}/sweep.csv",
         audit="results/{study}/audit.csv",
         audit_effects="results/{study}/audit_effects.csv",
+        stockouts="results/{study}/stockouts.csv",
         costs="results/{study}/timings/costs.csv",
     log:
         "results/{study}/logs/details.log",

@@ -26,3 +26,17 @@ rule audit_labels:
     threads: training_threads
     run:
         this_run.job(input, output, log, threads)
+
+
+# Backtest each way of treating the periods that ran out of stock.
+rule compare_stockouts:
+    input:
+        ticket=this_run.ticket(tickets.stockouts),
+        table=rules.type_table.output.table,
+    output:
+        stockouts="results/{study}/work/stockouts.parquet",
+    log:
+        "results/{study}/logs/stockouts.log",
+    threads: training_threads
+    run:
+        this_run.job(input, output, log, threads)

@@ -2,10 +2,13 @@ from treetrial.experiments.combining import combine
 from treetrial.files import write_parquet
 from treetrial.models.base import saving
 from treetrial.pipeline.job import Job
+from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    predictions, record, model = combine(job.ticket["model"], job.input_list("members"))
+    predictions, record, model = combine(
+        job.ticket["model"], job.input_list("members"), Dataset.load(job.input("dataset"))
+    )
     with saving(job.output("model"), job.input("dataset")) as folder:
         model.save(folder)
     write_parquet(predictions, record, job.output("predictions"))

@@ -10,9 +10,11 @@ from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    dataset, (table, _) = Dataset.load(job.input("dataset")), read_parquet(job.input("table"))
-    scored, time = list(load_predictions(job.input_list("predictions"))), job.ticket["time"]
-    times = table.loc[dataset.rows("test").features.index, time] if time else None
+    dataset, scored = (
+        Dataset.load(job.input("dataset")),
+        list(load_predictions(job.input_list("predictions"))),
+    )
+    times = dataset.rows("test").references["time"] if dataset.is_panel else None
     costs = {path.stem: read_json(path) for path in job.input_list("costs")}
     write_csv(curves_table(scored, dataset.classes, times), job.output("curves"))
     write_csv(confusion_table(scored, dataset.classes), job.output("confusion"))
@@ -20,7 +22,7 @@ def main(job: Job) -> None:
     write_csv(correlations_table(scored), job.output("correlations"))
     write_csv(settings_table(scored), job.output("settings"))
     # A table that the study does not ask for is written empty, so that no earlier one lingers.
-    for name in "importances", "sweep", "audit", "audit_effects":
+    for name in "importances", "sweep", "audit", "audit_effects", "stockouts":
         parts = [read_parquet(path)[0] for path in job.input_list(name)]
         write_csv(pd.concat(parts or [pd.DataFrame(columns=["model"])]), job.output(name))
     write_csv(costs_table(costs, weights_table(scored)), job.output("costs"))

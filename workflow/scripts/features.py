@@ -1,14 +1,14 @@
 from treetrial.files import read_parquet, write_json
+from treetrial.panels.building import build
 from treetrial.pipeline.job import Job
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.features import build_dataset
 
 
 def main(job: Job) -> None:
     table, about = read_parquet(job.input("table"))
     checks = Checks(**about["checks"])
     truth = next((read_parquet(path)[0]["y"] for path in job.input_list("truth")), None)
-    dataset = build_dataset(table, FeatureSettings(**job.ticket["settings"]), checks, truth)
+    dataset = build(table, FeatureSettings(**job.ticket["settings"]), checks, truth)
     dataset.save(job.output("dataset"))
     write_json(checks.notes, job.output("checks"))

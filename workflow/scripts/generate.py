@@ -10,7 +10,7 @@ from treetrial.tables.generators import GENERATORS, as_published
 
 def main(job: Job) -> None:
     settings = Generated(**job.ticket["settings"])
-    table, truth = GENERATORS[settings.generator](settings.seed)
+    table, truth = GENERATORS[settings.generator](**settings.options)
     text = as_published(table)
     write_text(hashlib.sha256(text.encode()).hexdigest(), job.output("receipt"))
     write_text(text, job.output("csv"))

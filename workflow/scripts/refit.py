@@ -3,6 +3,7 @@ from treetrial.experiments.refitting import refit_winner
 from treetrial.files import write_parquet
 from treetrial.models.base import saving
 from treetrial.pipeline.job import Job
+from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset
 
 
@@ -11,6 +12,11 @@ def main(job: Job) -> None:
     dataset, output = Dataset.load(job.input("dataset")), job.output("model")
     with saving(output, job.input("dataset")) as folder:
         unseen = refit_winner(
-            dataset, scored, job.ticket["seed"], job.threads, output.parent, folder
+            dataset,
+            scored,
+            TrainingSettings(**job.ticket["settings"]),
+            job.threads,
+            output.parent,
+            folder,
         )
     write_parquet(unseen, {}, job.output("predictions"))

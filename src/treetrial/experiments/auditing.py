@@ -12,7 +12,7 @@ from treetrial.experiments.conditions import contaminated
 from treetrial.experiments.folds import cross_validate, fitting, make_folds
 from treetrial.experiments.portfolio import setup_for
 from treetrial.experiments.resampling import Resamples
-from treetrial.experiments.scoring import in_each_resample
+from treetrial.metrics import resampled_metrics
 from treetrial.models.base import Setup
 from treetrial.spread import robust_spread
 from treetrial.study import TrainingSettings
@@ -120,7 +120,7 @@ def _effect_of_dropping(
         train = np.arange(len(kept)) < n_train
         sides = (_keeping_classes(pool, side, kept, setup) for side in (train, ~train))
         model = fitting(setup, 0, lambda: (next(sides), next(sides)))(setup.threads)
-        return in_each_resample(test.target, model.predict(test), resamples)
+        return resampled_metrics(test.target, model.predict(test), resamples)
 
     before, after = metrics(np.ones_like(suspect)), metrics(~suspect)
     for name in before:

@@ -18,14 +18,19 @@ from treetrial.experiments.predictions import (
 from treetrial.files import read_parquet
 from treetrial.models.base import Setup, make_model
 from treetrial.models.mixtures import Average
+from treetrial.tables.dataset import Dataset
 
 
-def combine(name: str, paths: Sequence[Path]) -> tuple[pd.DataFrame, dict[str, Any], Average]:
+def combine(
+    name: str, paths: Sequence[Path], dataset: Dataset
+) -> tuple[pd.DataFrame, dict[str, Any], Average]:
     """Like `train_model`, from the members' saved predictions."""
     parts: dict[tuple[str, str], list[Scored]] = {}
     for each in load_predictions(paths, EVERY_SPLIT):
         parts.setdefault((each.condition, each.split), []).append(each)
     layout, _ = read_parquet(paths[0])
+    # One intercept and free weights suit a table, but not series of many sizes.
+    favoured = name == ("blend" if dataset.is_panel else "stack")
     tables, record, models = [], {}, {}
     for (condition, split), members in parts.items():
         predictions = {each.model: each.predicted for each in members}
@@ -34,9 +39,15 @@ def combine(name: str, paths: Sequence[Path]) -> tuple[pd.DataFrame, dict[str, A
             model = make_model(Setup(name, first.shape[1] if first.ndim == 2 else 0, seed=0))
             assert isinstance(model, Average)
             model.learn(predictions, members[0].target)
-            models[condition], record[condition] = model, {"weights": model.weights, "curve": []}
+            models[condition], record[condition] = (
+                model,
+                {"weights": model.weights, "curve": [], "favoured": favoured},
+            )
         rows = layout[(layout["condition"] == condition) & (layout["split"] == split)]
-        tables.append(with_predictions(rows, models[condition].combine(predictions)))
+        combined = models[condition].combine(predictions)
+        if dataset.is_panel:
+            combined = dataset.rows(split).take(np.arange(-len(rows), 0)).floored(combined)
+        tables.append(with_predictions(rows, combined))
     return pd.concat(tables, ignore_index=True), record, models["base"]
 
 

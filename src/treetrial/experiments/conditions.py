@@ -28,7 +28,11 @@ def conditions(train: Rows, setup: Setup, study: TrainingSettings) -> Iterator[C
     for name in ("undersampled", "oversampled") if study.resampling else ():
         yield Condition(name, train, replace(setup, resampling=name))
     if study.contamination:
-        yield Condition("contaminated", contaminated(train, setup.n_classes, study), setup)
+        yield Condition(
+            "contaminated",
+            contaminated(train, setup.n_classes, study),
+            replace(setup, floored=False),
+        )
 
 
 def balancing_weights(labels: Floats) -> Floats:

@@ -37,9 +37,7 @@ def _classification(each: Scored, classes: Classes) -> Iterator[Curve]:
     # With no positive class, every class's scores are pooled.
     chosen = slice(None) if classes.positive is None else classes.positive
     truth, scores = truth[:, chosen].ravel(), scores[:, chosen].ravel()
-    found, wrong = (
-        part[0].cumsum() for part in counts_at_each_score(truth, scores, np.ones((1, len(scores))))
-    )
+    found, wrong = (part.cumsum() for part in counts_at_each_score(truth, scores)[1:])
     recall = found / max(found[-1], 1)
     hits = np.diff(found, prepend=0) > 0
     yield "precision_recall", recall[hits], (found / (found + wrong))[hits]
@@ -66,8 +64,12 @@ def _regression(each: Scored, times: pd.Series | None) -> Iterator[Curve]:
     if times is not None:
         dated = times.dtype.kind == "M"
         moments = (times.astype("int64") / 1e6 if dated else times).to_numpy()
+        # Where origins overlap, each period is shown by its latest forecast.
+        latest = ~pd.Index(each.rows).duplicated("last")
         totals = (
-            pd.DataFrame({"actual": each.target, "forecast": each.predicted}).groupby(moments).sum()
+            pd.DataFrame({"actual": each.target, "forecast": each.predicted})[latest]
+            .groupby(moments[latest])
+            .sum()
         )
         for name, values in totals.iloc[-MOST_POINTS:].items():
             yield (

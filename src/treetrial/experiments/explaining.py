@@ -1,7 +1,5 @@
 """Which columns does a model rely on? Three answers, which need not agree."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -44,7 +42,11 @@ def _rises(model: Model, rows: Rows, columns: Floats, order: Floats) -> Floats:
     copies = [
         rows.features.assign(**{f"f{at}": rows.features[f"f{at}"].array[order]}) for at in columns
     ]
-    predicted = model.predict(replace(rows, features=pd.concat([rows.features, *copies])))
+    predicted = model.predict(
+        Inputs(
+            pd.concat([rows.features, *copies]), pd.concat([rows.references] * (len(copies) + 1))
+        )
+    )
     losses = np.array(
         [main_loss(rows.target, each) for each in np.split(predicted, len(copies) + 1)]
     )

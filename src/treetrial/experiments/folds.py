@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.catalog import MODELS
 from treetrial.errors import InputError
 from treetrial.experiments.conditions import balanced
 from treetrial.models.base import COUNT_LOSSES, Model, Setup, make_model
+from treetrial.models.forecaster import Forecaster
 from treetrial.models.mixtures import Committee
 from treetrial.streams import stream
 from treetrial.tables.dataset import Rows
@@ -80,7 +82,11 @@ def fitting(
             stopping = balanced(stopping, "oversampled", random)
         if own.loss in COUNT_LOSSES and train.target.max() <= 0:
             own = replace(own, params=own.params | {"loss": "squared_error"})
-        model = make_model(own)
+        learns = MODELS[own.name].kind in ("library", "ours") or own.name in (
+            "linear",
+            "best_column",
+        )
+        model = Forecaster(own) if learns and "origin" in train.references else make_model(own)
         model.fit(train, stopping)
         return model
 
@@ -88,12 +94,12 @@ def fitting(
 
 
 def refitting(
-    setup: Setup, rounds: int | None, rows: Rows, repeat: int = 0
+    setup: Setup, rounds: float | None, rows: Rows, repeat: int = 0, more: float = MORE_ROUNDS
 ) -> Callable[[int], Model]:
     """A fit on all these rows, for as many rounds as cross-validation chose."""
     if rounds and "n_estimators" not in setup.params:
-        setup = replace(setup, params=setup.params | {"n_estimators": round(MORE_ROUNDS * rounds)})
-    return fitting(setup, repeat, lambda: (rows, rows.take(np.arange(min(32, len(rows.target))))))
+        setup = replace(setup, params=setup.params | {"n_estimators": round(more * rounds)})
+    return fitting(setup, repeat, lambda: (rows, rows.take(np.arange(len(rows.target))[-32:])))
 
 
 @dataclass(frozen=True)

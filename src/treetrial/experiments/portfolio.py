@@ -8,6 +8,12 @@ from treetrial.catalog import MODELS
 from treetrial.models.base import Setup
 from treetrial.tables.dataset import Dataset
 
+FORECASTING = {
+    "learning_rate": 0.01,
+    "max_features": 0.5,
+    "reg_lambda": 20,
+    "category_smoothing": 50,
+}
 # Each member's own settings, on a small table. docs/methods.md says how they were chosen.
 MEMBERS: dict[str, dict[str, Any]] = {
     "hist_shallow": {
@@ -36,6 +42,17 @@ MEMBERS: dict[str, dict[str, Any]] = {
     },
     # CatBoost crosses many-level categories with each other and with ranges of numbers.
     "catboost_crossed": {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 128},
+    "forest": {"n_estimators": 100, "max_features": 0.33, "min_samples_leaf": 2},
+    "hist_direct": FORECASTING | {"max_leaves": 24, "min_samples_leaf": 40},
+    "hist_tweedie": FORECASTING | {"max_leaves": 48, "min_samples_leaf": 40, "loss": "tweedie"},
+    "two_stage": FORECASTING | {"max_leaves": 10, "min_samples_leaf": 40},
+    "ordered_direct": {
+        "learning_rate": 0.02,
+        "max_depth": 6,
+        "boosting": "plain",
+        "max_features": 0.6,
+        "reg_lambda": 20,
+    },
 }
 SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
@@ -43,7 +60,7 @@ LARGE_CELLS = 3_000_000
 
 def cells(dataset: Dataset) -> int:
     outputs = dataset.n_classes if dataset.n_classes > 2 else 1
-    return len(dataset.table) * len(dataset.features) * outputs
+    return dataset.n_labelled * len(dataset.features) * outputs
 
 
 def fold_count(dataset: Dataset, asked: int | str | None, name: str) -> int | None:

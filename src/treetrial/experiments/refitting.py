@@ -11,19 +11,26 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.experiments.backtesting import known_at
 from treetrial.experiments.folds import fit_all, random_blocks, refitting
 from treetrial.experiments.portfolio import LARGE_CELLS, cells
 from treetrial.experiments.predictions import Scored, in_base, prediction_table
 from treetrial.experiments.scoring import choose_winner
 from treetrial.models.base import Setup, load_model
 from treetrial.models.mixtures import Average, Committee
+from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset, Rows
 
 SEEDS = 2
 
 
 def refit_winner(
-    dataset: Dataset, scored: Sequence[Scored], seed: int, threads: int, saved: Path, folder: Path
+    dataset: Dataset,
+    scored: Sequence[Scored],
+    study: TrainingSettings,
+    threads: int,
+    saved: Path,
+    folder: Path,
 ) -> pd.DataFrame:
     """Write the winner, and its members if it has any, into `folder`.
 
@@ -32,6 +39,9 @@ def refit_winner(
     """
     facts = {each.model: each.facts for each in in_base(scored, "valid")}
     winner, rows, small = choose_winner(scored), dataset.labelled(), cells(dataset) <= LARGE_CELLS
+    seed = study.seed
+    if study.backtest:
+        rows = known_at(rows, rows.references["period"].max(), study.backtest)
     members, halves = list(facts[winner].get("weights", [winner])), _halves(dataset, rows, seed)
     samples = [rows.take(np.delete(np.arange(len(rows.target)), half)) for half in halves]
     samples += [rows] * (small if halves else SEEDS if small else 1)

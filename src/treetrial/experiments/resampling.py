@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from treetrial.arrays import Floats, Ints
+from treetrial.metrics import Tally
 from treetrial.streams import stream
 from treetrial.study import FeatureSettings
 from treetrial.tables.dataset import Dataset
 
 MOST_CELLS = 4_000_000
-RESAMPLES = range(200, 1001)
+MOST_UNITS = 2000
+RESAMPLES = 400, 1000
 
 
 def resample_test_rows(dataset: Dataset, study: FeatureSettings) -> "Resamples":
@@ -34,38 +37,31 @@ def units_of(links: pd.DataFrame, horizon: int | None) -> Ints:
 
 
 @dataclass(frozen=True)
-class Resamples:
-    counts: (
-        Floats  # how often each row is drawn in each resample; the first is the rows as they are
-    )
-    units: Ints
-
+class Resamples(Tally):
     @classmethod
     def of(cls, units: Ints, seed: int) -> "Resamples":
-        size = int(np.clip(MOST_CELLS // len(units), RESAMPLES[0], RESAMPLES[-1]))
-        count, random = int(units.max()) + 1, stream(seed, "bootstrap")
-        counts = np.ones((1 + size, len(units)), np.uint8)
+        random = stream(seed, "bootstrap")
+        # Independent units stay so when bundled at random, and a few thousand show the spread.
+        if (count := int(units.max()) + 1) > MOST_UNITS:
+            units, count = (random.permutation(count) % MOST_UNITS)[units], MOST_UNITS
+        counts = np.ones((1 + int(np.clip(MOST_CELLS // len(units), *RESAMPLES)), count))
         for row in counts[1:]:
-            row[:] = np.bincount(random.integers(count, size=count), minlength=count)[units]
+            row[:] = np.bincount(random.integers(count, size=count), minlength=count)
         return cls(counts, units)
 
     def among(self, rows: Ints) -> "Resamples":
-        return Resamples(self.counts[:, rows], self.units[rows])
+        return Resamples(self.counts, self.units[rows])
 
-    def totals(self, values: Floats) -> Floats:
-        return np.einsum("rn,n->r", self.counts, values)
-
-    def batches(self) -> list[Floats]:
-        """The counts, a cache-sized piece at a time."""
-        step = max(1, 100_000 // self.counts.shape[1])
-        return [self.counts[first : first + step] for first in range(0, len(self.counts), step)]
+    @cached_property
+    def _unit_count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.units)))
 
     def interval(self, values: Floats) -> tuple[float, float, float]:
         """The estimate and its limits, from a metric's value in each resample.
 
         With few units the percentiles are too close, so they are stretched as Student's t stretches z.
         """
-        estimate, drawn, units = float(values[0]), values[1:], len(pd.unique(self.units))
+        estimate, drawn, units = float(values[0]), values[1:], self._unit_count
         if units < 2 or not np.isfinite(drawn).any():
             return estimate, math.nan, math.nan
         stretch = stdtrit(units - 1, 0.975) / ndtri(0.975) * math.sqrt(units / (units - 1))

@@ -42,6 +42,9 @@ class Results:
     capacity: pd.DataFrame
     calibration: pd.DataFrame
     reliability: pd.DataFrame
+    backtests: pd.DataFrame
+    quantiles: pd.DataFrame
+    orders: pd.DataFrame
     splits: pd.DataFrame
     checks: pd.DataFrame
 

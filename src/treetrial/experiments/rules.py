@@ -91,8 +91,8 @@ def capacity_threshold(scores: Floats, share: float) -> float:
 
 
 def _running_counts(scores: Floats, positive: Flags) -> tuple[Floats, Floats, Floats]:
-    found, wrong = counts_at_each_score(positive, scores, np.ones((1, len(scores))))
-    return np.unique(scores)[::-1], found[0].cumsum(), (found + wrong)[0].cumsum()
+    distinct, positives, negatives = counts_at_each_score(positive, scores)
+    return distinct, positives.cumsum(), (positives + negatives).cumsum()
 
 
 def recall_threshold(scores: Floats, positive: Flags, recall: float) -> float:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
 from treetrial.catalog import MODELS, UNSERVED
 from treetrial.experiments.predictions import Scored, in_base
 from treetrial.experiments.resampling import Resamples
-from treetrial.metrics import all_metrics, main_loss, resampled_metrics, row_losses
+from treetrial.metrics import Scales, all_metrics, main_loss, resampled_metrics, row_losses
 
 SHARES = ("average_precision", "roc_auc", "brier", "accuracy")
 INTERVAL = ["value", "low", "high"]
@@ -22,25 +21,16 @@ def leader(losses: dict[str, float], *kinds: str) -> str | None:
 
 
 def choose_winner(scored: Sequence[Scored]) -> str:
-    """The least validation loss wins; but a blend gives way only to a lead of two standard errors.
+    """The least validation loss wins; but a favoured combination gives way only to two standard errors.
 
-    Among many close models the luckiest would otherwise win, and a blend is the safer bet.
+    Among many close models the luckiest would otherwise win, and a combination is the safer bet.
     """
-    losses = {
-        each.model: row_losses(each.target, each.predicted) for each in in_base(scored, "valid")
-    }
+    valid = in_base(scored, "valid")
+    losses = {each.model: row_losses(each.target, each.predicted) for each in valid}
     best = str(leader({name: each.mean() for name, each in losses.items()}))
-    if "blend" not in losses:
-        return best
-    lead = losses["blend"] - losses[best]
-    return best if lead.mean() > 2 * lead.std() / np.sqrt(len(lead)) else "blend"
-
-
-def in_each_resample(target: Floats, predicted: Floats, resamples: Resamples) -> dict[str, Floats]:
-    parts = [
-        resampled_metrics(target, predicted, each.astype(float)) for each in resamples.batches()
-    ]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    favourite = next((each.model for each in valid if each.facts.get("favoured")), best)
+    lead = losses[favourite] - losses[best]
+    return best if lead.mean() > 2 * lead.std() / np.sqrt(len(lead)) else favourite
 
 
 def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, ...]:
@@ -50,7 +40,9 @@ def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, 
     )
 
 
-def score_models(scored: Sequence[Scored], test: Resamples) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_models(
+    scored: Sequence[Scored], test: Resamples, scales: dict[str, Scales | None]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every metric, and each model's differences from the leader and from the best baseline.
 
     All models meet the same resamples, so a difference has a paired interval.
@@ -59,12 +51,14 @@ def score_models(scored: Sequence[Scored], test: Resamples) -> tuple[pd.DataFram
     for each in scored:
         keys = each.model, each.condition, each.split
         if each.split == "test":
-            values = drawn[keys[:2]] = in_each_resample(each.target, each.predicted, test)
+            values = drawn[keys[:2]] = resampled_metrics(
+                each.target, each.predicted, test, scales["test"]
+            )
             rows += [(*keys, name, *possible(name, test.interval(v))) for name, v in values.items()]
         elif each.split == "valid":
             rows += [
                 (*keys, *item, np.nan, np.nan)
-                for item in all_metrics(each.target, each.predicted).items()
+                for item in all_metrics(each.target, each.predicted, scales["valid"]).items()
             ]
     losses = {
         each.model: main_loss(each.target, each.predicted) for each in in_base(scored, "valid")

@@ -25,7 +25,7 @@ type Segment = tuple[str, str, Ints]  # column, level, positions
 def chosen_segments(
     study: FeatureSettings, dataset: Dataset, table: pd.DataFrame
 ) -> dict[str, list[Any]]:
-    """The study's columns, or else the three categories with the fewest levels, and their levels."""
+    """The study's columns, or else a few likely ones, and their levels."""
     sizes = {
         each.name: len(each.levels)
         for each in dataset.features
@@ -34,8 +34,20 @@ def chosen_segments(
     fewest = [
         name for name in sorted(sizes, key=sizes.__getitem__)[:3] if sizes[name] <= MOST_LEVELS
     ]
-    train = dataset.rows("train").features.index
-    return {name: _levels(table[name][train]) for name in study.segments or fewest}
+    train, usual = (
+        dataset.rows("train").features.index,
+        dict.fromkeys([*study.series[:2], *study.known[:3], *fewest]),
+    )
+    return {name: _levels(table[name][train]) for name in study.segments or usual}
+
+
+def forecast_segments(links: pd.DataFrame) -> Iterator[Segment]:
+    """The groups that a forecast's rows carry with them, such as the horizon."""
+    for name in links.columns[links.columns.str.startswith("(")]:
+        if links[name].nunique() > 1:
+            yield from (
+                (name, str(level), rows) for level, rows in links.groupby(name).indices.items()
+            )
 
 
 def _levels(column: pd.Series) -> list[str] | list[float]:
@@ -51,6 +63,7 @@ def _levels(column: pd.Series) -> list[str] | list[float]:
 def find_segments(
     table: pd.DataFrame, levels: dict[str, list[Any]], features: list[Feature]
 ) -> Iterator[Segment]:
+    table = table.reset_index(drop=True)
     labelled = {name: _labels(table[name], levels[name]) for name in levels if name in table}
     unseen = np.zeros(len(table), bool)
     for each in features:
@@ -81,8 +94,7 @@ def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
 
 
 def loss_interval(target: Floats, predicted: Floats, resamples: Resamples) -> tuple[float, ...]:
-    values = [main_losses(target, predicted, each.astype(float)) for each in resamples.batches()]
-    return possible("loss", resamples.interval(np.concatenate(values)))
+    return possible("loss", resamples.interval(main_losses(target, predicted, resamples)))
 
 
 def segments_table(

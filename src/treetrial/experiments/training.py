@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
+from treetrial.experiments.backtesting import backtest
 from treetrial.experiments.conditions import conditions
 from treetrial.experiments.folds import cross_validate, fitting, make_folds, model_for_new_rows
 from treetrial.experiments.predictions import prediction_table
 from treetrial.models.base import Model, Setup
+from treetrial.sections import Backtest
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset, Rows
 
@@ -22,11 +24,14 @@ def train_model(
     tables, record, models = [], {}, []
     for condition in conditions(train, setup, study):
         own = condition.setup
-        model, held_out = (
-            _fit_folds(own, condition.train, valid, folds)
-            if folds
-            else _fit_once(own, condition.train, valid)
-        )
+        if not folds:
+            model, held_out = _fit_once(own, condition.train, valid)
+        elif dataset.is_panel:
+            model, held_out = backtest(
+                dataset, own, condition.train, folds, study.backtest or Backtest()
+            )
+        else:
+            model, held_out = _fit_folds(own, condition.train, valid, folds)
         for split, (rows, predicted) in (held_out | {"test": (test, model.predict(test))}).items():
             tables.append(prediction_table(condition.name, split, rows, predicted))
         altered = int((condition.train.target != train.target).sum())

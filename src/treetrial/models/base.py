@@ -28,13 +28,16 @@ class Setup:
     params: dict[str, Any] = field(default_factory=dict)
     class_weights: Floats | None = None
     resampling: str | None = None
+    floored: bool = True  # unless the targets were spoilt, and say nothing of the sign
 
     @property
     def loss(self) -> str:
         return self.params.get("loss", "squared_error")
 
     def weights(self, rows: Rows) -> Floats | None:
-        return None if self.class_weights is None else self.class_weights[rows.target]
+        if self.class_weights is not None:
+            return self.class_weights[rows.target]
+        return rows.references["weight"].to_numpy() if "weight" in rows.references else None
 
 
 class Model(ABC):

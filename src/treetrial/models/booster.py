@@ -40,4 +40,4 @@ class Booster(Library):
 
     def row_weights(self, rows: Rows) -> Floats | None:
         """Class weights, where `scale_pos_weight` does not already carry them."""
-        return self.setup.weights(rows) if self.setup.n_classes > 2 else None
+        return self.setup.weights(rows) if self.setup.n_classes != 2 else None

@@ -23,7 +23,11 @@ class Linear(Model):
         self.means = numbers.mean().fillna(0).tolist()
         self.spreads = numbers.std().where(numbers.max() > numbers.min(), 1).tolist()
         self.gappy = np.flatnonzero(numbers.isna().any()).tolist()
-        estimator = LogisticRegression(max_iter=1000) if self.setup.n_classes else Ridge(tol=1e-8)
+        estimator = (
+            LogisticRegression(max_iter=1000)
+            if self.setup.n_classes
+            else Ridge(tol=1e-6, max_iter=200)
+        )
         estimator.fit(self._matrix(train), train.target, self.setup.weights(train))
         self.weights = np.atleast_2d(estimator.coef_).tolist()
         self.intercepts = np.atleast_1d(estimator.intercept_).tolist()

@@ -61,7 +61,9 @@ class Average(Model):
         return np.sum([weight * predictions[name] for name, weight in self.weights.items()], axis=0)
 
     def predict(self, rows: Inputs) -> Floats:
-        return self.combine({name: each.predict(rows) for name, each in self.members.items()})
+        return rows.floored(
+            self.combine({name: each.predict(rows) for name, each in self.members.items()})
+        )
 
     def spokesman(self) -> Model:
         by_weight = sorted(self.members, key=lambda name: -self.weights[name])

@@ -11,7 +11,9 @@ class Reference(Constant):
     """A series with no past gets the training mean."""
 
     def predict(self, rows: Inputs) -> Floats:
-        given = rows.references[self.setup.name].to_numpy()
-        if self.setup.n_classes == 2:
-            return np.column_stack([1 - given, given])
-        return np.where(np.isnan(given), self.value, given)
+        given = self._given(rows, self.setup.name)
+        return np.column_stack([1 - given, given]) if self.setup.n_classes == 2 else given
+
+    def _given(self, rows: Inputs, name: str) -> Floats:
+        given = rows.references[name].to_numpy()
+        return given if self.setup.n_classes else np.where(np.isnan(given), self.value, given)

@@ -15,7 +15,13 @@ from treetrial.digests import file_digest, software, version
 from treetrial.files import write_text
 from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS
 from treetrial.pipeline.plan import Plan
-from treetrial.study import DecisionSettings, FeatureSettings, TableSettings, TrainingSettings
+from treetrial.study import (
+    DecisionSettings,
+    FeatureSettings,
+    PlanningSettings,
+    TableSettings,
+    TrainingSettings,
+)
 
 FOLDER = Path(".snakemake/tickets")
 type Ticket = dict[str, Any]
@@ -71,7 +77,9 @@ def combine(plan: Plan, study: str, model: str) -> Ticket:
 
 
 def refit(plan: Plan, study: str) -> Ticket:
-    return _ticket("refit", seed=plan.studies[study].seed, models=plan.models(study))
+    return _ticket(
+        "refit", settings=plan.studies[study].part(TrainingSettings), models=plan.models(study)
+    )
 
 
 def explain(plan: Plan, study: str, model: str) -> Ticket:
@@ -111,12 +119,19 @@ def audit(plan: Plan, study: str) -> Ticket:
     )
 
 
+def stockouts(plan: Plan, study: str) -> Ticket:
+    settings = plan.studies[study].part(FeatureSettings)
+    return _ticket("stockouts", *MODELS["hist_direct"].modules, settings=settings)
+
+
 def evaluate(plan: Plan, study: str, view: str) -> Ticket:
     models = plan.models(study, article=bool(view))
     return _ticket(
         "evaluate",
         settings=plan.studies[study].part(DecisionSettings),
         roles=plan.studies[study].part(FeatureSettings),
+        planning=plan.studies[study].part(PlanningSettings),
+        folds=plan.studies[study].cross_validation,
         models=models,
     )
 
@@ -134,8 +149,7 @@ def details(plan: Plan, study: str) -> Ticket:
     return _ticket(
         "details",
         explain=settings.explain,
-        optional=[bool(settings.sweep), bool(settings.audit)],
-        time=settings.horizon and settings.time,
+        optional=[bool(settings.sweep), bool(settings.audit), bool(settings.stockouts)],
         models=plan.models(study),
     )
 

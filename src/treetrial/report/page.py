@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from treetrial.catalog import MODELS, TUNED
 from treetrial.experiments.results import Results
+from treetrial.report.forecast_section import forecast_sections
 from treetrial.report.labels_section import label_sections
 from treetrial.report.markdown import cell
 from treetrial.report.plots import Plots
@@ -49,7 +50,11 @@ def study_page(
         metric=spoken(results.main_metric),
         models=_models(results),
         conditions={each: _condition(results, each) for each in results.conditions[1:]},
-        sections=[*queue_sections(results, study), *label_sections(results, details)],
+        sections=[
+            *forecast_sections(results, details["stockouts"], study),
+            *queue_sections(results, study),
+            *label_sections(results, details),
+        ],
         segments=_segments(results),
         manifest=manifest,
     )
@@ -84,13 +89,15 @@ def _condition(results: Results, condition: str) -> pd.DataFrame:
 
 
 def _segments(results: Results) -> pd.DataFrame:
-    own = results.segments.query("metric == @results.main_metric").set_index(
-        ["column", "level", "rows"]
-    )
-    models = dict.fromkeys([results.best(), results.best("baseline")])
-    return pd.DataFrame(
-        {model: with_intervals(own[own["model"] == model]) for model in models}
-    ).reset_index()
+    rows = results.segments.set_index(["column", "level", "rows"])
+    main, winner = rows[rows["metric"] == results.main_metric], results.best()
+    table = {
+        model: with_intervals(main[main["model"] == model])
+        for model in dict.fromkeys([winner, results.best("baseline")])
+    }
+    if len(bias := rows.query("metric == 'bias' and model == @winner")):
+        table[f"bias of {winner}"] = bias["value"]
+    return pd.DataFrame(table).reset_index()
 
 
 def _wide(table: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.catalog import UNSERVED
+from treetrial.catalog import ENSEMBLES, UNSERVED
 from treetrial.errors import listing
 from treetrial.experiments.results import Results
 from treetrial.report.markdown import cell
@@ -17,6 +17,8 @@ METRICS = {
     "rmse": "RMSE",
     "mae": "MAE",
     "wape": "WAPE",
+    "rmsse": "RMSSE",
+    "mase": "MASE",
     "brier": "Brier score",
 }
 RULES = {
@@ -62,6 +64,16 @@ def advice(results: Results, study: Study) -> list[str]:
         lines.append(
             f"On this evidence the baseline, {results.best('baseline')}, serves as well as any "
             "model. More rows or better columns could change that."
+        )
+    if study.orders and len(results.orders):
+        replayed = results.orders.query("model == @winner").set_index("policy")
+        own, mean = replayed.loc["quantile"], replayed.loc["mean"]
+        lines.append(
+            f"Order up to the {study.orders.level:.0%} quantile. In the test period that filled "
+            f"{own['fill_rate']:.1%} of demand, against {mean['fill_rate']:.1%} for ordering the mean"
+            + f", at a cost of {cell(float(own['cost']))} against {cell(float(mean['cost']))}"
+            * bool(study.orders.shortage)
+            + "."
         )
     alerts = results.test_alerts(study.main_rule or "").query(
         "condition == 'base' and model == @winner"
@@ -111,9 +123,10 @@ def on_combining(results: Results) -> str:
         results.best("ours", "library", "baseline"),
         results.scores("test")[results.main_metric],
     )
-    change = test["blend"] / test[single] - 1 if test[single] else 0
+    best = results.best() if results.best() in ENSEMBLES else results.best("ensemble")
+    change = test[best] / test[single] - 1 if test[single] else 0
     return (
-        f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the blend's "
+        f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the {best}'s "
         f"{spoken(results.main_metric)} is {abs(change):.1%} {'below' if change < 0 else 'above'} "
         f"that of {single}, the best single model on the validation rows."
     )

@@ -11,11 +11,12 @@ import pandas as pd
 
 from treetrial.errors import InputError
 from treetrial.experiments.leaks import find_leaks
+from treetrial.panels.building import build
+from treetrial.panels.repairs import read_study_table
 from treetrial.report.markdown import printable
 from treetrial.study import FeatureSettings, Spelling, TableSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.columns import read_table
-from treetrial.tables.features import build_dataset
 from treetrial.tables.identifiers import is_identifier, named_like_an_id
 from treetrial.tables.labels import fold
 from treetrial.tables.numbers import NO_VALUE
@@ -45,7 +46,7 @@ def draft_study(
         table, _ = read_table(data, TableSettings(task="regression", **given), checks)
     keys = _guess_roles(table, target, task)
     study = FeatureSettings(**given | keys)
-    dataset = build_dataset(read_table(data, study, checks)[0], study, checks)
+    dataset = build(read_study_table(data, study, checks)[0], study, checks)
     leaks = [
         note
         for note in checks.notes + find_leaks(dataset, study)
@@ -144,6 +145,11 @@ def _suggestions(
             "# known: []",
         ]
         lines.append(f"#   from {_yaml(free)}")
+        lines += [
+            "# absent: zero  # if a period with no row had no sales",
+            "# holidays: GB  # a country, or a region such as AU-VIC",
+            "# orders: {service: 0.95, lead_time: 0, review: 1}  # adds order quantities",
+        ]
     elif study.task == "regression" and study.time:
         lines.append(
             "# To predict the target from its own past, use 'task: forecast' with 'horizon: 1'."

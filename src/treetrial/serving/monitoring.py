@@ -9,19 +9,46 @@ from treetrial.experiments.segments import find_segments, loss_interval
 from treetrial.report.markdown import cell
 from treetrial.sections import Retrain
 from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Profile
-from treetrial.serving.predictor import OVERALL, Predictor, Record
+from treetrial.serving.predictor import OVERALL, Predictor, Record, main_score
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
+from treetrial.tables.dataset import Inputs
 from treetrial.tables.labels import fold
 
 FEWEST_PERIODS = 14
 
 
+def watch(
+    table: pd.DataFrame,
+    inputs: Inputs,
+    predicted: Floats,
+    saved: Predictor,
+    record: Record,
+    limit: Retrain,
+    checks: Checks,
+) -> None:
+    for feature, then, (_, column) in zip(
+        saved.features, saved.profiles, inputs.features.items(), strict=True
+    ):
+        if is_watched(feature.name, table, saved.settings):
+            watch_column(feature.name, column, then, limit, checks)
+    if saved.settings.task != "forecast" or len(saved.settings.series):
+        watch_column(
+            "(the predictions)", main_score(predicted, saved.classes), record.scores, limit, checks
+        )
+    if saved.settings.target in table:
+        watch_errors(table, predicted, saved, record, limit, checks)
+
+
 def is_watched(name: str, table: pd.DataFrame, study: FeatureSettings) -> bool:
-    """A forecast's calendar moves on by design, and a few days' weather or prices are no sample."""
-    if study.task != "forecast" or name in study.series or name.startswith(f"{study.target}_"):
+    """A forecast has one origin, and a few days' weather or prices are no sample."""
+    if study.task != "forecast" or name in study.series:
         return True
-    return not name.startswith(f"{study.time}_") and table[study.time].nunique() >= FEWEST_PERIODS
+    if name == f"{study.target}_size":
+        return bool(study.series) and len(table.drop_duplicates(study.series)) >= FEWEST_ROWS
+    times = table[study.time]
+    days = times.dt.tz_localize(None).dt.normalize() if times.dtype.kind == "M" else times
+    return name in study.known and days.nunique() >= FEWEST_PERIODS
 
 
 def watch_column(

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,13 @@ from treetrial.arrays import Flags, Floats
 from treetrial.digests import file_digest
 from treetrial.errors import InputError, listing, suggest
 from treetrial.experiments.explaining import top_reasons
+from treetrial.experiments.quantiles import with_units
 from treetrial.files import read_json
 from treetrial.models.base import Model, load_model
-from treetrial.serving.monitoring import is_watched, watch_column, watch_errors
-from treetrial.serving.new_rows import needed_columns, read_new_rows
+from treetrial.serving.forecasting import load_history
+from treetrial.serving.monitoring import watch
+from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
+from treetrial.serving.ordering import order_lines
 from treetrial.serving.predictor import Predictor, main_score
 from treetrial.serving.queueing import triage
 from treetrial.study import Study
@@ -25,84 +29,92 @@ QUEUE_REASONS = 3
 
 
 @dataclass(frozen=True)
+class Request:
+    new: Path
+    model: str | None = None
+    threads: int = 1
+    reasons: int = 0
+    history: Path | None = None
+    queue: bool = False
+    orders: bool = False
+
+
+@dataclass(frozen=True)
 class Outcome:
     model: str
     predictions: pd.DataFrame
     notes: pd.DataFrame
-    queue: pd.DataFrame | None
+    files: dict[str, pd.DataFrame]  # the queue or the orders, if asked for
 
 
-def predict(
-    study: Study,
-    folder: Path,
-    new: Path,
-    model: str | None,
-    threads: int,
-    reasons: int = 0,
-    queue: bool = False,
-) -> Outcome:
-    saved, checks = Predictor.load(folder / "manifest.json"), LenientChecks(str(new))
-    name = model or saved.winner
-    if name not in saved.models:
-        raise InputError(f"the run has no model {name!r}. {suggest(name, saved.models)}")
-    has_positive = saved.classes is not None and saved.classes.positive is not None
-    if queue and not has_positive:
-        raise InputError("--queue needs a classification with a positive class")
+def predict(study: Study, folder: Path, asked: Request) -> Outcome:
+    saved, checks = Predictor.load(folder / "manifest.json"), LenientChecks(str(asked.new))
+    name, run = asked.model or saved.winner, saved.settings
+    _require_possible(asked, saved)
     _note_changes(study, saved, checks)
-    table, inputs = read_new_rows(new, saved, folder, checks)
-    target = saved.settings.target
+    history = load_history(folder, asked.history, saved, checks) if run.task == "forecast" else None
+    table = read_new_rows(asked.new, saved, _amounts(run, asked), checks)
+    inputs = encode_new_rows(table, history, saved, checks)
+    fallback, refit = _unusable(inputs, saved, checks), run.refits and asked.model is None
+    model, record = _load(folder, name, refit, saved, asked.threads), saved.models[name]
+    predicted = np.array(model.predict(inputs))
+    if fallback.any():
+        predicted[fallback] = _load(folder, saved.baseline, False, saved, 1).predict(inputs)[
+            fallback
+        ]
+    _note_ids(table, saved, checks)
+    watch(table, inputs, predicted, saved, record, study.retrain, checks)
+
+    policy, decided, order, files = (refit and saved.refit) or record.policy, table[[]], None, {}
+    if record.policy.rules:
+        decided, order = triage(table, predicted, policy, saved, checks)
+    if record.uncertainty:
+        forecasts = with_units(inputs.references.assign(predicted=predicted, fallback=fallback))
+        names = [f"quantile_{level:g}" for level in run.quantiles]
+        decided = pd.DataFrame(record.uncertainty.rows(forecasts), table.index, names)
+        if asked.orders:
+            files["orders"] = order_lines(table, forecasts, record.uncertainty, run)
+    output = _output(table, policy.calibrator(predicted), fallback, saved, decided)
+    explain = partial(_with_reasons, model, inputs, predicted, saved)
+    if asked.queue:
+        ranked = output.loc[order].drop(columns="alert", errors="ignore")
+        ranked.insert(0, "rank", range(1, len(ranked) + 1), allow_duplicates=True)
+        files["queue"] = explain(
+            ranked, (asked.reasons or QUEUE_REASONS) * model.spokesman().explains
+        )
+    notes = pd.DataFrame(checks.notes, columns=["check", "column", "message"])
+    return Outcome(
+        name + ", refitted on every labelled row" * refit,
+        explain(output, asked.reasons),
+        notes,
+        files,
+    )
+
+
+def _require_possible(asked: Request, saved: Predictor) -> None:
+    if asked.model and asked.model not in saved.models:
+        raise InputError(
+            f"the run has no model {asked.model!r}. {suggest(asked.model, saved.models)}"
+        )
+    if asked.queue and not saved.models[saved.winner].policy.rules:
+        raise InputError("--queue needs a classification with a positive class")
+    if asked.orders and not saved.settings.orders:
+        raise InputError("--orders needs a run of a forecast with the key 'orders'")
+    if asked.history and saved.settings.task != "forecast":
+        raise InputError("--history applies only to a forecast")
+
+
+def _amounts(study: Study, asked: Request) -> list[str]:
+    orders = study.orders if asked.orders else None
+    names = [study.loss_column, *((orders.on_hand, orders.on_order, orders.pack) if orders else ())]
+    return [name for name in names if isinstance(name, str)]
+
+
+def _unusable(inputs: Inputs, saved: Predictor, checks: LenientChecks) -> Flags:
     blank = inputs.features.isna().all(axis="columns")
     checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
     spoilt = [row for name in needed_columns(saved) for row in checks.unusable.get(name, [])]
-    fallback = table.index.isin(spoilt) | blank.to_numpy()
-    refit = saved.settings.refits and model is None
-    chosen = _load(folder, name, refit, saved, threads)
-    predicted = np.array(chosen.predict(inputs))
-    if fallback.any():
-        predicted[fallback] = _load(folder, saved.baseline, False, saved, threads).predict(inputs)[
-            fallback
-        ]
-
-    _note_ids(table, saved, checks)
-    for feature, then, (_, column) in zip(
-        saved.features, saved.profiles, inputs.features.items(), strict=True
-    ):
-        if is_watched(feature.name, table, saved.settings):
-            watch_column(feature.name, column, then, study.retrain, checks)
-    record = saved.models[name]
-    watch_column(
-        "(the predictions)",
-        main_score(predicted, saved.classes),
-        record.scores,
-        study.retrain,
-        checks,
-    )
-    if target in table:
-        watch_errors(table, predicted, saved, record, study.retrain, checks)
-    policy = (refit and saved.refit) or record.policy
-    decided, order = (
-        triage(table, predicted, policy, saved, checks) if has_positive else (table[[]], None)
-    )
-    output, ranked = _output(table, policy.calibrator(predicted), fallback, saved, decided), None
-    if queue:
-        ranked = output.loc[order].drop(columns="alert", errors="ignore")
-        ranked.insert(0, "rank", range(1, len(ranked) + 1))
-        if (
-            len(at := table.index.get_indexer(ranked.index[ranked["fallback"] == 0]))
-            and chosen.spokesman().explains
-        ):
-            own = Inputs(inputs.features.iloc[at], inputs.references.iloc[at])
-            ranked = ranked.join(
-                _reasons(chosen, own, predicted[at], saved, reasons or QUEUE_REASONS)
-            )
-    if reasons:
-        output = output.join(_reasons(chosen, inputs, predicted, saved, reasons)[~fallback])
-    return Outcome(
-        name + ", refitted on every labelled row" * refit,
-        output,
-        pd.DataFrame(checks.notes, columns=["check", "column", "message"]),
-        ranked,
-    )
+    return blank.index.isin(spoilt) | blank.to_numpy()
 
 
 def _load(folder: Path, name: str, refit: bool, saved: Predictor, threads: int) -> Model:
@@ -115,13 +127,30 @@ def _load(folder: Path, name: str, refit: bool, saved: Predictor, threads: int) 
         raise InputError(f"cannot load the model {name!r}: {error}. Run the study again") from None
 
 
-def _reasons(
-    model: Model, inputs: Inputs, predicted: Floats, saved: Predictor, count: int
+def _with_reasons(
+    model: Model,
+    inputs: Inputs,
+    predicted: Floats,
+    saved: Predictor,
+    lines: pd.DataFrame,
+    count: int,
 ) -> pd.DataFrame:
+    if not count or lines["fallback"].all():
+        return lines
     if not (spokesman := model.spokesman()).explains:
-        raise InputError(f"{spokesman.setup.name} cannot give reasons; choose another --model")
-    likeliest = predicted.argmax(axis=1) if saved.classes and len(saved.classes.names) > 2 else None
-    return top_reasons(spokesman, inputs, [each.name for each in saved.features], likeliest, count)
+        raise InputError("this model cannot give reasons; choose another --model")
+    at = inputs.features.index.get_indexer(lines.index[lines["fallback"] == 0])
+    own, names = (
+        Inputs(inputs.features.iloc[at], inputs.references.iloc[at]),
+        [each.name for each in saved.features],
+    )
+    classes = None
+    if saved.classes and len(saved.classes.names) > 2:
+        queued = "rank" in lines and saved.classes.positive is not None
+        classes = (
+            np.full(len(at), saved.classes.positive) if queued else predicted[at].argmax(axis=1)
+        )
+    return lines.join(top_reasons(spokesman, own, names, classes, count))
 
 
 def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:

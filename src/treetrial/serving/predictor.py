@@ -13,7 +13,8 @@ from treetrial.arrays import Floats
 from treetrial.catalog import UNSERVED
 from treetrial.errors import InputError
 from treetrial.experiments.decisions import Decider, Policy
-from treetrial.experiments.predictions import Scored, by_split
+from treetrial.experiments.planning import Uncertainty
+from treetrial.experiments.predictions import EVERY_SPLIT, Scored, by_split
 from treetrial.experiments.results import Results
 from treetrial.experiments.segments import chosen_segments
 from treetrial.files import read_json
@@ -32,6 +33,7 @@ class Record(BaseModel):
     """What one model did in the run."""
 
     policy: Policy
+    uncertainty: Uncertainty | None
     scores: Profile
     losses: list[
         tuple[str, str, float | None, float | None, float | None]
@@ -98,9 +100,16 @@ def describe_run(
     )
     losses = pd.concat([overall, results.segments]).query("metric == @results.main_metric")
     losses = losses.set_index("model")[["column", "level", "value", "low", "high"]]
+
+    def held_out(model: str) -> tuple[str, ...]:
+        return EVERY_SPLIT if study.refits and model == results.best() else ("oof", "valid")
+
     models = {
         each.model: Record(
             policy=decider.policy_of(splits),
+            uncertainty=Uncertainty.of(dataset, splits, study, *held_out(each.model))
+            if dataset.is_panel
+            else None,
             scores=Profile.of(main_score(each.predicted, dataset.classes)),
             losses=list(losses.loc[[each.model]].itertuples(index=False, name=None)),
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from treetrial.errors import listing, suggest
 from treetrial.study import Spelling, TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.dates import looks_like_date, number_times, proven_order, read_dates
+from treetrial.tables.dates import in_zone, looks_like_date, number_times, proven_order, read_dates
 from treetrial.tables.labels import fold, read_labels
 from treetrial.tables.numbers import NO_VALUE, accept_numbers, decimal_mark, parse_numbers, unit_of
 from treetrial.tables.reading import read_grid
@@ -20,7 +20,7 @@ STRAY_SHARE = 0.02
 class Schema:
     """How a study's file was read. A new file too short to show its own spelling is read alike."""
 
-    kinds: dict[str, str]  # id, label, number, date or time
+    kinds: dict[str, str]  # id, label, number, amount (a number, or yes/no), date or time
     separator: str
     decimal: str
     date_orders: dict[str, str | None]
@@ -38,6 +38,8 @@ def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.Dat
     fixed[study.target] = "label" if study.task == "classification" else "number"
     if study.task != "classification":
         fixed[study.current] = "number"
+    if study.stockouts:
+        fixed |= {study.stockouts.column: "amount", study.stockouts.demand: "number"}
     measured = cells[[name for name in cells if fixed.get(name) not in ("label", "id")]]
     decimal = study.decimal or decimal_mark(measured, grid.separator, checks)
     kinds = {
@@ -166,6 +168,10 @@ def _typed(
                 return read_labels(_text(column), checks)
             case "date":
                 return read_dates(_text(column), order, checks)
+            case "amount" if column.dtype == "str":
+                column = column.replace(
+                    {r"(?i)^(?:yes|true|y)$": "1", r"(?i)^(?:no|false|n)$": "0"}, regex=True
+                )
             case "time":
                 return _read_times(column, schema.decimal, order, study, checks)
         parsed = parse_numbers(column, schema.decimal, schema.units.get(name, ""))
@@ -192,7 +198,7 @@ def _read_times(
 ) -> pd.Series:
     checks.refuse(cells[cells.isna()], "gives the row no time")
     if _mostly_dates(cells):
-        return read_dates(cells, order, checks)
+        return in_zone(read_dates(cells, order, checks), cells, study.timezone, checks)
     values, words = parse_numbers(cells, decimal)
     checks.refuse(cells[cells.notna() & values.isna()], "is neither a date nor a number")
     values = accept_numbers(cells, values, words.iloc[:0], checks)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from treetrial.arrays import Floats, Ints
 from treetrial.files import read_parquet, write_parquet
+from treetrial.metrics import Scales
 from treetrial.tables.classes import Classes
 from treetrial.tables.encoding import Feature
 
@@ -17,6 +18,11 @@ from treetrial.tables.encoding import Feature
 class Inputs:
     features: pd.DataFrame  # floats and frozen categories, named f0, f1, ...
     references: pd.DataFrame  # ready-made predictions, by model name, and each row's time and group
+
+    def floored(self, predicted: Floats) -> Floats:
+        """A series that has never been negative is not forecast to be."""
+        floor = self.references.get("floor")
+        return predicted if floor is None else np.maximum(predicted, floor.to_numpy())
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,27 @@ class Dataset:
 
     def labelled(self) -> Rows:
         """Every row that a final fit can learn from."""
-        return self.rows("train", "valid", "test", "waiting")
+        return self.rows(*self._labelled_splits)
+
+    @property
+    def n_labelled(self) -> int:
+        return int(self.table["split"].isin(self._labelled_splits).sum())
+
+    @property
+    def _labelled_splits(self) -> tuple[str, ...]:
+        return ("train", "later") if self.is_panel else ("train", "valid", "test", "waiting")
+
+    @property
+    def is_panel(self) -> bool:
+        return "origin" in self.table
+
+    def scales(self, split: str) -> Scales | None:
+        if not self.is_panel:
+            return None
+        links = self.table.loc[
+            self.table["split"] == split, ["series", "naive_error", "naive_square"]
+        ]
+        return Scales(pd.factorize(links["series"])[0], *links.iloc[:, 1:].to_numpy().T)
 
     def save(self, path: Path) -> None:
         about = {

@@ -8,6 +8,7 @@ YEAR_LAST = r"^\d{1,2}[./-]\d{1,2}[./-](?:\d{4}|\d{2})(?:[ T,]|$)"
 YEAR_FIRST = r"^\d{4}(?:[./年-]\d{1,2}[./月-]\d{1,2}|-\d{2}$|/\d{2}$)"
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 MONTH_NAME = rf"^(?:[a-z]+,? )?(?:\d{{1,2}}[ -]{MONTH}[ ,-]+\d{{2}}|{MONTH}[ -].*\d{{4}})"
+OFFSET = r":\d\d(?:\.\d+)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 SERIAL_ORIGIN = "1899-12-30"
 
 
@@ -27,6 +28,14 @@ def read_dates(cells: pd.Series, order: str | None, checks: Checks) -> pd.Series
         dates = dates.fillna(pd.concat(others))
     checks.refuse(cells[cells.isin(distinct[dates.isna()])], "is not a date")
     return dates.set_axis(distinct).reindex(cells).set_axis(cells.index).rename(cells.name)
+
+
+def in_zone(instants: pd.Series, cells: pd.Series, zone: str | None, checks: Checks) -> pd.Series:
+    """Times with an offset are shown in the study's zone. Those without one are already local."""
+    if not cells[:: 1 + len(cells) // 1000].str.contains(OFFSET, case=False).any():
+        return instants
+    checks.note("timezone", cells.name, f"Times have offsets, and days are cut in {zone or 'UTC'}")
+    return instants.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else instants
 
 
 def _parse(text: pd.Series, layout: str, day_first: bool = False) -> pd.Series:

@@ -1,4 +1,4 @@
-"""From a typed table to a dataset: lags, the split, classes and encoding."""
+"""From a typed table to a dataset: the split, classes and encoding."""
 
 import pandas as pd
 
@@ -10,7 +10,6 @@ from treetrial.tables.encoding import encode_features, learn_feature
 from treetrial.tables.identifiers import is_identifier
 from treetrial.tables.labels import fold
 from treetrial.tables.maturity import mature_rows, maturing
-from treetrial.tables.panel import panel_features
 from treetrial.tables.splits import groups_of, split_rows
 
 
@@ -19,14 +18,9 @@ def build_dataset(
 ) -> Dataset:
     """`truth` is a generator's true probability or mean of its own target, row for row."""
     free = [
-        name for name in free_columns(list(table), study) if _may_teach(table[name], study, checks)
+        name for name in free_columns(list(table), study) if may_teach(table[name], study, checks)
     ]
-    if study.task == "forecast":
-        table = table.sort_values([study.time, *study.series], kind="stable")
-        columns, references = panel_features(table, free, study, checks)
-    else:
-        columns, references = [table[name] for name in free], table[[]]
-
+    columns, references = [table[name] for name in free], table[[]]
     target = table[study.target]
     checks.note_rows("no_target", target[target.isna()], "had no known target and were set aside")
     usable = target.notna() & (mature_rows(table, study, checks) if study.label_delay else True)
@@ -70,7 +64,7 @@ def free_columns(names: list[str], study: FeatureSettings) -> list[str]:
     return [name for name in dict.fromkeys(listed) if name not in taken]
 
 
-def _may_teach(column: pd.Series, study: FeatureSettings, checks: Checks) -> bool:
+def may_teach(column: pd.Series, study: FeatureSettings, checks: Checks) -> bool:
     if column.name in [*study.keep, *(study.features or [])] or not is_identifier(column):
         return True
     checks.note(

@@ -5,14 +5,13 @@ Each generator returns its table and, for every row, the true expected value of 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
+from treetrial.arrays import Floats, Ints
 from treetrial.streams import stream
-from treetrial.tables.lags import Past
 
 MERCHANT_TYPES = {"retail": 0.45, "digital": 0.22, "travel": 0.13, "services": 0.20}
 MERCHANTS = 80
@@ -60,35 +59,67 @@ def fraud(seed: int, rows: int = 6000, redraw: int | None = None) -> tuple[pd.Da
     return pd.DataFrame(table), probability
 
 
-def sales(seed: int, redraw: int | None = None) -> tuple[pd.DataFrame, Floats]:
+def sales(
+    seed: int,
+    redraw: int | None = None,
+    items: int = ITEMS,
+    days: int = DAYS,
+    stockouts: float = 0.0,
+    intermittent: float = 0.0,
+    trend: float = 0.0,
+) -> tuple[pd.DataFrame, Floats]:
+    """`trend` is each day's growth, as a share of the first's level. The other two are shares of days."""
     random = np.random.default_rng(seed)
-    item_offsets = random.normal(0, 5, ITEMS)
+    item_offsets = random.normal(0, 5, items)
     random = random if redraw is None else stream(redraw, "redraw")
-    day, item, store = np.indices((DAYS, ITEMS, len(STORE_OFFSETS))).reshape(3, -1)
-    # The published file alternates the two draws, row by row.
-    uniform, noise = np.array([(random.random(), random.normal(0, NOISE)) for _ in day]).T
-    promotion = PROMOTIONS.iloc[np.searchsorted(PROMOTIONS["share"].cumsum(), uniform, "right")]
-    discount = promotion["discount"].to_numpy()
+    day, item, store = np.indices((days, items, len(STORE_OFFSETS))).reshape(3, -1)
+    if (items, days) == (ITEMS, DAYS):
+        # The published file alternates the two draws, row by row.
+        uniform, noise = np.array([(random.random(), random.normal(0, NOISE)) for _ in day]).T
+    else:
+        uniform, noise = random.random(len(day)), random.normal(0, NOISE, len(day))
+    promotion = np.searchsorted(PROMOTIONS["share"].cumsum(), uniform, "right")
+    discount = PROMOTIONS["discount"].to_numpy()[promotion]
     level = 23 + item_offsets[item] + np.take(STORE_OFFSETS, store)
     mean = level + 4 * (day % 7 >= 5) + 0.65 * discount + 2 * np.sin(2 * math.pi * day / 30)
-    y = np.maximum(0, np.round(mean + noise))
+    mean *= (1 + trend * day).clip(0)
+    y = demand = np.maximum(0, np.round(mean + noise))
+    if intermittent:
+        y = demand = demand * (random.random(len(day)) >= intermittent)
+    if stockouts:
+        # Stock is planned around the mean, badly, and with no knowledge of the day's demand.
+        stock = mean + random.normal(0, 3 * NOISE, len(day))
+        y = np.minimum(demand, np.round(stock + np.quantile(demand - stock, 1 - stockouts)).clip(0))
+    ends = [7, 2 * days // 3, 5 * days // 6]
     table = {
-        "record_id": [f"R{d:03d}-{i:02d}-{s}" for d, i, s in zip(day, item, store, strict=True)],
+        "record_id": _named("R{:03d}", day) + _named("-{:02d}", item) + _named("-{}", store),
         "day": day,
-        "business_date": np.datetime_as_string(np.datetime64("2025-01-06") + day),
-        "sku_id": [f"SKU{each:02d}" for each in item],
-        "store_id": [f"ST{each}" for each in store],
-        "promo_type": promotion["name"].to_numpy(),
+        "business_date": _words(
+            np.datetime_as_string(np.datetime64("2025-01-06") + np.arange(days)), day
+        ),
+        "sku_id": _named("SKU{:02d}", item),
+        "store_id": _named("ST{}", store),
+        "promo_type": _words(PROMOTIONS["name"], np.asarray(promotion)),
         "discount": discount,
         "weekday": day % 7,
         "y": y,
-        "lag7": Past(item * len(STORE_OFFSETS) + store, day, y).trailing_mean(7),
-        "split": np.take(["history", "train", "valid", "test"], np.digitize(day, [7, 80, 100])),
+        "lag7": pd.DataFrame(y.reshape(days, -1)).rolling(7).mean().shift().to_numpy().ravel(),
+        "split": _words(["history", "train", "valid", "test"], np.digitize(day, ends)),
     }
-    return pd.DataFrame(table), mean
+    if stockouts or intermittent or trend:
+        table |= {"demand": demand, "stockout": (y < demand) * 1}
+    return pd.DataFrame(table, copy=False), mean * (1 - intermittent)
 
 
-GENERATORS: dict[str, Callable[[int], tuple[pd.DataFrame, Floats]]] = {
+def _words(words: Iterable[str], which: Ints) -> pd.Series:
+    return pd.Series(pd.array(list(words), "str").take(which))
+
+
+def _named(pattern: str, numbers: Ints) -> pd.Series:
+    return _words(map(pattern.format, range(numbers.max() + 1)), numbers)
+
+
+GENERATORS: dict[str, Callable[..., tuple[pd.DataFrame, Floats]]] = {
     "fraud": fraud,
     "sales": sales,
 }

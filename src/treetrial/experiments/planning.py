@@ -1,0 +1,88 @@
+"""A forecast's tables: backtests, quantiles and orders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from treetrial.experiments.backtesting import backtests_table, links_of
+from treetrial.experiments.orders import judge_orders, total_errors
+from treetrial.experiments.predictions import Scored, by_split
+from treetrial.experiments.quantiles import Errors, judge_quantiles, with_units
+from treetrial.sections import Backtest, Orders
+from treetrial.study import PlanningSettings
+from treetrial.tables.dataset import Dataset
+
+TABLES = ("backtests", "quantiles", "orders")
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """How one model's forecasts become quantiles and orders."""
+
+    rows: Errors
+    totals: Errors | None
+    whole_units: bool
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, splits: dict[str, Scored], study: PlanningSettings, *names: str
+    ) -> "Uncertainty":
+        rows = with_units(links_of(dataset, splits, *names))
+        totals = total_errors(rows, study.orders) if study.orders else None
+        return cls(Errors.of(rows, study.quantiles), totals, _in_whole_units(dataset))
+
+
+def _in_whole_units(dataset: Dataset) -> bool:
+    """Estimated demand is not whole, but most periods need no estimate."""
+    sold = dataset.rows("train").target
+    return bool((sold[sold != 0] % 1 == 0).sum() > 0.4 * (sold != 0).sum())
+
+
+def _packs(dataset: Dataset, table: pd.DataFrame, orders: Orders) -> pd.Series:
+    """Each series' pack; 0 where any amount can be ordered."""
+    links, usual = dataset.rows("test").references, float(_in_whole_units(dataset))
+    if isinstance(orders.pack, str) and orders.pack in table and table[orders.pack].dtype == float:
+        return (
+            table[orders.pack][links.index]
+            .groupby(links["series"].to_numpy())
+            .first()
+            .fillna(usual)
+        )
+    return pd.Series(
+        orders.pack if isinstance(orders.pack, float) else usual, links["series"].unique()
+    )
+
+
+def planning_tables(
+    dataset: Dataset,
+    table: pd.DataFrame,
+    scored: Sequence[Scored],
+    study: PlanningSettings,
+    rounds: int | None,
+    how: Backtest,
+) -> dict[str, pd.DataFrame]:
+    """They are empty unless the study is a forecast."""
+    found: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in TABLES}
+    for splits in by_split(scored) if dataset.is_panel else ():
+        if (test := splits["test"]).condition == "base":
+            sides = [
+                with_units(links_of(dataset, splits, *names))
+                for names in (("oof", "valid"), ("test",))
+            ]
+            found["quantiles"][test.model] = judge_quantiles(sides[0], sides[1], study.quantiles)
+            if study.orders:
+                found["orders"][test.model] = judge_orders(
+                    sides[0], sides[1], _packs(dataset, table, study.orders), study.orders
+                )
+    tables = {
+        name: pd.concat(parts, names=["model"]).reset_index("model")
+        if parts
+        else pd.DataFrame(columns=["model"])
+        for name, parts in found.items()
+    }
+    return (
+        tables | {"backtests": backtests_table(dataset, scored, rounds, how)}
+        if dataset.is_panel
+        else tables
+    )

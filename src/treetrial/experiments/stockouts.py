@@ -1,0 +1,49 @@
+"""Keep, exclude or estimate the periods that ran out of stock? One model backtests all three."""
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats
+from treetrial.experiments.backtesting import backtest
+from treetrial.experiments.portfolio import setup_for
+from treetrial.metrics import all_metrics
+from treetrial.panels.building import build
+from treetrial.sections import Backtest
+from treetrial.study import FeatureSettings
+from treetrial.tables.checks import Checks
+
+MODEL = "hist_direct"
+
+
+def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int) -> pd.DataFrame:
+    """No yardstick but true demand is neutral: sales favour `keep`, and so do the periods in stock."""
+    assert study.stockouts
+    found, estimates = [], dict[str, Floats]()
+    for method in "estimate", "exclude", "keep":
+        own = study.model_copy(
+            update={"stockouts": study.stockouts.model_copy(update={"method": method})}
+        )
+        dataset = build(table, own, Checks(""))
+        setup, test = setup_for(dataset, MODEL, {}, study.seed, threads), dataset.rows("test")
+        model, held = backtest(
+            dataset, setup, dataset.rows("train"), 2, study.backtest or Backtest()
+        )
+        for split, (rows, predicted) in {
+            "valid": held["valid"],
+            "test": (test, model.predict(test)),
+        }.items():
+            recorded = table.loc[rows.features.index]
+            sales = recorded[study.target].to_numpy()
+            yardsticks = {
+                "true demand": recorded.get(study.stockouts.demand, np.nan * sales),
+                "estimated demand": estimates.setdefault(split, rows.target),
+                "periods in stock": np.where(recorded[study.stockouts.column] > 0, np.nan, sales),
+                "sales": sales,
+            }
+            for name, values in yardsticks.items():
+                if (known := ~np.isnan(actual := np.asarray(values))).any():
+                    found += [
+                        (method, split, name, *item)
+                        for item in all_metrics(actual[known], predicted[known]).items()
+                    ]
+    return pd.DataFrame(found, columns=["method", "split", "against", "metric", "value"])

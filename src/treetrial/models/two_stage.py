@@ -1,0 +1,46 @@
+"""For demand that is often zero: the chance of any demand, times its size when there is some."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.models.base import Model, load_model, make_model
+from treetrial.tables.dataset import Inputs, Rows
+
+
+class TwoStage(Model):
+    saved = ("stages",)
+
+    def fit(self, train: Rows, valid: Rows) -> None:
+        setup, self.parts = replace(self.setup, name="hist_gbdt"), {}
+        if 0 < np.count_nonzero(train.target) < len(train.target):
+            self.parts["chance"] = make_model(replace(setup, n_classes=2))
+            self.parts["chance"].fit(
+                *(replace(rows, target=(rows.target != 0) * 1) for rows in (train, valid))
+            )
+        self.parts["size"] = make_model(setup)
+        self.parts["size"].fit(_with_demand(train), _with_demand(valid))
+        self.stages = list(self.parts)
+        self.chosen = {
+            "rounds": round(np.mean([each.chosen["rounds"] for each in self.parts.values()]))
+        }
+
+    def predict(self, rows: Inputs) -> Floats:
+        chance = self.parts["chance"].predict(rows)[:, 1] if "chance" in self.parts else 1
+        return chance * self.parts["size"].predict(rows)
+
+    def gains(self, rows: Inputs) -> Floats:
+        return np.mean([each.gains(rows) for each in self.parts.values()], axis=0)
+
+    def _write(self, folder: Path) -> None:
+        for name, part in self.parts.items():
+            part.save(folder / name)
+
+    def _read(self, folder: Path) -> None:
+        self.parts = {name: load_model(folder / name, self.setup.threads) for name in self.stages}
+
+
+def _with_demand(rows: Rows) -> Rows:
+    return rows.take(np.flatnonzero(rows.target)) if rows.target.any() else rows

@@ -1,0 +1,1 @@
+"""Series over time: repairs, features as of an origin, and the rows of a backtest."""

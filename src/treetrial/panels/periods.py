@@ -1,0 +1,99 @@
+"""The regular step of a panel, and each row's place on it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Ints
+from treetrial.tables.checks import Checks
+
+DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a step implies, counted in periods."""
+
+    season: int
+    short: int  # the spans of a recent mean,
+    long: int  # and of the one that is a series' level
+    lags: list[int]
+    cycles: list[tuple[int, int]]  # a cycle, and how many of them to average
+    calendar: list[str]
+    yearly: list[str]  # calendar parts that need more than a year of history
+
+
+@dataclass(frozen=True)
+class Clock:
+    monthly: bool
+    gap: Any  # a span of time, a number of months, or a plain number
+    anchor: Any
+
+    @classmethod
+    def of(cls, times: pd.Series, checks: Checks) -> "Clock":
+        times, dated = times.drop_duplicates().sort_values(), times.dtype.kind == "M"
+        if len(times) < 2:
+            raise checks.error(
+                f"column {times.name!r} holds a single time; a forecast needs a history"
+            )
+        monthly = dated and (times.dt.day.nunique() == 1 or times.dt.is_month_end.all())
+        monthly = bool(monthly and times.dt.normalize().is_unique)
+        readings = _readings(times, monthly)
+        gaps = readings.diff().dropna()
+        gap = gaps.mode().iloc[0]
+        if dated and not monthly and DAY < gap < 7 * DAY and (gaps % gap != pd.Timedelta(0)).any():
+            gap = DAY
+        # A reading that is in step with the one before it, so that a stray one takes the blame.
+        return cls(monthly, gap, readings.iloc[1 + np.argmax(gaps == gap)])
+
+    @property
+    def step(self) -> Step:
+        return _monthly(int(self.gap)) if self.monthly else _step(self.gap)
+
+    def periods(self, times: pd.Series, checks: Checks) -> Ints:
+        """The number of steps from the anchor to each time."""
+        which, distinct = pd.factorize(times, use_na_sentinel=False)
+        periods = ((_readings(pd.Series(distinct), self.monthly) - self.anchor) / self.gap).fillna(
+            0
+        )
+        if (stray := np.abs(periods - periods.round()) > 1e-6).any():
+            checks.refuse(
+                times[stray.to_numpy()[which]],
+                f"falls between the periods of the other rows, which are {self.gap} apart. To sum "
+                "rows into periods, set 'period'; for local days, set 'timezone'",
+            )
+        return periods.round().to_numpy("int64")[which]
+
+    def times_from(self, times: pd.Series, count: int) -> pd.Index:
+        """So many periods, from the first of these times."""
+        if not self.monthly:
+            return pd.Index(times.min() + self.gap * np.arange(count)).astype(times.dtype)
+        ends, months = times.dt.is_month_end.all(), int(self.gap)
+        step = pd.offsets.MonthEnd(months) if ends else pd.DateOffset(months=months)
+        return pd.date_range(times.min(), periods=count, freq=step).astype(times.dtype)
+
+
+def _readings(times: pd.Series, monthly: bool) -> pd.Series:
+    return times.dt.year * 12 + times.dt.month if monthly else times
+
+
+def _monthly(months: int) -> Step:
+    year = max(1, 12 // months)
+    return Step(year, 3, max(year, 4), sorted({1, year}), [(year, 3)], ["month"], [])
+
+
+def _step(gap: pd.Timedelta | float) -> Step:
+    if not isinstance(gap, pd.Timedelta):
+        return Step(7, 7, 28, [1, 7, 14, 28], [(7, 4), (7, 12)], [], [])
+    if gap > DAY:
+        year = max(1, round(364 * DAY / gap))
+        return Step(year, 4, 13, sorted({1, year}), [(year, 3)], [], ["day_of_year"])
+    day = max(1, round(DAY / gap))
+    if day == 1:
+        return Step(
+            7, 7, 28, [1, 7, 14, 28, 364], [(7, 4), (7, 12)], ["weekday"], ["day", "day_of_year"]
+        )
+    lags, cycles = [1, day, 2 * day, 7 * day], [(day, 7), (7 * day, 4)]
+    return Step(7 * day, day, 7 * day, lags, cycles, ["time_of_day", "weekday"], ["day_of_year"])

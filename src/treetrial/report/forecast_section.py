@@ -1,0 +1,91 @@
+"""The report's sections on backtests, quantiles, stock-outs and orders."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from treetrial.experiments.results import Results
+from treetrial.report.drawing import Section, plot
+from treetrial.report.wording import spoken
+from treetrial.study import Study
+
+
+def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -> Iterator[Section]:
+    if study.task != "forecast":
+        return
+    winner = results.best()
+    if len(results.orders) and study.orders:
+        yield Section(
+            "Orders",
+            f"The test period, replayed with {winner}. Each order brings stock up to the "
+            f"{study.orders.level:.0%} quantile, or to the mean, of demand over "
+            f"{study.orders.cover} periods. Service is the share of review periods with no "
+            "shortage; covered, the share in which demand stayed within that level.",
+            [],
+            results.orders.query("model == @winner").drop(columns="model").dropna(axis="columns"),
+            {"Every model": results.orders.dropna(axis="columns")},
+        )
+    yield _backtests(results)
+    yield Section(
+        "Quantiles",
+        f"From the backtest errors of {winner}, judged on the test rows. Coverage is the share of "
+        "rows at or below the quantile; where many rows are zero, the quantile should lie between "
+        "that and the share strictly below.",
+        [],
+        results.quantiles.query("model == @winner").drop(columns="model"),
+        {"Every model": results.quantiles},
+    )
+    if len(stockouts):
+        rows = stockouts.query("metric in ['rmse', 'bias']")
+        table = rows.pivot(
+            index=["split", "against", "method"], columns="metric", values="value"
+        ).reset_index()
+        yield Section(
+            "Stock-outs",
+            "One model, with each treatment of the periods that ran out. Sales understate demand, "
+            "so against them, and against the periods in stock, a true forecast looks too high.",
+            [],
+            table.query("split == 'valid'").drop(columns="split"),
+            {"On the test rows": table.query("split == 'test'").drop(columns="split")},
+        )
+
+
+def _backtests(results: Results) -> Section:
+    rows = results.backtests.query("metric == 'rmse'")
+    rounds = rows.drop_duplicates("round").sort_values("round")
+    table = rows.pivot(index="model", columns="round", values="value").loc[results.ranking]
+    shown = list(dict.fromkeys([results.best(), results.best("baseline"), "seasonal_naive"]))
+    leads = results.segments.query("column == '(horizon)' and model in @shown")
+    plots = [
+        plot(
+            f"{title} by horizon",
+            "On the test rows. Where origins are a week apart, each lead is also one weekday.",
+            partial(_by_lead, leads[leads["metric"] == metric], shown),
+        )
+        for title, metric in (("Error", "rmse"), ("Bias", "bias"))
+        if leads["level"].nunique() > 1
+    ]
+    return Section(
+        "Backtests",
+        "RMSE in each round. The last round is the test period, which no choice has seen.",
+        plots,
+        table.add_prefix("round ").reset_index(),
+        {"The rounds": rounds[["round", "split", "first", "last", "rows"]]},
+    )
+
+
+def _by_lead(rows: pd.DataFrame, models: list[Any], axes: Any) -> None:
+    for model in models:
+        own = rows[rows["model"] == model]
+        axes.plot(
+            [int(level.split()[0]) for level in own["level"]],
+            own["value"],
+            marker="o",
+            markersize=4,
+            linewidth=1.4,
+            label=model,
+        )
+    axes.set(xlabel="periods ahead", ylabel=spoken(rows["metric"].iloc[0]))
+    axes.legend()

@@ -1,0 +1,89 @@
+"""The rows of a forecast, from the saved history and any that is newer."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from treetrial.files import read_parquet
+from treetrial.panels.grid import Panel
+from treetrial.panels.outlook import Outlook, demand_grids
+from treetrial.panels.repairs import one_row_each, period_starts, without_gaps
+from treetrial.serving.predictor import Predictor
+from treetrial.tables.checks import Checks
+from treetrial.tables.columns import read_new_table
+from treetrial.tables.labels import fold
+
+
+def load_history(
+    folder: Path, newer: Path | None, saved: Predictor, checks: Checks
+) -> pd.DataFrame:
+    """Where both have a series and period, the newer file's row stands."""
+    study, (history, _) = saved.settings, read_parquet(folder / "history.parquet")
+    if newer is None:
+        return history
+    own, keys = Checks(str(newer), checks.notes), [*study.series, str(study.time)]
+    needed = [
+        *keys,
+        study.target,
+        *study.known,
+        *([study.stockouts.column] if study.stockouts else []),
+    ]
+    added = read_new_table(
+        newer, needed, [name for name in history if name not in needed], study, saved.reading, own
+    )
+    added = one_row_each(added, study, own)
+    added[study.time] = _like(added[study.time], history[study.time], own)
+    history, added = _on_shared_levels(history[history.index > 0], added)
+    both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
+    both = both.astype(history.dtypes.to_dict())
+    return without_gaps(
+        both.set_axis([*range(10**9, 10**9 + len(both) - len(added)), *added.index]), study, own
+    )
+
+
+def _like(times: pd.Series, usual: pd.Series, checks: Checks) -> pd.Series:
+    """In the same kind of clock as the history's."""
+    if (times.dtype.kind == "M") != (usual.dtype.kind == "M"):
+        raise checks.error(f"column {times.name!r} must hold times like {usual.iloc[0]}")
+    if times.dtype.kind != "M" or bool(times.dt.tz) == bool(usual.dt.tz):
+        return times
+    if (
+        usual.dt.tz
+        and (local := times.dt.tz_localize(usual.dt.tz, ambiguous="NaT", nonexistent="NaT"))
+        is not None
+    ):
+        checks.refuse(
+            times[local.isna() & times.notna()],
+            "is skipped or repeated when the clocks change. Give it an offset",
+        )
+        return local
+    return times.dt.tz_localize(None)
+
+
+def _on_shared_levels(*tables: pd.DataFrame) -> list[pd.DataFrame]:
+    shared = [table.copy(deep=False) for table in tables]
+    for name in tables[0].select_dtypes("category"):
+        having = [table for table in shared if name in table]
+        levels = sorted({fold(level) for table in having for level in table[name].cat.categories})
+        for table in having:
+            table[name] = table[name].cat.rename_categories(fold).cat.set_categories(levels)
+    return shared
+
+
+def outlook_for(
+    new: pd.DataFrame, history: pd.DataFrame, saved: Predictor, checks: Checks
+) -> Outlook:
+    """Each row is forecast from the end of the history, so none depends on the others in its file."""
+    study = saved.settings
+    history, rows = _on_shared_levels(history, new)
+    times = _like(rows[study.time], history[study.time], checks)
+    rows[study.time] = period_starts(times, study.period, checks) if study.period else times
+    panel = Panel.of(history, study, checks)
+    series, period = panel.place(rows, study, checks)
+    origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
+    outlook = Outlook(panel, demand_grids(panel, study)[0], rows, (series, period, origin), study)
+    reach = study.gap + (study.horizon or 1)
+    checks.refuse(times[period - origin > reach], f"is more than {reach} periods after the history")
+    checks.refuse(times[outlook.past.age() == 0], "is for a series with no history")
+    return outlook

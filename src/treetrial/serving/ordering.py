@@ -1,0 +1,72 @@
+"""From a new file's forecasts to a line of the order file for each series."""
+
+import numpy as np
+import pandas as pd
+
+from treetrial.errors import InputError, listing
+from treetrial.experiments.orders import cover_totals, order_sizes
+from treetrial.experiments.planning import Uncertainty
+from treetrial.panels.building import AT_RISK
+from treetrial.study import Study
+
+FEW_PERIODS = 14
+FAR_ABOVE_USUAL = 2
+
+
+def order_lines(
+    table: pd.DataFrame, forecasts: pd.DataFrame, uncertainty: Uncertainty, study: Study
+) -> pd.DataFrame:
+    """`forecasts` are the rows' references, with `predicted`, `unit`, `lead` and `fallback`."""
+    assert study.orders and uncertainty.totals
+    orders, last = study.orders, forecasts["origin"].max()
+    # Series with no history share one id, so the keys tell them apart.
+    own = table.groupby(study.series, dropna=False, sort=False).ngroup() if study.series else 0
+    forecasts = forecasts.assign(series=own)
+    rows = forecasts[
+        (forecasts["origin"] == last) & (forecasts["lead"] <= orders.cover)
+    ].drop_duplicates(["series", "lead"])
+    lines, by_series = table.groupby(forecasts["series"]).first(), rows.groupby("series")
+    if len(short := lines[by_series.size().reindex(lines.index, fill_value=0) < orders.cover]):
+        names = listing(" / ".join(map(str, key)) for key in short[study.series].to_numpy())
+        raise InputError(
+            f"--orders needs a row for each of the {orders.cover} periods after the history. Some "
+            "are missing" + f" for {names}" * bool(study.series)
+        )
+    totals = cover_totals(rows, orders.cover).set_index("series").loc[lines.index]
+    amounts = {
+        key: lines[each] if isinstance(each, str) else pd.Series(each, lines.index, float)
+        for key in ("on_hand", "on_order", "pack")
+        for each in [getattr(orders, key)]
+    }
+    on_hand, on_order = amounts["on_hand"].fillna(0), amounts["on_order"].fillna(0)
+    wanted, pack = (
+        uncertainty.totals(totals)[:, 0],
+        amounts["pack"].fillna(float(uncertainty.whole_units)),
+    )
+    state = by_series.first()
+    risks = {
+        "no forecast from the model": by_series["fallback"].any(),
+        "short history": state["age"] < FEW_PERIODS,
+        "stock not known": amounts["on_hand"].isna() & bool(orders.on_hand),
+        "negative stock": on_hand < 0,
+        "recent stock-outs": state.get("stockouts", 0 * on_hand) >= AT_RISK,
+        "far above usual": totals["predicted"] > FAR_ABOVE_USUAL * orders.cover * state["size"],
+        "safety stock above the forecast": wanted > 2 * totals["predicted"],
+    }
+    reasons = pd.DataFrame(risks).apply(lambda line: "; ".join(line.index[line]), axis="columns")
+    results = {
+        "forecast": totals["predicted"],
+        "order_up_to": wanted,
+        "on_hand": on_hand,
+        "on_order": on_order,
+        "order": order_sizes(
+            wanted, (on_hand.clip(lower=0) + on_order).to_numpy(), pack.to_numpy()
+        ),
+        "review": np.where(reasons == "", 0, 1),
+        "reason": reasons,
+    }
+    return (
+        lines[study.series]
+        .rename(columns={name: f"{name}_id" for name in results})
+        .assign(**results)
+    )

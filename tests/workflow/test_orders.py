@@ -1,0 +1,132 @@
+"""From a shop's sales to its order file."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import Project
+
+from treetrial.cli import main
+from treetrial.tables.generators import sales
+
+STUDY = """
+task: forecast
+data: d.csv
+target: y
+time: business_date
+series: [sku_id, store_id]
+known: [discount]
+horizon: 7
+holidays: US
+current: planner
+stockouts: stockout
+orders: {shortage: 5, overstock: 1, lead_time: 2, review: 5, pack: 6, on_hand: stock}
+models: [hist_gbdt, two_stage]
+backtest: true
+combine: true
+explain: false
+"""
+KEYS = ["sku_id", "store_id", "business_date", "discount"]
+ALL = sales(7, items=5, days=170, stockouts=0.05)[0].assign(planner=25)
+
+
+def days(first, last):
+    return ALL.query("@first <= day <= @last")[[*KEYS, "y", "stockout", "planner"]]
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("shop"))
+    days(0, 149).to_csv(project.folder / "d.csv", index=False)
+    project.write("s.yaml", STUDY)
+    project.run("s.yaml")
+    return project
+
+
+def forecast(shop, new, *options, history=None):
+    folder = shop.folder
+    new.to_csv(folder / "new.csv", index=False)
+    if history is not None:
+        history.to_csv(folder / "more.csv", index=False, sep=";")
+        options += "--history", folder / "more.csv"
+    main(
+        list(
+            map(
+                str,
+                [
+                    "predict",
+                    folder / "s.yaml",
+                    folder / "new.csv",
+                    "-d",
+                    folder,
+                    "-o",
+                    folder / "out.csv",
+                    *options,
+                ],
+            )
+        )
+    )
+    return pd.read_csv(folder / "out.csv")
+
+
+def test_the_report_and_tables_cover_the_decision(shop):
+    page = (shop.results / "s/report.html").read_text()
+    for words in "Order up to the 83% quantile", "Backtests", "Error by horizon", "Stock-outs":
+        assert words in page
+    groups = set(pd.read_csv(shop.results / "s/segments.csv")["column"])
+    assert groups >= {"(horizon)", "(movers)", "(holiday)", "discount", "store_id"}
+    assert {"current", "croston"} < set(pd.read_csv(shop.results / "s/metrics.csv")["model"])
+
+
+def test_predict_repeats_the_backtest_from_the_same_origin(shop):
+    saved = pd.read_parquet(shop.results / "s/predictions/blend.parquet").query("split == 'test'")
+    # The first lead from each origin is what `predict` gives for a row that the history holds.
+    first = saved[:10]
+    out = forecast(shop, ALL.iloc[first["row"] - 2][KEYS], "--model", "blend")
+    np.testing.assert_allclose(out["prediction"], first["prediction"])
+
+
+def test_newer_history_moves_the_origin_without_retraining(shop):
+    week = days(160, 166)
+    assert forecast(shop, week[KEYS])["fallback"].all()
+    usual = forecast(shop, week[KEYS], history=days(145, 159))
+    doubled = forecast(shop, week[KEYS], history=days(150, 159).eval("y = 2 * y"))
+    assert not usual["fallback"].any()
+    assert np.abs(usual["prediction"] - week["y"].to_numpy()).mean() < 5
+    assert (doubled["prediction"] > usual["prediction"]).all()
+    naive = forecast(shop, week[KEYS], "--model", "seasonal_naive", history=days(150, 159))
+    in_stock = days(153, 159).reset_index().query("stockout == 0")["y"]
+    assert naive["prediction"][in_stock.index].equals(in_stock)
+    assert usual.filter(like="quantile_").diff(axis=1).min(axis=None) > 0
+
+
+def test_the_order_file(shop):
+    week = days(150, 156)[KEYS].assign(stock=40)
+    week.loc[week["sku_id"] == "SKU00", "stock"] = 5000
+    week.loc[week["sku_id"] == "SKU01", "stock"] = np.nan
+    week["sku_id"] = week["sku_id"].replace("SKU04", "new")
+    out = forecast(shop, week, "--orders", file := shop.folder / "orders.csv")
+    lines = pd.read_csv(file).set_index(["sku_id", "store_id"]).sort_index()
+    totals = out.groupby(["sku_id", "store_id"]).sum()
+    np.testing.assert_allclose(lines["forecast"], totals["prediction"])
+    known = lines.drop("new")
+    # Errors partly cancel over a week, so the safety stock is less than the sum of the days'.
+    assert (
+        (known["order_up_to"] - known["forecast"])
+        .between(0, 0.7 * (totals["quantile_0.9"] - totals["prediction"]).drop("new"))
+        .all()
+    )
+    assert (
+        lines["order"].tolist()
+        == (6 * np.ceil((lines["order_up_to"] - lines["on_hand"]).clip(lower=0) / 6)).tolist()
+    )
+    assert lines["review"].tolist() == [0, 0, 1, 1, 0, 0, 0, 0, 1, 1]
+    assert "stock not known" in lines["reason"]["SKU01", "ST0"]
+    with pytest.raises(SystemExit, match="missing for SKU00 / ST0"):
+        forecast(shop, week[1:], "--orders", file)
+
+
+def test_a_new_cost_retrains_nothing(shop):
+    shop.write("s.yaml", STUDY.replace("shortage: 5", "shortage: 9"))
+    assert not [
+        job for job in shop.run("s.yaml") if job.startswith(("features", "train", "stockouts"))
+    ]
