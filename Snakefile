@@ -9,6 +9,7 @@ include: "workflow/rules/labels.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/lessons.smk"
 include: "workflow/rules/reproduce.smk"
 
 

@@ -17,6 +17,7 @@ LAYERS = {
     "claims": 6,
     "serving": 6,
     "pipeline": 7,
+    "lessons": 7,
     "commands.py": 8,
     "cli.py": 8,
 }

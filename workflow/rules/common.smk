@@ -1,6 +1,7 @@
 import re
 
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED
+from treetrial.lessons import NAMES as LESSONS
 from treetrial.pipeline import tickets
 from treetrial.pipeline.run import Run
 
@@ -85,6 +86,10 @@ def notes_in_view(wildcards):
 
 def training_threads(wildcards):
     return plan.threads(wildcards.study)
+
+
+def lesson_threads(wildcards):
+    return 8 if wildcards.lesson == "replication" else 1
 
 
 def claimed_outputs(wildcards):

@@ -19,6 +19,13 @@ def main(job: Job) -> None:
     )
     counted = claims is not None and tally(claims)
     write_text(
-        render("index.html", studies=studies, claims=claims, parity=parity, tally=counted),
+        render(
+            "index.html",
+            studies=studies,
+            claims=claims,
+            parity=parity,
+            tally=counted,
+            lessons=job.ticket["lessons"],
+        ),
         job.output("index"),
     )

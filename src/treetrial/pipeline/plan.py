@@ -11,7 +11,7 @@ from treetrial.pipeline.home import STUDIES
 from treetrial.sections import Generated
 from treetrial.study_file import load_study
 
-CONFIG_KEYS = ("studies", "published")
+CONFIG_KEYS = ("studies", "published", "lessons")
 RESERVED_NAMES = (
     "article",
     "hand",
@@ -33,6 +33,9 @@ class Plan:
         listed = config["studies"]
         self.files = study_files([listed] if isinstance(listed, str) else listed)
         self.studies = {name: load_study(file) for name, file in self.files.items()}
+        if config.get("lessons", "full") not in ("full", "tiny"):
+            raise InputError("config: lessons must be full or tiny")
+        self.tiny_lessons = config.get("lessons") == "tiny"
         self.published: dict[str, str] = config["published"]
         self.data_digests = {
             name: self._data_digest(name, study.data)

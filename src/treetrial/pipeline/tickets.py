@@ -13,7 +13,8 @@ from typing import Any
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.digests import file_digest, software, version
 from treetrial.files import write_text
-from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS
+from treetrial.lessons import NAMES as LESSONS
+from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS, STUDIES
 from treetrial.pipeline.plan import Plan
 from treetrial.study import (
     DecisionSettings,
@@ -174,7 +175,10 @@ def index(plan: Plan) -> Ticket:
         if path.parts[1] not in plan.studies and (path.parents[1] / "report.html").exists()
     }
     return _ticket(
-        "index", studies=sorted({*plan.studies, *earlier}), earlier=sorted(earlier.values())
+        "index",
+        studies=sorted({*plan.studies, *earlier}),
+        earlier=sorted(earlier.values()),
+        lessons=Path("results/lessons/index.html").exists(),
     )
 
 
@@ -211,13 +215,32 @@ def parity(plan: Plan) -> Ticket:
     return _ticket("parity")
 
 
+def lesson(plan: Plan, lesson: str) -> Ticket:
+    # Only the replication reads the article's studies, and fits its libraries by name.
+    studies = [STUDIES / f"{name}.yaml" for name in plan.published if lesson == "replication"]
+    libraries = [MODELS[name].modules[0] for name in ("xgboost", "lightgbm", "catboost") if studies]
+    return _ticket(
+        "lesson",
+        f"treetrial.lessons.{lesson}",
+        *libraries,
+        lesson=lesson,
+        tiny=plan.tiny_lessons,
+        data=list(map(file_digest, studies)),
+        shap=version("lightgbm"),
+    )
+
+
+def course(plan: Plan) -> Ticket:
+    return _ticket("course", *(f"treetrial.lessons.{name}" for name in LESSONS))
+
+
 def reproduce(plan: Plan) -> Ticket:
     return _ticket("reproduce", studies=[str(file) for file in plan.files.values()])
 
 
 def issue(make: Callable[..., Ticket], plan: Plan, wildcards: dict[str, str], write: bool) -> str:
     """The path of a job's ticket, brought up to date if `write`."""
-    parts = [wildcards.get(key, "").strip("/") for key in ("study", "view", "model")]
+    parts = [wildcards.get(key, "").strip("/") for key in ("study", "view", "model", "lesson")]
     path = FOLDER.joinpath(*parts, f"{make.__name__}.json")
     text = json.dumps(make(plan, **wildcards), indent=2) + "\n"
     if write and not (path.exists() and path.read_text() == text):

@@ -40,19 +40,26 @@ class Section:
     folded: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
-def plot(title: str, caption: str, draw: Callable[[Any], object], height: float = 3.3) -> Plot:
+def svg(name: str, draw: Callable[[Any], object], size: tuple[float, float]) -> str:
+    """The same drawing gives the same bytes. `draw` is handed the figure."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    with matplotlib.rc_context(STYLE | {"svg.hashsalt": title}), warnings.catch_warnings():
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure((4.8, height), layout="constrained")
-        draw(figure.subplots())
-        figure.savefig(
-            text := io.StringIO(),
-            format="svg",
-            metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]),
-        )
-    svg = text.getvalue()
+        draw(figure := Figure(size, layout="constrained"))
+        blank = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        figure.savefig(text := io.StringIO(), format="svg", metadata=blank)
+    return text.getvalue()
+
+
+def inline(text: str) -> str:
     # Plots share a page, where the names of their groups would collide.
-    return Plot(title, caption, re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+    return re.sub(r'<g id="[^"]*"', "<g", text[text.index("<svg") :])
+
+
+def plot(title: str, caption: str, draw: Callable[[Any], object], height: float = 3.3) -> Plot:
+    """`draw` is handed the axes."""
+    return Plot(
+        title, caption, inline(svg(title, lambda figure: draw(figure.subplots()), (4.8, height)))
+    )

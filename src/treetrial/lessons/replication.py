@@ -1,0 +1,89 @@
+"""The article's experiment, a hundred times over
+
+The article compares XGBoost, LightGBM and CatBoost on one draw of each dataset, and warns that one
+draw cannot rank them. Here its settings meet fresh draws: new merchants and items, new rows and new
+errors. Each order that its own draw shows becomes a claim about the others.
+"""
+
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from treetrial.experiments.training import train_model
+from treetrial.lessons.course import Claims, Found, Points
+from treetrial.lessons.samples import Draw
+from treetrial.metrics import all_metrics
+from treetrial.models.base import Setup
+from treetrial.panels.building import build
+from treetrial.pipeline.home import STUDIES
+from treetrial.study import TrainingSettings
+from treetrial.study_file import load_study
+from treetrial.tables.checks import Checks
+from treetrial.tables.generators import GENERATORS
+
+SEEDS, PUBLISHED_SEED, FIRST_FRESH_SEED = 100, 42, 1000
+LIBRARIES = "xgboost", "lightgbm", "catboost"
+FRAUD, SALES, HARM = "fraud: precision", "sales: MAE", "contamination: harm"
+WINS, GAPS = "How often each library wins", "By how much"
+PANELS = {WINS: ("", "share of draws"), GAPS: ("", "lead over the three's mean, in %")}
+
+
+@cache
+def leads(seed: int) -> dict[str, np.ndarray]:
+    """In each contest, each library's lead over the mean, in percent. Harm is in percent of clean MAE."""
+    found = {}
+    for name, metric in ("fraud", "average_precision"), ("sales", "mae"):
+        study, table = load_study(STUDIES / f"{name}.yaml"), GENERATORS[name](seed)[0]
+        kinds = dict.fromkeys(table.select_dtypes("number"), float) | dict.fromkeys(
+            table.select_dtypes("str"), "category"
+        )
+        table = table.astype(kinds | {study.time: "datetime64[us]"} if study.time else kinds).drop(
+            columns=study.id
+        )
+        dataset = build(
+            table
+            if study.time
+            else table.assign(y=table["y"].astype(int).astype(str).astype("category")),
+            study,
+            Checks(name),
+        )
+        spoilt = study.contamination and study.contamination.model_copy(update={"seed": seed + 100})
+        for library in LIBRARIES:
+            setup = Setup(library, dataset.n_classes, study.seed, params=study.params_of(library))
+            predictions = train_model(dataset, setup, TrainingSettings(contamination=spoilt))[0]
+            for condition, rows in predictions.query("split == 'test'").groupby("condition"):
+                predicted = rows.get("prediction", rows.filter(like="probability")).to_numpy()
+                found[name, condition, library] = all_metrics(rows["target"].to_numpy(), predicted)[
+                    metric
+                ]
+    fraud, clean, dirty = (
+        np.array([found[*key, each] for each in LIBRARIES])
+        for key in (("fraud", "base"), ("sales", "base"), ("sales", "contaminated"))
+    )
+    merits = {FRAUD: fraud / fraud.mean(), SALES: -clean / clean.mean(), HARM: -dirty / clean}
+    return {contest: 100 * (each - each.mean()) for contest, each in merits.items()}
+
+
+def measure(draw: Draw) -> Points:
+    for contest, lead in leads(FIRST_FRESH_SEED + draw.seed).items():
+        for library, own in zip(LIBRARIES, lead, strict=True):
+            yield WINS, library, contest, own == lead.max()
+            yield GAPS, library, contest, own
+
+
+def claims(found: Found) -> Claims:
+    published = leads(PUBLISHED_SEED)
+    for contest, words in (FRAUD, "average precision on fraud"), (SALES, "MAE on sales"):
+        for first, second in pairwise(np.take(LIBRARIES, np.argsort(-published[contest]))):
+            yield (
+                f"{first} beats {second} in {words}",
+                "its lead, in %",
+                found(GAPS, first, contest) - found(GAPS, second, contest),
+            )
+    for other in LIBRARIES[:2]:
+        yield (
+            f"Contamination hurts catboost less than {other}",
+            "the difference, in % of clean MAE",
+            found(GAPS, "catboost", HARM) - found(GAPS, other, HARM),
+        )

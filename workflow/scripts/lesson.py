@@ -1,0 +1,12 @@
+from treetrial.files import write_csv, write_text
+from treetrial.lessons.course import Lesson
+from treetrial.lessons.figures import figure
+from treetrial.pipeline.job import Job
+
+
+def main(job: Job) -> None:
+    lesson = Lesson(job.ticket["lesson"])
+    table = lesson.run(job.ticket["tiny"], job.threads)
+    write_csv(table, job.output("table"))
+    write_csv(lesson.verdicts(table), job.output("verdicts"))
+    write_text(figure(lesson, table), job.output("figure"))
