@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run setup test lint reproduce lock
+.PHONY: run setup test lint reproduce slurm lock
 
 run: setup
 	$(BIN)/snakemake --cores $(CORES)
@@ -28,6 +28,11 @@ lint: setup
 
 reproduce: setup
 	$(BIN)/snakemake --cores 2 reproduce
+
+# Needs Slurm's daemons; tests/slurm.py says which.
+slurm: setup
+	$(BIN)/pip install --quiet --editable '.[slurm]'
+	$(BIN)/python tests/slurm.py
 
 # Needs uv. The lock holds names, versions and hashes, and no addresses.
 lock:

@@ -7,3 +7,5 @@ nolock: true
 rerun-incomplete: true
 # A run does not exit until one such timespan after its last job. ("ms" reads as minutes.)
 max-jobs-per-timespan: 100/0s
+# One study's bad input does not hold up the others.
+keep-going: true

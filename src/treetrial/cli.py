@@ -4,12 +4,13 @@ import argparse
 import json
 import sys
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 
 from treetrial import commands
 from treetrial.catalog import TASKS
 from treetrial.errors import InputError
-from treetrial.pipeline.home import SNAKEFILE
+from treetrial.pipeline.home import PROFILES, SNAKEFILE
 
 STUDY_SUFFIXES = (".yaml", ".yml")
 
@@ -99,6 +100,10 @@ def _run(directory: str, cores: str, arguments: list[str]) -> None:
     studies, passed = split_arguments(arguments)
     if not any(argument.startswith("-") for argument in passed):
         show_only_progress()
+    passed = [
+        str(PROFILES / word) if (before, word) == ("--profile", "slurm") else word
+        for before, word in pairwise(["", *passed])
+    ]
     if studies:
         if "--config" not in passed:
             passed.append("--config")

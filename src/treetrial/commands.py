@@ -54,17 +54,13 @@ def predict(options: argparse.Namespace) -> None:
             raise InputError(f"{path} is also another file of this command; choose another name")
         sources.add(path.resolve())
     folder = options.directory / "results" / options.study.stem / "models"
-    threads, decisions = (
-        options.cores or os.cpu_count() or 1,
-        (bool(options.queue), bool(options.orders)),
-    )
+    given = {
+        key: getattr(options, key) for key in ("model", "reasons", "history", "queue", "orders")
+    }
     asked = predicting.Request(
-        options.new, options.model, threads, options.reasons, options.history, *decisions
+        options.new, options.output, threads=options.cores or os.cpu_count() or 1, **given
     )
-    outcome = predicting.predict(study, folder, asked)
-    write_csv(outcome.predictions, options.output)
-    for name, table in outcome.files.items():
-        write_csv(table, getattr(options, name))
+    done, notes = predicting.predict(study, folder, asked)
     if options.checks:
-        write_csv(outcome.notes, options.checks)
-    print(console.describe(outcome, options.output))
+        write_csv(notes, options.checks)
+    print(console.describe(done, notes))

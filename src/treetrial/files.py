@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-LONG_TABLE = 100_000
+LONG_TABLE = 20_000
+# Each column is freed as it is converted, so the table is never held twice.
+SPARING = {"split_blocks": True, "self_destruct": True}
 FORMULA = r"\s*[=+@\t\r]|\s*-[\d.]*[^\d.]"
 
 
@@ -21,12 +22,17 @@ FORMULA = r"\s*[=+@\t\r]|\s*-[\d.]*[^\d.]"
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name that becomes `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    draft = path.with_name(f".draft.{path.name}")
+    _remove(draft)  # of a run that was killed
     try:
         yield draft
         draft.replace(path)
     finally:
-        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def write_text(text: str, path: Path) -> None:
@@ -43,6 +49,20 @@ def read_json(path: Path) -> Any:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
+    with appending_csv(path) as append:
+        append(table)
+
+
+@contextmanager
+def appending_csv(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """A function that adds a table's rows to the file."""
+    with replacing(path) as draft:
+        yield lambda table: _for_csv(table).to_csv(
+            draft, mode="a", header=not draft.exists(), index=False, lineterminator="\n"
+        )
+
+
+def _for_csv(table: pd.DataFrame) -> pd.DataFrame:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = table.copy(deep=False)
     for name in table.select_dtypes(["str", "category"]):
@@ -51,8 +71,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     for name in safe.select_dtypes(float) if len(safe) > LONG_TABLE else ():
         # Arrow prints the same digits several times as fast.
         safe[name] = safe[name].astype("float64[pyarrow]").astype("large_string[pyarrow]")
-    with replacing(path) as draft:
-        safe.to_csv(draft, index=False, lineterminator="\n")
+    return safe
 
 
 def _as_plain_text(cells: pd.Series) -> pd.Series:
@@ -68,13 +87,25 @@ def write_parquet(table: pd.DataFrame, about: dict[str, Any], path: Path) -> Non
     described = table.copy(deep=False)
     described.attrs = about
     with replacing(path) as draft:
-        described.to_parquet(draft)
+        described.to_parquet(
+            draft,
+            index=True,
+            row_group_size=1 << 18,
+            use_dictionary=list(described.select_dtypes(exclude=float)),
+        )
 
 
-def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+def read_parquet(path: Path, **selection: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
     import pandas as pd
 
-    table = pd.read_parquet(path)
+    table = pd.read_parquet(path, to_pandas_kwargs=SPARING, **selection)
     # pandas would copy the attributes in every later operation.
     about, table.attrs = table.attrs, {}
     return table, about
+
+
+def read_about(path: Path) -> dict[str, Any]:
+    """What `write_parquet` stored in the metadata, without reading the rows."""
+    import pyarrow.parquet
+
+    return json.loads(pyarrow.parquet.read_schema(path).metadata.get(b"PANDAS_ATTRS", "{}"))

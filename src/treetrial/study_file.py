@@ -1,21 +1,25 @@
 """Reading a study from its YAML file."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from treetrial.errors import InputError
 from treetrial.study import Study
+
+MOST_BYTES, DEEPEST, MOST_VALUES = 500_000, 10, 50_000
 
 
 def load_study(path: Path) -> Study:
     """The study in `path`, with its data file resolved against the study's own folder."""
     try:
         # Every scalar stays text until its key gives it a type, so `yes` and `007` survive.
-        given = YAML(typ="base").load(path.read_bytes())
+        given = YAML(typ="base").load(_within_limits(path))
     except OSError as error:
         raise InputError(f"{path}: cannot read the study: {error.strerror}") from None
     except YAMLError as error:
@@ -30,6 +34,33 @@ def load_study(path: Path) -> Study:
         data = (path.parent / Path(study.data).expanduser()).resolve()
         return study.model_copy(update={"data": str(data)})
     return study
+
+
+def _within_limits(path: Path) -> bytes:
+    with path.open("rb") as file:
+        if len(text := file.read(MOST_BYTES + 1)) > MOST_BYTES:
+            raise InputError(
+                f"{path}: a study may be at most {MOST_BYTES:,} bytes. Is this a data file?"
+            )
+    # An alias counts as all that it stands for, or a few lines could stand for billions of values.
+    sizes: dict[str, float] = {}
+    opened: list[tuple[str, float]] = []
+    values = 0.0
+    for event in YAML(typ="base").parse(text):
+        values += sizes.get(event.anchor, math.inf) if isinstance(event, AliasEvent) else 1
+        if isinstance(event, CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        elif isinstance(event, ScalarEvent):
+            sizes[event.anchor] = 1
+        if len(opened) > DEEPEST or values > MOST_VALUES:
+            raise InputError(
+                f"{path}: line {event.start_mark.line + 1}: a study may nest {DEEPEST} deep, and "
+                f"hold {MOST_VALUES:,} values"
+            )
+    return text
 
 
 def _without_blanks(given: dict[str, Any]) -> dict[str, Any]:

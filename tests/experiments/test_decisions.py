@@ -17,7 +17,7 @@ from treetrial.experiments.calibration import calibrate
 from treetrial.experiments.decisions import Decider
 from treetrial.experiments.predictions import Scored
 from treetrial.experiments.resampling import Resamples
-from treetrial.experiments.rules import Cases, Rule, capacity_threshold
+from treetrial.experiments.rules import Rule, capacity_threshold
 from treetrial.experiments.stakes import Stakes
 from treetrial.metrics import all_metrics
 from treetrial.study import DecisionSettings
@@ -138,8 +138,9 @@ def test_the_capacity_curve_shares_out_a_tie():
 
 
 def test_the_expected_volume_is_beta_binomial():
-    cases = Cases(*[np.zeros(700)] * 3)
-    assert Rule(0.5, seen=(30, 500)).volume(cases) == betabinom.interval(0.95, 700, 30.5, 470.5)
+    assert Rule(0.5, seen=(30, 500)).volume(np.array([300, 400])) == betabinom.interval(
+        0.95, 700, 30.5, 470.5
+    )
 
 
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])

@@ -9,7 +9,7 @@ from helpers import claims_table, dataset_of, read
 from treetrial.errors import InputError
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks, LenientChecks
-from treetrial.tables.columns import read_new_table, read_table
+from treetrial.tables.columns import read_new_tables, read_table
 
 TABLE = claims_table(60)
 CLEAN = TABLE.to_csv(index=False)
@@ -167,7 +167,9 @@ def test_a_new_file_is_read_as_training_was(tmp_path):
     def read_new(rows):
         path.write_text("mass,day\n" + rows)
         checks = LenientChecks("b")
-        return read_new_table(path, ["mass", "day"], [], study, schema, checks), checks.unusable
+        return next(
+            read_new_tables(path, ["mass", "day"], [], study, schema, checks)
+        ), checks.unusable
 
     table, unusable = read_new("3 kg,03/04/2025\n0,TBD\n5 lb,TBD\n")
     assert (table["mass"][2], table["mass"][3], table["day"][2].month) == (3, 0, 3)

@@ -37,9 +37,10 @@ def test_every_lesson_runs_and_reruns_alone_to_the_same_bytes(project):
 )
 def test_a_verdict_follows_the_interval_over_seeds(lead, verdict):
     rows = [
-        (seed, "Ordered boosting's lead", "ordered", x, own * (x == "300"))
+        (seed, "Ordered boosting's lead", name, x, own * (x == "300"))
         for seed, own in enumerate(lead)
-        for x in ("300", "10000")
+        for x in ("300", "3000")
+        for name in ("OrderedGBDT", "CatBoost")
     ]
     found = (
         Lesson("prediction_shift")

@@ -10,6 +10,7 @@ from helpers import PANEL, ROOT, Project, claims_table, panel
 from treetrial.cli import main
 from treetrial.serving.monitoring import is_watched
 from treetrial.study import FeatureSettings
+from treetrial.tables import delimited
 
 NEW = claims_table(300, seed=5)
 MODELS = ["xgboost", "lightgbm", "catboost", "sklearn_forest", "hist_gbdt", "c45"]
@@ -105,6 +106,35 @@ def test_drift_and_error_call_for_retraining(score):
     said = score(NEW.assign(outcome=NEW["outcome"].where(NEW["channel"] != "phone", "fraud")))[1]
     assert "channel = phone" in said.splitlines()[-1]
     assert "channel = web" not in said.splitlines()[-1]
+
+
+def test_a_file_read_in_pieces_gives_what_it_gives_whole(claims, predict, tmp_path, monkeypatch):
+    shutil.copytree(claims.folder, copy := tmp_path / "copy")
+    manifest = copy / "results/claims/models/manifest.json"
+    manifest.write_text(manifest.read_text().replace('"most": null', '"most": 17'))
+    table = NEW.astype({"amount": str})
+    table.loc[[3, 250], "amount"], table.loc[[5, 280], "channel"] = "lots", "post"
+    table.loc[290, "claim"] = table["claim"][1]
+    lines = table.to_csv(index=False).splitlines()
+    text = "\n".join(["Claims", *lines[:100], "", ",,", *lines[100:], "Total,,9,,,"])
+
+    def everything():
+        output, said = predict(
+            copy / "claims.yaml", text, "--queue", str(tmp_path / "q.csv"), "--model", "hist_gbdt"
+        )
+        return (
+            output,
+            pd.read_csv(tmp_path / "q.csv"),
+            [line.partition(" (at")[0] for line in sorted(said.splitlines())],
+        )
+
+    whole = everything()
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 300)
+    pieces = everything()
+    assert 10 < whole[0]["alert"].sum() == len(whole[1]) <= 17
+    assert whole[0].equals(pieces[0])
+    assert whole[1].equals(pieces[1])
+    assert whole[2] == pieces[2]
 
 
 def test_reasons(score):

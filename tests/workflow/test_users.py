@@ -47,8 +47,8 @@ def test_several_tasks_with_awkward_names(project):
     )
     project.write("渠道 a.yaml", f"{shared}task: classification\ntarget: channel\nweighting: true")
     project.write("age.yaml", f"{shared}task: regression\ntarget: age")
-    project.run("渠道 a.yaml", "age.yaml", "--directory", "out {dir}")
-    results = project.folder / "out {dir}/results"
+    project.run("渠道 a.yaml", "age.yaml", "--directory", folder := "结果 {dir} 'a' \"b\"")
+    results = project.folder / folder / "results"
     conditions = pd.read_csv(results / "渠道 a/metrics.csv")["condition"].unique()
     assert list(conditions) == ["base", "weighted", "contaminated"]
     assert set(pd.read_csv(results / "age/metrics.csv")["metric"]) == {
@@ -74,7 +74,11 @@ def test_an_installed_package_runs_in_an_empty_folder(project, tmp_path_factory,
         pytest.skip("not a git clone")
     assert project.command(*pip, "install", *alone, "--target", site, package).returncode == 0
     project.env["PYTHONPATH"] = str(site)
+    project.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    installed = {file: file.stat().st_mtime_ns for file in site.rglob("*")}
     ended = project.command(site / "bin/treetrial", "run", "article")
     assert ended.returncode == 0, ended.stderr
     assert str(site / "treetrial/bundle") in ended.stderr
     assert (project.results / "article/sales/summary.md").exists()
+    # So an install may be read-only.
+    assert installed == {file: file.stat().st_mtime_ns for file in site.rglob("*")}

@@ -7,6 +7,8 @@ rule work_hand_examples:
         figures="results/hand/figures.json",
     log:
         "results/logs/hand.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 
@@ -19,6 +21,8 @@ rule compare_with_libraries:
         parity="results/parity.csv",
     log:
         "results/logs/parity.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 
@@ -34,6 +38,8 @@ rule check_claims:
         headline="results/logs/claims_headline.txt",
     log:
         "results/logs/claims.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 

@@ -2,11 +2,16 @@ import re
 
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.lessons import NAMES as LESSONS
-from treetrial.pipeline import tickets
+from treetrial.pipeline import sizing, tickets
 from treetrial.pipeline.run import Run
 
 this_run = Run(workflow, config)
 plan = this_run.plan
+
+
+onsuccess:
+    this_run.finish()
+
 
 # Two rules make each of these, so neither rule can stand for the file.
 PREDICTIONS = "results/{study}/predictions/{model}.parquet"
@@ -84,8 +89,12 @@ def notes_in_view(wildcards):
     return expand([rules.build_features.output.checks, *alarms], study=wildcards.study) + losses
 
 
-def training_threads(wildcards):
-    return plan.threads(wildcards.study)
+def threads_for_data(wildcards):
+    return sizing.threads(plan.studies[wildcards.study])
+
+
+def memory_for_data(wildcards):
+    return sizing.memory_mb(plan.studies[wildcards.study])
 
 
 def lesson_threads(wildcards):

@@ -10,6 +10,8 @@ rule generate_data:
         "results/{study}/logs/generate.log",
     wildcard_constraints:
         study=any_of(plan.generated),
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -23,6 +25,8 @@ rule type_table:
         table="results/{study}/work/table.parquet",
     log:
         "results/{study}/logs/table.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 

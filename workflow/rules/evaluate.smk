@@ -22,6 +22,8 @@ rule evaluate_study:
         checks="results/{view}{study}/checks.csv",
     log:
         "results/{view}{study}/logs/evaluate.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -36,6 +38,8 @@ rule explain_model:
         importances="results/{study}/work/importances/{model}.parquet",
     log:
         "results/{study}/logs/explain_{model}.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -63,9 +67,12 @@ rule gather_details:
         audit="results/{study}/audit.csv",
         audit_effects="results/{study}/audit_effects.csv",
         stockouts="results/{study}/stockouts.csv",
+        failures="results/{study}/work/failures.csv",
         costs="results/{study}/timings/costs.csv",
     log:
         "results/{study}/logs/details.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -85,6 +92,8 @@ rule save_predictor:
         history="results/{study}/models/history.parquet",
     log:
         "results/{study}/logs/predictor.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 

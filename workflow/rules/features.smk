@@ -9,6 +9,8 @@ rule build_features:
         checks="results/{study}/work/checks.json",
     log:
         "results/{study}/logs/features.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -22,6 +24,8 @@ rule find_leaks:
         alarms="results/{study}/work/alarms.json",
     log:
         "results/{study}/logs/leaks.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -37,6 +41,8 @@ rule read_losses:
         checks="results/{study}/work/losses.json",
     log:
         "results/{study}/logs/losses.log",
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 

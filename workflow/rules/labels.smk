@@ -7,7 +7,9 @@ rule sweep_labels:
         sweep="results/{study}/work/sweeps/{model}.parquet",
     log:
         "results/{study}/logs/sweep_{model}.log",
-    threads: training_threads
+    threads: threads_for_data
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log, threads)
 
@@ -23,7 +25,9 @@ rule audit_labels:
         audit_effects="results/{study}/work/audit_effects.parquet",
     log:
         "results/{study}/logs/audit.log",
-    threads: training_threads
+    threads: threads_for_data
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log, threads)
 
@@ -37,6 +41,8 @@ rule compare_stockouts:
         stockouts="results/{study}/work/stockouts.parquet",
     log:
         "results/{study}/logs/stockouts.log",
-    threads: training_threads
+    threads: threads_for_data
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log, threads)

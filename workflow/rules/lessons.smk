@@ -11,6 +11,8 @@ rule run_lesson:
     wildcard_constraints:
         lesson=any_of(LESSONS),
     threads: lesson_threads
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log, threads)
 
@@ -25,6 +27,8 @@ rule write_course:
         page="results/lessons/index.html",
     log:
         "results/lessons/logs/course.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 

@@ -8,6 +8,8 @@ rule write_summary:
         headline="results/{view}{study}/work/headline.txt",
     log:
         "results/{view}{study}/logs/summary.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 
@@ -22,6 +24,8 @@ rule write_manifest:
         manifest="results/{study}/manifest.json",
     log:
         "results/{study}/logs/manifest.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 
@@ -37,6 +41,8 @@ rule write_page:
         page="results/{study}/report.html",
     log:
         "results/{study}/logs/page.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 
@@ -51,6 +57,8 @@ rule write_index:
         index="results/index.html",
     log:
         "results/logs/index.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
 

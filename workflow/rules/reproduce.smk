@@ -5,6 +5,8 @@ rule reproduce:
     log:
         "results/logs/reproduce.log",
     threads: 2
+    resources:
+        mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
         print(Path(str(log)).read_text().splitlines()[-2])

@@ -7,7 +7,9 @@ rule tune_model:
         trials="results/{study}/trials/{model}.json",
     log:
         "results/{study}/logs/tune_{model}.log",
-    threads: training_threads
+    threads: threads_for_data
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log, threads)
 
@@ -26,7 +28,9 @@ rule train_model:
         "results/{study}/logs/train_{model}.log",
     wildcard_constraints:
         model=any_of(name for name in MODELS if name not in ENSEMBLES),
-    threads: training_threads
+    threads: threads_for_data
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log, threads)
 
@@ -44,6 +48,8 @@ rule combine_models:
         "results/{study}/logs/combine_{model}.log",
     wildcard_constraints:
         model=any_of(ENSEMBLES),
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log)
 
@@ -60,6 +66,8 @@ rule refit_winner:
     log:
         "results/{study}/logs/refit.log",
     threads: 16
+    resources:
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log, threads)
 

@@ -7,7 +7,9 @@ from treetrial.tables.dataset import Dataset
 
 def main(job: Job) -> None:
     predictions, record, model = combine(
-        job.ticket["model"], job.input_list("members"), Dataset.load(job.input("dataset"))
+        job.ticket["model"],
+        job.input_list("members"),
+        Dataset.load(job.input("dataset"), features=False),
     )
     with saving(job.output("model"), job.input("dataset")) as folder:
         model.save(folder)

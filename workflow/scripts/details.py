@@ -3,7 +3,7 @@ import pandas as pd
 from treetrial.experiments.combining import correlations_table, settings_table, weights_table
 from treetrial.experiments.costs import costs_table
 from treetrial.experiments.curves import confusion_table, curves_table
-from treetrial.experiments.predictions import load_predictions
+from treetrial.experiments.predictions import failures_in, load_predictions
 from treetrial.files import read_json, read_parquet, write_csv
 from treetrial.pipeline.job import Job
 from treetrial.tables.dataset import Dataset
@@ -11,7 +11,7 @@ from treetrial.tables.dataset import Dataset
 
 def main(job: Job) -> None:
     dataset, scored = (
-        Dataset.load(job.input("dataset")),
+        Dataset.load(job.input("dataset"), features=False),
         list(load_predictions(job.input_list("predictions"))),
     )
     times = dataset.rows("test").references["time"] if dataset.is_panel else None
@@ -22,7 +22,13 @@ def main(job: Job) -> None:
     write_csv(correlations_table(scored), job.output("correlations"))
     write_csv(settings_table(scored), job.output("settings"))
     # A table that the study does not ask for is written empty, so that no earlier one lingers.
-    for name in "importances", "sweep", "audit", "audit_effects", "stockouts":
-        parts = [read_parquet(path)[0] for path in job.input_list(name)]
+    optional = {
+        name: job.input_list(name)
+        for name in ("importances", "sweep", "audit", "audit_effects", "stockouts")
+    }
+    for name, paths in optional.items():
+        parts = [read_parquet(path)[0] for path in paths if not failures_in([path])]
         write_csv(pd.concat(parts or [pd.DataFrame(columns=["model"])]), job.output(name))
+    failures = failures_in(path for paths in optional.values() for path in paths)
+    write_csv(pd.DataFrame(failures, columns=["message"]).drop_duplicates(), job.output("failures"))
     write_csv(costs_table(costs, weights_table(scored)), job.output("costs"))

@@ -4,7 +4,7 @@ from treetrial.experiments.decisions import Decider
 from treetrial.experiments.overview import checks_table, splits_table
 from treetrial.experiments.planning import planning_tables
 from treetrial.experiments.portfolio import fold_count
-from treetrial.experiments.predictions import EVERY_SPLIT, load_predictions
+from treetrial.experiments.predictions import EVERY_SPLIT, failures_in, load_predictions
 from treetrial.experiments.resampling import resample_test_rows
 from treetrial.experiments.scoring import score_models
 from treetrial.experiments.segments import (
@@ -25,7 +25,10 @@ def main(job: Job) -> None:
         DecisionSettings(**job.ticket["settings"]),
         FeatureSettings(**job.ticket["roles"]),
     )
-    dataset, (table, _) = Dataset.load(job.input("dataset")), read_parquet(job.input("table"))
+    dataset, (table, _) = (
+        Dataset.load(job.input("dataset"), features=False),
+        read_parquet(job.input("table")),
+    )
     scored = list(load_predictions(job.input_list("predictions"), EVERY_SPLIT))
     losses = next((read_parquet(path)[0]["loss"] for path in job.input_list("losses")), None)
     test, resamples = (
@@ -34,6 +37,7 @@ def main(job: Job) -> None:
     )
     segments = find_segments(test, chosen_segments(study, dataset, table), dataset.features)
     notes = [note for path in job.input_list("notes") for note in read_json(path)]
+    notes += failures_in(job.input_list("predictions"))
     tables = Decider.of(decide, dataset, losses).tables(scored, resamples)
     planning, rounds = (
         PlanningSettings(**job.ticket["planning"]),

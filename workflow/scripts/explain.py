@@ -6,6 +6,9 @@ from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    model, dataset = load_model(job.input("model")), Dataset.load(job.input("dataset"))
+    model, dataset = (
+        load_model(job.input("model")),
+        Dataset.load(job.input("dataset"), splits=("test",)),
+    )
     table = importances_table(job.ticket["model"], model, dataset, job.ticket["seed"])
     write_parquet(table, {}, job.output("importances"))

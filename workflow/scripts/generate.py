@@ -1,18 +1,15 @@
-import hashlib
-
 import pandas as pd
 
-from treetrial.files import write_parquet, write_text
+from treetrial.digests import file_digest
+from treetrial.files import replacing, write_parquet, write_text
 from treetrial.pipeline.job import Job
 from treetrial.sections import Generated
-from treetrial.tables.generators import GENERATORS, as_published
+from treetrial.tables.generators import write_generated
 
 
 def main(job: Job) -> None:
-    settings = Generated(**job.ticket["settings"])
-    table, truth = GENERATORS[settings.generator](**settings.options)
-    text = as_published(table)
-    write_text(hashlib.sha256(text.encode()).hexdigest(), job.output("receipt"))
-    write_text(text, job.output("csv"))
+    with replacing(job.output("csv")) as draft:
+        truth = write_generated(Generated(**job.ticket["settings"]), draft)
+        write_text(file_digest(draft), job.output("receipt"))
     # Indexed like the table once it is read back: the header is row 1.
-    write_parquet(pd.DataFrame({"y": truth}, table.index + 2), {}, job.output("truth"))
+    write_parquet(pd.DataFrame({"y": truth}, range(2, len(truth) + 2)), {}, job.output("truth"))

@@ -7,6 +7,7 @@ from treetrial.tables.dataset import Dataset
 
 def main(job: Job) -> None:
     alarms = find_leaks(
-        Dataset.load(job.input("dataset")), FeatureSettings(**job.ticket["settings"])
+        Dataset.load(job.input("dataset"), splits=("train", "valid", "test")),
+        FeatureSettings(**job.ticket["settings"]),
     )
     write_json(alarms, job.output("alarms"))

@@ -16,7 +16,9 @@ def main(job: Job) -> None:
     losses, schema = read_number_column(
         Path(file), job.ticket["column"], study, known, Checks(file)
     )
-    usual = usual_loss(losses, Dataset.load(job.input("dataset")), checks := Checks(file))
+    usual = usual_loss(
+        losses, Dataset.load(job.input("dataset"), features=False), checks := Checks(file)
+    )
     table = complete_losses(losses, usual, checks).to_frame("loss")
     write_parquet(table, {"usual": usual, "schema": asdict(schema)}, job.output("losses"))
     write_json(checks.notes, job.output("checks"))

@@ -1,3 +1,4 @@
+from treetrial.errors import InputError
 from treetrial.experiments.costs import metered, serving_costs
 from treetrial.experiments.portfolio import fold_count, setup_for
 from treetrial.experiments.training import train_model
@@ -12,7 +13,9 @@ def main(job: Job) -> None:
     dataset, study = Dataset.load(job.input("dataset")), TrainingSettings(**job.ticket["settings"])
     name, params = job.ticket["model"], job.ticket["params"]
     for trials in job.input_list("trials"):
-        params |= min(read_json(trials), key=lambda trial: trial["loss"])["params"]
+        if "failure" in (found := read_json(trials)):
+            raise InputError("it was not tuned")
+        params |= min(found, key=lambda trial: trial["loss"])["params"]
     setup, costs = setup_for(dataset, name, params, study.seed, job.threads), dict[str, float]()
     make_model(setup)  # Importing its library is no part of a model's cost.
     with metered(costs):

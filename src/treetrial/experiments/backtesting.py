@@ -1,6 +1,7 @@
 """Rolling-origin backtests. A round's model knows nothing after the round's first origin."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,8 @@ def backtest(
     dataset: Dataset, setup: Setup, train: Rows, count: int, how: Backtest
 ) -> tuple[Model, dict[str, tuple[Rows, Floats]]]:
     """The model for the test rows, and the forecasts of the rounds before those."""
-    history, oof = train.followed_by(dataset.rows("later")), dataset.rows("oof")
+    history, oof = dataset.labelled(), dataset.rows("oof")
+    history = replace(history, target=np.append(train.target, history.target[len(train.target) :]))
     rounds = rounds_of(dataset, count, how)
     windows = [*map(oof.take, rounds), dataset.rows("valid"), dataset.rows("test")]
     origins = [each.references["origin"].min() for each in windows]
@@ -61,7 +63,7 @@ def backtest(
         )(threads)
         for origin, own in zip(origins, trees, strict=True)
     ]
-    *earlier, final = fit_all(tasks, setup.threads)
+    *earlier, final = fit_all(tasks, setup.threads, history)
     if pilot:
         final.chosen, final.curve = {"rounds": round(trees[-1] or 0)}, pilot.curve
     *before, valid = (model.predict(rows) for model, rows in zip(earlier, windows, strict=False))

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from treetrial.catalog import MODELS
+from treetrial.errors import InputError
 from treetrial.experiments.predictions import (
     EVERY_SPLIT,
     Scored,
+    failures_in,
     in_base,
     load_predictions,
     with_predictions,
@@ -28,7 +30,9 @@ def combine(
     parts: dict[tuple[str, str], list[Scored]] = {}
     for each in load_predictions(paths, EVERY_SPLIT):
         parts.setdefault((each.condition, each.split), []).append(each)
-    layout, _ = read_parquet(paths[0])
+    if not parts:
+        raise InputError("none of its members could be trained")
+    layout, _ = read_parquet(next(path for path in paths if not failures_in([path])))
     # One intercept and free weights suit a table, but not series of many sizes.
     favoured = name == ("blend" if dataset.is_panel else "stack")
     tables, record, models = [], {}, {}

@@ -123,7 +123,7 @@ class Decider:
         return (
             math.inf if threshold == NEVER else round(float(threshold), 300),
             *outcomes(positive, alert),
-            *(rule.volume(cases) if test else (None, None)),
+            *(rule.volume(np.unique(cases.days, return_counts=True)[1]) if test else (None, None)),
             *saving,
             "" if alert.any() else rule.why_silent(cases),
         )

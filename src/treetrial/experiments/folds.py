@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Flags, Floats, Ints
 from treetrial.catalog import MODELS
 from treetrial.errors import InputError
 from treetrial.experiments.conditions import balanced
+from treetrial.experiments.portfolio import MOST_CELLS, thinned
 from treetrial.models.base import COUNT_LOSSES, Model, Setup, make_model
 from treetrial.models.forecaster import Forecaster
 from treetrial.models.mixtures import Committee
@@ -19,6 +20,8 @@ from treetrial.tables.dataset import Rows
 from treetrial.tables.splits import shares_before
 
 type Fold = tuple[Ints, Ints]  # the positions to fit on, and those held out
+FEWEST_ROWS, MOST_STOPPING, MOST_OUT_OF_FOLD = 5000, 100_000, 200_000
+SIDE_BY_SIDE_CELLS = 20_000_000
 MORE_ROUNDS = 1.15  # for a fit on more rows than the ones that chose the number
 
 
@@ -42,7 +45,13 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
     else:
         block = random_blocks(pool, count, classify, seed)
         masks = [(block != at, block == at) for at in range(count)]
-    folds = []
+    # A sample of the train rows is enough to tune, combine and calibrate on.
+    judged, folds = np.arange(len(links)) >= n_train, []
+    judged |= (
+        stream(seed, "out of fold").random(len(links)) < MOST_OUT_OF_FOLD / n_train
+        if n_train < len(links)
+        else True
+    )
     for fit, held in masks:
         if "matures" in links and "time" in links:
             fit = fit & (links["matures"] <= links["time"][held].min()).to_numpy()
@@ -50,9 +59,9 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
             held = held & ~links["group"].isin(links["group"][fit]).to_numpy()
         if fit.any() and held.any():
             # Libraries cannot predict a class that they never met, so it lends the fold one row.
-            absent = np.setdiff1d(pool.target, pool.target[fit]) if classify else np.empty(0)
-            lent = np.array([np.argmax(pool.target == each) for each in absent], int)
-            folds.append((np.union1d(np.flatnonzero(fit), lent), np.flatnonzero(held)))
+            absent = _absent_classes(pool.target, fit) if classify else []
+            fit[[np.argmax(pool.target == each) for each in absent]] = True
+            folds.append((np.flatnonzero(fit), np.flatnonzero(held & judged)))
     if not any(held[0] < n_train for _, held in folds):
         raise InputError(
             "the train rows hold too few distinct times or groups to cross-validate. Set 'folds: 1'"
@@ -60,10 +69,15 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
     return folds
 
 
-def fit_all(tasks: Sequence[Callable[[int], Model]], threads: int) -> list[Model]:
-    """Each task is told how many threads it has. Fits side by side use cores best."""
-    with ThreadPoolExecutor(threads) as workers:
-        return list(workers.map(lambda task: task(max(1, threads // len(tasks))), tasks))
+def _absent_classes(labels: Ints, rows: Flags) -> list[int]:
+    return np.flatnonzero((np.bincount(labels) > 0) & (np.bincount(labels, rows) == 0)).tolist()
+
+
+def fit_all(tasks: Sequence[Callable[[int], Model]], threads: int, rows: Rows) -> list[Model]:
+    """Each task is told its threads. Fits side by side use cores best, but each holds its own rows."""
+    at_once = min(len(tasks), threads) if rows.features.size <= SIDE_BY_SIDE_CELLS else 1
+    with ThreadPoolExecutor(at_once) as workers:
+        return list(workers.map(lambda task: task(threads // at_once), tasks))
 
 
 def fitting(
@@ -74,10 +88,16 @@ def fitting(
     def fit(threads: int) -> Model:
         own = replace(setup, threads=threads, seed=(setup.seed + repeat) % 2**31)
         train, stopping = rows()
+        random, classify = stream(own.seed, "resampling"), own.n_classes > 0
+        if own.name in MOST_CELLS:
+            width = train.features.shape[1] * (own.n_classes if own.n_classes > 2 else 1)
+            train = thinned(
+                train, max(MOST_CELLS[own.name] // width, FEWEST_ROWS), classify, random
+            )
+        stopping = thinned(stopping, MOST_STOPPING, classify, random)
         if own.resampling:
             # Here, inside the fold, no copy of a row can land on both sides. The rows that stop
             # the fit are balanced too, as weights would do; those that are scored stay as they are.
-            random = stream(own.seed, "resampling")
             train = balanced(train, own.resampling, random)
             stopping = balanced(stopping, "oversampled", random)
         if own.loss in COUNT_LOSSES and train.target.max() <= 0:
@@ -115,7 +135,7 @@ def cross_validate(setup: Setup, pool: Rows, folds: list[Fold]) -> CrossValidate
         fitting(setup, at, lambda fit=fit, held=held: (pool.take(fit), pool.take(held)))  # type: ignore[misc]
         for at, (fit, held) in enumerate(folds)
     ]
-    models = fit_all(tasks, setup.threads)
+    models = fit_all(tasks, setup.threads, pool)
     held = np.concatenate([rows for _, rows in folds])
     predicted = np.concatenate(
         [m.predict(pool.take(rows)) for m, (_, rows) in zip(models, folds, strict=True)]

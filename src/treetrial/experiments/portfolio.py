@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from treetrial.catalog import MODELS
-from treetrial.models.base import Setup
-from treetrial.tables.dataset import Dataset
+from treetrial.models.base import MOST_ROUNDS, Setup
+from treetrial.tables.dataset import Dataset, Rows
 
 FORECASTING = {
     "learning_rate": 0.01,
@@ -56,6 +56,15 @@ MEMBERS: dict[str, dict[str, Any]] = {
 }
 SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
+# The slower a model, the smaller the sample that it learns from, in rows times columns.
+MOST_CELLS = dict.fromkeys(MEMBERS, 60_000_000) | {
+    "forest": 1_000_000,
+    "catboost_crossed": 2_000_000,
+    "linear": 3_000_000,
+    "best_column": 3_000_000,
+    "ordered_shallow": 8_000_000,
+}
+FEWEST_ROUNDS = 300
 
 
 def cells(dataset: Dataset) -> int:
@@ -74,8 +83,25 @@ def fold_count(dataset: Dataset, asked: int | str | None, name: str) -> int | No
 def setup_for(
     dataset: Dataset, name: str, params: dict[str, Any], seed: int, threads: int
 ) -> Setup:
-    """On a larger table, a member takes longer steps."""
+    """On a larger table, a member takes fewer, longer steps."""
     own, haste = dict(MEMBERS.get(name, {})), max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
     if "learning_rate" in own:
         own["learning_rate"] = min(0.25, round(own["learning_rate"] * haste, 3))
-    return Setup(name, dataset.n_classes, seed, threads, own | params)
+    if name == "hist_deep":
+        own["max_leaves"] = round(own["max_leaves"] * np.clip(haste / 3, 1, 4))
+    rounds = (
+        int(np.clip(MOST_ROUNDS * 2 / haste, FEWEST_ROUNDS, MOST_ROUNDS)) if own else MOST_ROUNDS
+    )
+    return Setup(name, dataset.n_classes, seed, threads, own | params, most_rounds=rounds)
+
+
+def thinned(rows: Rows, most: int, classify: bool, random: np.random.Generator) -> Rows:
+    """At most so many rows, drawn at random, and one of each class."""
+    if len(rows.target) <= most:
+        return rows
+    kept = random.random(len(rows.target)) < most / len(rows.target)
+    if classify:
+        kept[
+            [np.argmax(rows.target == each) for each in np.flatnonzero(np.bincount(rows.target))]
+        ] = True
+    return rows.take(np.flatnonzero(kept))

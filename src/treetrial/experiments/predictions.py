@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
-from treetrial.files import read_parquet
+from treetrial.files import read_about, read_parquet
 from treetrial.tables.dataset import Rows
 
+CONDITIONS = ("base", "weighted", "undersampled", "oversampled", "contaminated")
 EVERY_SPLIT = ("oof", "valid", "test")
 
 
@@ -57,7 +58,12 @@ def for_calibration(splits: dict[str, Scored], in_time: bool) -> Scored:
 
 
 def prediction_table(condition: str, split: str, rows: Rows, predicted: Floats) -> pd.DataFrame:
-    keys = {"condition": condition, "split": split, "row": rows.features.index}
+    codes = np.zeros(len(rows.target), np.int8)
+    keys = {
+        "condition": pd.Categorical.from_codes(codes + CONDITIONS.index(condition), CONDITIONS),
+        "split": pd.Categorical.from_codes(codes + EVERY_SPLIT.index(split), EVERY_SPLIT),
+        "row": rows.features.index,
+    }
     return with_predictions(pd.DataFrame(keys | {"target": rows.target}), predicted)
 
 
@@ -65,6 +71,12 @@ def with_predictions(rows: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
     if predicted.ndim == 1:
         return rows.assign(prediction=predicted)
     return rows.assign(**{f"probability_{each}": column for each, column in enumerate(predicted.T)})
+
+
+def failures_in(paths: Iterable[Path]) -> list[dict[str, str]]:
+    """A note for each of these files that only stands in for a job that failed."""
+    messages = [read_about(path).get("failure") for path in paths]
+    return [{"check": "failure", "column": "", "message": each} for each in messages if each]
 
 
 def load_predictions(

@@ -5,6 +5,7 @@ This is the only step that learns from test labels, and no reported figure comes
 
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,11 @@ import pandas as pd
 
 from treetrial.arrays import Floats, Ints
 from treetrial.experiments.backtesting import known_at
-from treetrial.experiments.folds import fit_all, random_blocks, refitting
+from treetrial.experiments.folds import MOST_OUT_OF_FOLD, fit_all, random_blocks, refitting
 from treetrial.experiments.portfolio import LARGE_CELLS, cells
 from treetrial.experiments.predictions import Scored, in_base, prediction_table
 from treetrial.experiments.scoring import choose_winner
-from treetrial.models.base import Setup, load_model
+from treetrial.models.base import Model, Setup, load_model
 from treetrial.models.mixtures import Average, Committee
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset, Rows
@@ -43,21 +44,16 @@ def refit_winner(
     if study.backtest:
         rows = known_at(rows, rows.references["period"].max(), study.backtest)
     members, halves = list(facts[winner].get("weights", [winner])), _halves(dataset, rows, seed)
-    samples = [rows.take(np.delete(np.arange(len(rows.target)), half)) for half in halves]
-    samples += [rows] * (small if halves else SEEDS if small else 1)
-    tasks = [
-        refitting(
-            Setup(name, dataset.n_classes, seed, params=own["params"]),
-            own.get("rounds"),
-            sample,
-            at,
-        )
-        for name in members
-        for own in [facts[name]]
-        for at, sample in enumerate(samples)
-    ]
-    models = iter(fit_all(tasks, threads))
-    fits = {name: [next(models) for _ in samples] for name in members}
+    omitted = halves + [np.empty(0, int)] * (small if halves else SEEDS if small else 1)
+
+    def fit(name: str, repeat: int, threads: int) -> Model:
+        setup = Setup(name, dataset.n_classes, seed, params=facts[name]["params"])
+        kept = rows.take(np.delete(np.arange(len(rows.target)), omitted[repeat]))
+        return refitting(setup, facts[name].get("rounds"), kept, repeat)(threads)
+
+    tasks = [partial(fit, name, repeat) for name in members for repeat in range(len(omitted))]
+    models = iter(fit_all(tasks, threads, rows))
+    fits = {name: [next(models) for _ in omitted] for name in members}
     for name in members:
         Committee.of(fits[name]).save(folder / name)
     if winner not in members:
@@ -79,5 +75,6 @@ def _halves(dataset: Dataset, rows: Rows, seed: int) -> list[Ints]:
     if not dataset.classes:
         return []
     test = np.flatnonzero(rows.features.index.isin(dataset.rows("test").features.index))
+    test = test[:: -(-len(test) // MOST_OUT_OF_FOLD)]
     block = random_blocks(rows.take(test), 2, True, seed)
     return [test[block == each] for each in np.unique(block)]

@@ -57,6 +57,10 @@ class Results:
         return self.checks[self.checks["check"].str.startswith("leak_")]
 
     @property
+    def failures(self) -> pd.Series:
+        return self.checks["message"][self.checks["check"] == "failure"]
+
+    @property
     def conditions(self) -> list[str]:
         return list(self.metrics["condition"].unique())
 

@@ -1,7 +1,7 @@
 """Rules that say which rows to review. Tied rows alert together or not at all."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Self
 
@@ -26,6 +26,15 @@ class Cases:
     savings: Floats  # expected from a review
     days: Ints
 
+    @classmethod
+    def joined(cls, parts: list["Cases"]) -> "Cases":
+        return cls(
+            *(
+                np.concatenate([np.empty(0, int), *(getattr(each, key.name) for each in parts)])
+                for key in fields(cls)
+            )
+        )
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -42,15 +51,29 @@ class Rule:
     def priority(self, cases: Cases) -> Floats:
         return cases.savings if self.by_saving else cases.scores
 
-    def _batches(self, cases: Cases) -> Ints:
-        return cases.days if self.daily else np.zeros(len(cases.days), int)
+    def _ranked(self, cases: Cases) -> pd.DataFrame:
+        """Each row's batch, its priority, and the number of rows before it in that batch."""
+        rows = pd.DataFrame({"batch": cases.days * self.daily, "priority": self.priority(cases)})
+        rows = rows.sort_values("priority", ascending=False)
+        return rows.assign(place=rows.groupby("batch").cumcount())
 
-    def alerts(self, cases: Cases) -> Flags:
+    def leaders(self, cases: Cases) -> Cases:
+        """The rows that could alert within the count, and the first that could not."""
+        kept = self._ranked(cases).query("place <= @self.most").index
+        return Cases(cases.scores[kept], cases.savings[kept], cases.days[kept])
+
+    def alerts(self, cases: Cases, rivals: Cases | None = None) -> Flags:
+        """`rivals` are all the rows that share the count, or their leaders; by default, these rows."""
         priority = self.priority(cases)
         if self.most is None:
             return priority >= self.threshold
-        places = pd.Series(priority).groupby(self._batches(cases)).rank("max", ascending=False)
-        return (priority >= self.threshold) & (places.to_numpy() <= self.most)
+        first_out = (
+            self._ranked(rivals or cases)
+            .query("place == @self.most")
+            .set_index("batch")["priority"]
+        )
+        bar = first_out.reindex(cases.days * self.daily, fill_value=-np.inf).to_numpy()
+        return (priority >= self.threshold) & (priority > bar)
 
     def why_silent(self, cases: Cases) -> str:
         if self.by_saving and cases.savings.max() <= 0:
@@ -62,19 +85,21 @@ class Rule:
         reached = int((self.priority(cases) >= self.threshold).sum())
         return replace(self, seen=(reached, len(cases.days)))
 
-    def volume(self, cases: Cases) -> tuple[int, int]:
-        """A 95% range for the number of alerts among so many rows, if they are like those seen."""
-        rows = room = len(cases.days)
-        if self.most is not None:
-            sizes = np.unique(self._batches(cases), return_counts=True)[1]
-            room = int(np.minimum(sizes, self.most).sum())
+    def volume(self, days: Ints) -> tuple[int, int]:
+        """A 95% range for the alerts in days of so many rows, if those are like the rows seen."""
+        rows = int(days.sum())
+        room = int(np.minimum(days if self.daily else rows, self.most or rows).sum())
         if abs(self.threshold) == NEVER:
             return (room, room) if self.threshold < 0 else (0, 0)
         # Beta-binomial, from Jeffreys' prior: the rate is uncertain, and so is the draw.
-        k, hits, misses = np.arange(rows + 1), self.seen[0] + 0.5, self.seen[1] - self.seen[0] + 0.5
+        k, hits, misses = (
+            np.arange(0, rows + 1, 1 + rows // 100_000),
+            self.seen[0] + 0.5,
+            self.seen[1] - self.seen[0] + 0.5,
+        )
         logs = betaln(k + hits, rows - k + misses) - gammaln(k + 1) - gammaln(rows - k + 1)
         mass = np.exp(logs - logs.max()).cumsum()
-        low, high = np.minimum(np.searchsorted(mass / mass[-1], [0.025, 0.975]), room).tolist()
+        low, high = np.minimum(k[np.searchsorted(mass / mass[-1], [0.025, 0.975])], room).tolist()
         return low, high
 
 

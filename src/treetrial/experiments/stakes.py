@@ -32,7 +32,7 @@ class Stakes:
         """Without times, all the rows are one day's."""
         costs, days = study.costs or Costs(review=0, loss=0), pd.Series(0, rows)
         if study.capacity and study.capacity.per_day and times is not None:
-            days = pd.Series(pd.factorize(_days(times, study.capacity.day))[0], rows)
+            days = _days(times, study.capacity.day)
         return cls(pd.Series(costs.loss, rows) if losses is None else losses, days, costs)
 
     def savings(self, rows: Ints, chances: Floats | Flags) -> Floats:
@@ -46,13 +46,13 @@ class Stakes:
 
 def _days(times: pd.Series, length: float | None) -> pd.Series:
     if times.dtype.kind == "M":
-        return times.dt.tz_localize(None).dt.normalize()
+        return times.dt.tz_localize(None).dt.normalize().astype("int64")
     if not length:
         raise InputError(
             f"column {times.name!r} holds numbers, so 'capacity' needs the length of a day in "
             "them, as in {per_day: 20, day: 86400}"
         )
-    return times // length
+    return (times // length).fillna(-1).astype("int64")
 
 
 def usual_loss(losses: pd.Series, dataset: Dataset, checks: Checks) -> float:
@@ -72,5 +72,7 @@ def complete_losses(losses: pd.Series, usual: float, checks: Checks) -> pd.Serie
     checks.note_rows(
         "stakes", losses[losses.isna()], f"had no loss, and count as the median, {usual:g}"
     )
-    checks.note_rows("stakes", losses[losses < 0], "had a negative loss, and count as none")
+    checks.note_rows(
+        "negative_stakes", losses[losses < 0], "had a negative loss, and count as none"
+    )
     return losses.fillna(usual).clip(lower=0)

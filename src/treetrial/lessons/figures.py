@@ -23,7 +23,7 @@ def figure(lesson: Lesson, table: pd.DataFrame) -> str:
             axes.set(xlabel=xlabel, ylabel=ylabel)
             axes.set_title(title, loc="left", size=10, weight="bold")
 
-    return svg(lesson.name, draw, (max(8, 3.9 * columns), 3.4 * len(panels) / columns))
+    return svg(lesson.name, draw, (max(9, 3.9 * columns), 3.4 * len(panels) / columns))
 
 
 def _panel(axes: Any, rows: pd.DataFrame) -> None:
@@ -54,5 +54,7 @@ def _panel(axes: Any, rows: pd.DataFrame) -> None:
         size=9,
     )
     axes.set_xlim(-0.5, len(settings) - 0.5)
+    for edge in range(1, 1 if ordered else len(settings)):
+        axes.axvline(edge - 0.5, color="0.88", linewidth=0.8)
     if methods > 1:
-        axes.legend()
+        axes.legend(**{} if ordered else {"loc": "upper left", "bbox_to_anchor": (1, 1)})

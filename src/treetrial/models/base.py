@@ -16,6 +16,7 @@ from treetrial.files import read_json, replacing, write_json
 from treetrial.tables.dataset import Inputs, Rows
 
 FORMAT = 1
+MOST_ROUNDS = 2000
 COUNT_LOSSES = ("poisson", "tweedie")
 
 
@@ -28,6 +29,7 @@ class Setup:
     params: dict[str, Any] = field(default_factory=dict)
     class_weights: Floats | None = None
     resampling: str | None = None
+    most_rounds: int = MOST_ROUNDS  # of a booster that stops early
     floored: bool = True  # unless the targets were spoilt, and say nothing of the sign
 
     @property
@@ -101,6 +103,8 @@ def saving(folder: Path, dataset: Path) -> Iterator[Path]:
 
 
 def load_model(folder: Path, threads: int = 1) -> Model:
+    if (folder / "failure.json").exists():
+        raise InputError("it was not trained")
     about = read_json(folder / "model.json")
     if about["format"] > FORMAT:
         raise InputError(f"{folder} was saved by a newer treetrial; upgrade to use it")

@@ -6,7 +6,6 @@ from treetrial.arrays import Floats
 from treetrial.models.library import Library
 from treetrial.tables.dataset import Rows
 
-MOST_ROUNDS = 2000
 PATIENCE = 50
 LEARNING_RATE = 0.05
 TWEEDIE_POWER = 1.5
@@ -24,7 +23,10 @@ class Booster(Library):
 
     def settings(self) -> dict[str, Any]:
         """The study's parameters under the library's names."""
-        params = {"n_estimators": MOST_ROUNDS, "learning_rate": LEARNING_RATE} | self.setup.params
+        params = {
+            "n_estimators": self.setup.most_rounds,
+            "learning_rate": LEARNING_RATE,
+        } | self.setup.params
         if self.setup.n_classes == 2 and (weights := self.setup.class_weights) is not None:
             params["scale_pos_weight"] = weights[1] / weights[0]
         if "gamma" in params:

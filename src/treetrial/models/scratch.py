@@ -10,7 +10,7 @@ import numpy as np
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
 from treetrial.models.base import COUNT_LOSSES, Model
-from treetrial.models.booster import LEARNING_RATE, MOST_ROUNDS, PATIENCE
+from treetrial.models.booster import LEARNING_RATE, PATIENCE
 from treetrial.models.tree_shap import shap_values
 from treetrial.tables.dataset import Inputs, Rows
 
@@ -40,7 +40,7 @@ class Scratch(Model):
             train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
         watch = {}
         if "early_stopping_rounds" in usual:
-            params |= {"learning_rate": LEARNING_RATE, "n_estimators": MOST_ROUNDS}
+            params |= {"learning_rate": LEARNING_RATE, "n_estimators": setup.most_rounds}
             params["early_stopping_rounds"] = None if "n_estimators" in setup.params else PATIENCE
             watch = {"eval_set": (valid.features, valid.target, setup.weights(valid))}
         self.estimator.set_params(**params | setup.params)

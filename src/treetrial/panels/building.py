@@ -38,7 +38,13 @@ def _build_panel(
         table.index, fill_value="history"
     )
     learnt, judged = demand_grids(panel, study)
-    rows = assign_origins(parts.to_numpy("U7"), panel.period, study, checks)
+    rows = assign_origins(
+        pd.Categorical(parts),
+        panel.period,
+        (panel.ids % 10_007 / 10_007)[panel.series],
+        study,
+        checks,
+    )
     cell = panel.series[rows["position"]], panel.period[rows["position"]]
     rows["target"] = np.where(rows["split"].isin(["train", "later"]), learnt[cell], judged[cell])
     rows = rows.dropna()
@@ -46,7 +52,7 @@ def _build_panel(
     places = panel.series[at], panel.period[at], rows["origin"].to_numpy()
     outlook = Outlook(panel, learnt, table.iloc[at].reset_index(drop=True), places, study)
 
-    unwanted = _unwanted(panel, table[parts == "train"], study, checks)
+    unwanted = _unwanted(panel, table, parts == "train", study, checks)
     columns, rows = (
         outlook.features(lambda name: name not in unwanted, checks),
         rows.reset_index(drop=True),
@@ -76,14 +82,14 @@ def _build_panel(
 
 
 def _unwanted(
-    panel: Panel, train: pd.DataFrame, study: FeatureSettings, checks: Checks
+    panel: Panel, table: pd.DataFrame, in_train: pd.Series, study: FeatureSettings, checks: Checks
 ) -> set[str]:
     names = {
         f"{name}_last"
-        for name in free_columns(list(train), study)
-        if not may_teach(train[name], study, checks)
+        for name in free_columns(list(table), study)
+        if not may_teach(table[name][in_train], study, checks)
     }
-    times, yearly = train[study.time], panel.clock.step.yearly
+    times, yearly = table[study.time][in_train], panel.clock.step.yearly
     # With less than a year behind it, a day of the year is only a name for a day in the past.
     if yearly and study.history.calendar is None and times.max() - times.min() < YEARLY_AFTER:
         names |= {f"{study.time}_{part}" for part in yearly}

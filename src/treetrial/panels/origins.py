@@ -7,17 +7,21 @@ as they would in use, each forecasting the whole horizon.
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Ints
+from treetrial.arrays import Floats, Ints
 from treetrial.streams import stream
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 
-MOST_FITTED = 2_000_000
-MOST_JUDGED = 2_000_000
+MOST_FITTED = 1_500_000
+MOST_JUDGED = 500_000
 
 
 def assign_origins(
-    parts: np.ndarray, period: Ints, study: FeatureSettings, checks: Checks
+    parts: pd.Categorical,
+    period: Ints,
+    luck_of_series: Floats,
+    study: FeatureSettings,
+    checks: Checks,
 ) -> pd.DataFrame:
     """`position`, `split` and `origin`. Rows to learn from are `train`, and after those `later`."""
     horizon, gap = study.horizon or 1, study.gap
@@ -44,8 +48,16 @@ def assign_origins(
     frames = [
         pd.DataFrame({"position": fitted, "split": splits, "origin": (period - lead)[fitted]})
     ]
+    share = MOST_JUDGED / (parts == "test").sum() / -(-horizon // every)
+    judged = luck_of_series <= max(share, luck_of_series[parts == "test"].min())
+    if not judged.all():
+        checks.note(
+            "judged_series",
+            "",
+            f"Forecasts are scored on about {share:.0%} of the series, drawn at random",
+        )
     for split, (start, end, part) in windows.items():
-        rows = np.flatnonzero((parts == part) & (period >= start) & (period <= end))
+        rows = np.flatnonzero(judged & (parts == part) & (period >= start) & (period <= end))
         position, back = (
             np.repeat(rows, -(-horizon // every)),
             np.tile(np.arange(-(-horizon // every)), len(rows)),
@@ -53,8 +65,6 @@ def assign_origins(
         offset = period[position] - start
         turn = offset // every - back
         kept = (turn >= 0) & (offset - turn * every < horizon)
-        if split != "test" and kept.sum() > MOST_JUDGED:
-            kept &= turn >= np.sort(turn[kept])[-MOST_JUDGED]
         origin = start - 1 - gap + turn * every
         frame = pd.DataFrame({"position": position, "split": split, "origin": origin})[kept]
         frames.append(frame.sort_values("origin", kind="stable"))

@@ -255,7 +255,7 @@ class Outlook:
         }
         if self.study.stockouts:
             links["stockouts"] = self.stockout_share
-        return pd.DataFrame(links | self.baselines, self.rows.index)
+        return pd.DataFrame(links | self.baselines, self.rows.index, copy=False)
 
 
 def _given[T](chosen: list[T] | None, usual: list[Any]) -> list[T]:

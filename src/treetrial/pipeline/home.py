@@ -5,6 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[1]
 HOME = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 SNAKEFILE = HOME / "Snakefile"
+PROFILES = HOME / "profiles"
 SCRIPTS = HOME / "workflow" / "scripts"
 STUDIES = HOME / "config" / "studies"
 CLAIMS = HOME / "config" / "claims.csv"

@@ -14,10 +14,11 @@ class Job:
     outputs: dict[str, str]
     log: str
     threads: int
+    failure: str | None = None  # of an attempt that this one only stands in for
 
     @cached_property
     def ticket(self) -> dict[str, Any]:
-        return read_json(self.input("ticket"))
+        return read_json(self.input("ticket"))["job"]
 
     def input(self, name: str) -> Path:
         return Path(self.inputs[name])

@@ -8,6 +8,7 @@ from treetrial.catalog import MODELS, PORTFOLIO, TUNED
 from treetrial.digests import file_digest, value_digest
 from treetrial.errors import InputError, suggest
 from treetrial.pipeline.home import STUDIES
+from treetrial.pipeline.protection import protect_generated, protect_inputs
 from treetrial.sections import Generated
 from treetrial.study_file import load_study
 
@@ -22,7 +23,6 @@ RESERVED_NAMES = (
     "index.html",
     "readme.md",
 )
-BYTES_PER_THREAD = 20_000_000
 
 
 class Plan:
@@ -43,8 +43,12 @@ class Plan:
             if isinstance(study.data, str)
         }
         self.generated = [name for name in self.studies if name not in self.data_digests]
-        for name in self.generated:
-            _protect_users_file(Path(f"data/{name}.csv"), Path(f"data/.{name}.sha256"))
+        written = [Path("results", name) for name in (*self.studies, *RESERVED_NAMES)]
+        data = [Path(each.data) for each in self.studies.values() if isinstance(each.data, str)]
+        protect_inputs(data, written + [Path(f"data/{name}.csv") for name in self.generated])
+        for name, study in self.studies.items():
+            if isinstance(study.data, Generated):
+                protect_generated(name, study.data)
 
     def _data_digest(self, name: str, data: str) -> str:
         try:
@@ -59,13 +63,6 @@ class Plan:
             for model in models
             if not article or (MODELS[model].kind == "library" and model not in TUNED | PORTFOLIO)
         ]
-
-    def threads(self, name: str) -> int:
-        """A small table gains nothing from threads; other jobs can use the cores."""
-        data = self.studies[name].data
-        return (
-            1 if isinstance(data, Generated) else 1 + Path(data).stat().st_size // BYTES_PER_THREAD
-        )
 
     def article_digest(self, name: str) -> str:
         """A fingerprint of the settings that bear on the library models."""
@@ -104,12 +101,3 @@ def study_files(entries: list[str]) -> dict[str, Path]:
         if files.setdefault(name, file) != file:
             raise InputError(f"{file} and {files[name]} would share results/{name}; rename one")
     return files
-
-
-def _protect_users_file(data: Path, receipt: Path) -> None:
-    """Snakemake deletes a rule's outputs before it runs, whoever wrote them."""
-    if data.exists() and not (receipt.exists() and receipt.read_text() == file_digest(data)):
-        raise InputError(
-            f"{data.resolve()} is not as treetrial generated it, and this run would replace it. "
-            "Move it, delete it, or choose another --directory"
-        )

@@ -6,14 +6,16 @@ only for as long as `.snakemake` survives, and comparing them imports pandas on 
 """
 
 import json
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.digests import file_digest, software, version
-from treetrial.files import write_text
+from treetrial.files import read_json, write_text
 from treetrial.lessons import NAMES as LESSONS
+from treetrial.pipeline import receipts
 from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS, STUDIES
 from treetrial.pipeline.plan import Plan
 from treetrial.study import (
@@ -238,11 +240,17 @@ def reproduce(plan: Plan) -> Ticket:
     return _ticket("reproduce", studies=[str(file) for file in plan.files.values()])
 
 
-def issue(make: Callable[..., Ticket], plan: Plan, wildcards: dict[str, str], write: bool) -> str:
-    """The path of a job's ticket, brought up to date if `write`."""
+def path_of(make: Callable[..., Ticket], wildcards: dict[str, str]) -> Path:
     parts = [wildcards.get(key, "").strip("/") for key in ("study", "view", "model", "lesson")]
-    path = FOLDER.joinpath(*parts, f"{make.__name__}.json")
-    text = json.dumps(make(plan, **wildcards), indent=2) + "\n"
-    if write and not (path.exists() and path.read_text() == text):
-        write_text(text, path)
-    return str(path)
+    return FOLDER.joinpath(*parts, f"{make.__name__}.json")
+
+
+def issue(ticket: Ticket, path: Path) -> None:
+    """Rewrite a ticket that has changed, or whose job's files are not as it left them."""
+    try:
+        unchanged = json.dumps(read_json(path)["job"]) == json.dumps(ticket)
+    except (FileNotFoundError, ValueError, KeyError):
+        unchanged = False
+    if not (unchanged and receipts.is_intact(path)):
+        # Snakemake would ignore a newer file with the same content.
+        write_text(json.dumps({"job": ticket, "issued": time.time_ns()}, indent=2), path)

@@ -5,12 +5,16 @@ It reads a job as a line of JSON, and answers with a line: null, or why the job 
 
 import json
 import os
+import resource
 import runpy
 import signal
 import sys
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 
 from treetrial.errors import InputError
 from treetrial.pipeline.home import SCRIPTS
@@ -19,29 +23,40 @@ from treetrial.pipeline.job import Job
 
 def run(job: Job) -> str | None:
     started = time.perf_counter()
-    print(json.dumps(job.inputs, indent=2, ensure_ascii=False))
     try:
-        runpy.run_path(str(SCRIPTS / f"{job.ticket['script']}.py"))["main"](job)
-    except InputError as error:
-        print(error)
-        return str(error)
+        # Redirecting the descriptors also catches what compiled libraries print.
+        with Path(job.log).open("a" if job.failure else "w") as log:
+            os.dup2(log.fileno(), sys.stdout.fileno())
+            os.dup2(log.fileno(), sys.stderr.fileno())
+        print(json.dumps(job.inputs, indent=2, ensure_ascii=False))
+        script = "failed" if job.failure else job.ticket["script"]
+        runpy.run_path(str(SCRIPTS / f"{script}.py"))["main"](job)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        print(
+            f"Finished in {time.perf_counter() - started:.2f} s, in a process of {peak} MB at most"
+        )
     except Exception as error:
-        traceback.print_exc()
-        return f"{type(error).__name__}: {error}\nThe details are in {Path(job.log).resolve()}"
-    print(f"Finished in {time.perf_counter() - started:.2f} s")
+        with suppress(OSError):
+            traceback.print_exc()
+        if isinstance(error, InputError):
+            return str(error)
+        return f"{type(error).__name__}: {error}\nThe details are in {job.log}"
     return None
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    for line in sys.stdin:
-        job = Job(**json.loads(line))
-        # Redirecting the descriptors also catches what compiled libraries print.
-        with Path(job.log).open("w") as log:
-            os.dup2(log.fileno(), sys.stdout.fileno())
-            os.dup2(log.fileno(), sys.stderr.fileno())
-        print(json.dumps(run(job)), file=answers, flush=True)
+    answers, jobs = os.fdopen(os.dup(sys.stdout.fileno()), "w"), SimpleQueue[Job]()
+
+    def listen() -> None:
+        for line in sys.stdin:
+            jobs.put(Job(**json.loads(line)))
+        # The run has died. To work on would be to race the next one.
+        os._exit(1)
+
+    Thread(target=listen, daemon=True).start()
+    while True:
+        print(json.dumps(run(jobs.get())), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -2,17 +2,23 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import asdict
-from pathlib import Path
+
+import psutil
 
 from treetrial.pipeline.job import Job
 
+INTERRUPTED = "the run was interrupted"
+MOST_IDLE_BYTES = 900 << 20
 # BLAS sums depend on its thread count; models are told theirs explicitly.
 ENVIRONMENT = dict.fromkeys(
     ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "PYTHONUTF8"], "1"
 )
+# Unlike Arrow's own allocator, the system's hands large blocks back at once.
+ENVIRONMENT["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
 
 class Workers:
@@ -29,11 +35,17 @@ class Workers:
         assert worker.stdin and worker.stdout
         print(json.dumps(asdict(job)), file=worker.stdin, flush=True)
         if not (answer := worker.stdout.readline()):
+            if worker.wait() == -signal.SIGINT:
+                return INTERRUPTED
             return (
                 f"a job was killed or crashed (status {worker.wait()}); it may have run out of "
-                f"memory. Its log is {Path(job.log).resolve()}"
+                f"memory. Its log is {job.log}"
             )
-        self._idle.append(worker)
+        # A process rarely hands memory back, so one that has grown large makes way for a new one.
+        if psutil.Process(worker.pid).memory_info().rss > MOST_IDLE_BYTES:
+            _dismiss(worker)
+        else:
+            self._idle.append(worker)
         return json.loads(answer)
 
     @staticmethod
@@ -50,6 +62,9 @@ class Workers:
 
     def close(self) -> None:
         while self._idle:
-            worker = self._idle.pop()
-            worker.terminate()
-            worker.wait()
+            _dismiss(self._idle.pop())
+
+
+def _dismiss(worker: subprocess.Popen[str]) -> None:
+    worker.terminate()
+    worker.communicate()

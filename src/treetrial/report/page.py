@@ -42,6 +42,7 @@ def study_page(
         advice=advice(results, study),
         plots=list(Plots(results, details, target)),
         details=details,
+        failures=[*results.failures, *details["failures"]["message"]],
         combining=on_combining(results) if len(details["weights"]) else None,
         wide=_wide,
         tuning=_tuning(results),
@@ -117,7 +118,7 @@ def _tuning(results: Results) -> pd.DataFrame:
             for kind, model in (("default", TUNED[name]), ("tuned", name))
         }
         for name in results.ranking
-        if name in TUNED
+        if TUNED.get(name) in results.ranking
     ]
     return pd.DataFrame(rows)
 

@@ -18,6 +18,7 @@ def headline(results: Results, quote: Callable[[str], str] = printable) -> str:
     if len(alerts):
         table["alerts"], table["caught"] = alerts["alerts"], alerts["tp"]
     alarms = [f"Leak alarm: {quote(message)}." for message in results.alarms["message"]]
+    alarms += [f"Left out, because {quote(message)}" for message in results.failures]
     ranked = markdown_table(cells(table.loc[results.ranking].reset_index()))
     return "\n\n".join([" ".join(verdict(results)), *alarms, ranked]) + "\n"
 

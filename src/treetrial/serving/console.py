@@ -1,24 +1,15 @@
 """What `treetrial predict` prints."""
 
-from pathlib import Path
+import pandas as pd
 
 from treetrial.errors import listing
 from treetrial.report.markdown import printable
-from treetrial.serving.predicting import Outcome
 
 ROUTINE = ("drift", "missing")
 
 
-def describe(outcome: Outcome, output: Path) -> str:
-    table, notes = outcome.predictions, outcome.notes
-    lines = [f"Scored {len(table):,} rows with {outcome.model}: {output}"]
-    if (orders := outcome.files.get("orders")) is not None:
-        lines.append(
-            f"Orders: {orders['order'].sum():,.0f} units on {len(orders):,} lines, "
-            f"{orders['review'].sum():,} of them marked for review"
-        )
-    if fallbacks := table["fallback"].sum():
-        lines.append(f"Fallback: {fallbacks:,} rows could not be scored, and got the baseline")
+def describe(done: str, notes: pd.DataFrame) -> str:
+    lines = [done]
     for check, column, message in notes[~notes["check"].isin(ROUTINE)].itertuples(index=False):
         named = f" {column}:" if column and column not in message else ""
         lines.append(

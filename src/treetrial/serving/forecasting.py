@@ -11,8 +11,8 @@ from treetrial.panels.outlook import Outlook, demand_grids
 from treetrial.panels.repairs import one_row_each, period_starts, without_gaps
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_new_table
-from treetrial.tables.labels import fold
+from treetrial.tables.columns import read_new_tables
+from treetrial.tables.labels import on_shared_levels
 
 
 def load_history(
@@ -29,12 +29,12 @@ def load_history(
         *study.known,
         *([study.stockouts.column] if study.stockouts else []),
     ]
-    added = read_new_table(
+    [added] = read_new_tables(
         newer, needed, [name for name in history if name not in needed], study, saved.reading, own
     )
     added = one_row_each(added, study, own)
     added[study.time] = _like(added[study.time], history[study.time], own)
-    history, added = _on_shared_levels(history[history.index > 0], added)
+    history, added = on_shared_levels(history[history.index > 0], added)
     both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
     both = both.astype(history.dtypes.to_dict())
     return without_gaps(
@@ -61,22 +61,12 @@ def _like(times: pd.Series, usual: pd.Series, checks: Checks) -> pd.Series:
     return times.dt.tz_localize(None)
 
 
-def _on_shared_levels(*tables: pd.DataFrame) -> list[pd.DataFrame]:
-    shared = [table.copy(deep=False) for table in tables]
-    for name in tables[0].select_dtypes("category"):
-        having = [table for table in shared if name in table]
-        levels = sorted({fold(level) for table in having for level in table[name].cat.categories})
-        for table in having:
-            table[name] = table[name].cat.rename_categories(fold).cat.set_categories(levels)
-    return shared
-
-
 def outlook_for(
     new: pd.DataFrame, history: pd.DataFrame, saved: Predictor, checks: Checks
 ) -> Outlook:
     """Each row is forecast from the end of the history, so none depends on the others in its file."""
     study = saved.settings
-    history, rows = _on_shared_levels(history, new)
+    history, rows = on_shared_levels(history, new)
     times = _like(rows[study.time], history[study.time], checks)
     rows[study.time] = period_starts(times, study.period, checks) if study.period else times
     panel = Panel.of(history, study, checks)

@@ -4,40 +4,85 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
+from treetrial.errors import listing
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.segments import find_segments, loss_interval
 from treetrial.report.markdown import cell
 from treetrial.sections import Retrain
 from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Profile
 from treetrial.serving.predictor import OVERALL, Predictor, Record, main_score
+from treetrial.serving.scoring import Batch
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.dataset import Inputs
 from treetrial.tables.labels import fold
 
 FEWEST_PERIODS = 14
+MOST_IDS = 2_000_000
 
 
-def watch(
-    table: pd.DataFrame,
-    inputs: Inputs,
-    predicted: Floats,
-    saved: Predictor,
-    record: Record,
-    limit: Retrain,
-    checks: Checks,
-) -> None:
-    for feature, then, (_, column) in zip(
-        saved.features, saved.profiles, inputs.features.items(), strict=True
-    ):
-        if is_watched(feature.name, table, saved.settings):
-            watch_column(feature.name, column, then, limit, checks)
-    if saved.settings.task != "forecast" or len(saved.settings.series):
-        watch_column(
-            "(the predictions)", main_score(predicted, saved.classes), record.scores, limit, checks
+class Monitor:
+    """Sees every batch, and keeps a fair sample of their rows."""
+
+    def __init__(self, saved: Predictor, checks: Checks) -> None:
+        self._saved, self._checks, self._random = saved, checks, np.random.default_rng(0)
+        self._sample: Batch | None = None
+        self._luck, self._ids = np.empty(0), list[pd.Series]()
+        self.rows = self._fallbacks = 0
+
+    def see(self, batch: Batch) -> None:
+        study, table = self._saved.settings, batch.table
+        self.rows, self._fallbacks = (
+            self.rows + len(table),
+            self._fallbacks + int(batch.fallback.sum()),
         )
-    if saved.settings.target in table:
-        watch_errors(table, predicted, saved, record, limit, checks)
+        if study.id in table and sum(map(len, self._ids)) < MOST_IDS:
+            self._ids.append(table[study.id].dropna())
+        elif study.id and study.id not in table:
+            self._checks.note(
+                "missing_column", study.id, "The id column is missing; rows are numbered instead"
+            )
+        if study.task == "forecast":
+            repeats = table[study.time][table.duplicated([*study.series, study.time])]
+            self._checks.note_rows("duplicate_ids", repeats, "repeat a series and time")
+        # The rows with the lowest of all the draws so far.
+        luck = self._random.random(len(table))
+        bar = np.sort(np.append(self._luck, luck))[:MOST_ROWS][-1]
+        new, old = np.flatnonzero(luck <= bar), np.flatnonzero(self._luck <= bar)
+        self._sample = (
+            self._sample.take(old).followed_by(batch.take(new)) if self._sample else batch.take(new)
+        )
+        self._luck = np.append(self._luck[old], luck[new])
+
+    def report(self, record: Record, limit: Retrain) -> None:
+        saved, checks, sample = self._saved, self._checks, self._sample
+        assert sample
+        if self._fallbacks:
+            checks.note(
+                "fallback",
+                "",
+                f"{self._fallbacks:,} rows could not be scored, and got the baseline",
+            )
+        if self._ids and len(repeated := (ids := pd.concat(self._ids))[ids.duplicated()]):
+            checks.note_rows(
+                "duplicate_ids",
+                repeated,
+                f"repeat an id, such as {listing(map(repr, repeated[:3]))}",
+            )
+        for feature, then, (_, column) in zip(
+            saved.features, saved.profiles, sample.inputs.features.items(), strict=True
+        ):
+            if is_watched(feature.name, sample.table, saved.settings):
+                watch_column(feature.name, column, then, limit, checks)
+        if saved.settings.task != "forecast" or saved.settings.series:
+            watch_column(
+                "(the predictions)",
+                main_score(sample.predicted, saved.classes),
+                record.scores,
+                limit,
+                checks,
+            )
+        if saved.settings.target in sample.table:
+            watch_errors(sample.table, sample.predicted, saved, record, limit, checks)
 
 
 def is_watched(name: str, table: pd.DataFrame, study: FeatureSettings) -> bool:
@@ -90,7 +135,6 @@ def watch_errors(
     labelled = np.flatnonzero(column.notna())
     if not len(labelled):
         return
-    labelled = labelled[:: -(-len(labelled) // MOST_ROWS)]
     target = column.iloc[labelled].to_numpy(int if saved.classes else float)
     resamples, predicted = Resamples.of(np.arange(len(target)), seed=0), predicted[labelled]
     tested = {(name, level): interval for name, level, *interval in record.losses}

@@ -1,14 +1,14 @@
 """From a new file to the rows that a saved model sees, by the code that built its training rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from treetrial.serving.forecasting import outlook_for
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_new_table
+from treetrial.tables.columns import read_new_tables
 from treetrial.tables.dataset import Inputs
 
 
@@ -20,13 +20,15 @@ def needed_columns(saved: Predictor) -> list[str]:
     return [*study.series, str(study.time), *study.known, *own]
 
 
-def read_new_rows(path: Path, saved: Predictor, amounts: list[str], checks: Checks) -> pd.DataFrame:
+def read_new_rows(
+    path: Path, saved: Predictor, amounts: list[str], checks: Checks
+) -> Iterator[pd.DataFrame]:
     """`amounts` are further columns of numbers that a decision needs."""
     study, needed = saved.settings, needed_columns(saved) + amounts
     daily = study.capacity and study.capacity.per_day and study.time
     optional = [name for name in (study.id, study.target, daily, *saved.segments) if name]
     reading = replace(saved.reading, kinds=saved.reading.kinds | dict.fromkeys(amounts, "number"))
-    return read_new_table(path, needed, list(map(str, optional)), study, reading, checks)
+    return read_new_tables(path, needed, list(map(str, optional)), study, reading, checks)
 
 
 def encode_new_rows(
@@ -34,6 +36,8 @@ def encode_new_rows(
 ) -> Inputs:
     columns, references = dict(table.items()), table[[]]
     if history is not None:
+        from treetrial.serving.forecasting import outlook_for
+
         outlook, wanted = (
             outlook_for(table, history, saved, checks),
             {each.name for each in saved.features},

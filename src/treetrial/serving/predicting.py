@@ -1,29 +1,23 @@
 """`treetrial predict`: a row of predictions for each row of a new file."""
 
-import json
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Flags, Floats
 from treetrial.digests import file_digest
 from treetrial.errors import InputError, listing, suggest
-from treetrial.experiments.explaining import top_reasons
 from treetrial.experiments.quantiles import with_units
-from treetrial.files import read_json
-from treetrial.models.base import Model, load_model
-from treetrial.serving.forecasting import load_history
-from treetrial.serving.monitoring import watch
-from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
-from treetrial.serving.ordering import order_lines
-from treetrial.serving.predictor import Predictor, main_score
-from treetrial.serving.queueing import triage
+from treetrial.files import appending_csv, write_csv
+from treetrial.serving.lines import output_lines, reasons_for
+from treetrial.serving.monitoring import Monitor
+from treetrial.serving.predictor import Predictor
+from treetrial.serving.queueing import Reviewer, ranked
+from treetrial.serving.scoring import Batch, Scorer
 from treetrial.study import Study
 from treetrial.tables.checks import Checks, LenientChecks
-from treetrial.tables.dataset import Inputs
 
 QUEUE_REASONS = 3
 
@@ -31,64 +25,84 @@ QUEUE_REASONS = 3
 @dataclass(frozen=True)
 class Request:
     new: Path
+    output: Path
     model: str | None = None
     threads: int = 1
     reasons: int = 0
     history: Path | None = None
-    queue: bool = False
-    orders: bool = False
+    queue: Path | None = None
+    orders: Path | None = None
 
 
-@dataclass(frozen=True)
-class Outcome:
-    model: str
-    predictions: pd.DataFrame
-    notes: pd.DataFrame
-    files: dict[str, pd.DataFrame]  # the queue or the orders, if asked for
-
-
-def predict(study: Study, folder: Path, asked: Request) -> Outcome:
+def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFrame]:
+    """Write the files that are asked for. Returns what was done, and the notes on the new file."""
     saved, checks = Predictor.load(folder / "manifest.json"), LenientChecks(str(asked.new))
-    name, run = asked.model or saved.winner, saved.settings
     _require_possible(asked, saved)
     _note_changes(study, saved, checks)
-    history = load_history(folder, asked.history, saved, checks) if run.task == "forecast" else None
-    table = read_new_rows(asked.new, saved, _amounts(run, asked), checks)
-    inputs = encode_new_rows(table, history, saved, checks)
-    fallback, refit = _unusable(inputs, saved, checks), run.refits and asked.model is None
-    model, record = _load(folder, name, refit, saved, asked.threads), saved.models[name]
-    predicted = np.array(model.predict(inputs))
-    if fallback.any():
-        predicted[fallback] = _load(folder, saved.baseline, False, saved, 1).predict(inputs)[
-            fallback
-        ]
-    _note_ids(table, saved, checks)
-    watch(table, inputs, predicted, saved, record, study.retrain, checks)
-
-    policy, decided, order, files = (refit and saved.refit) or record.policy, table[[]], None, {}
-    if record.policy.rules:
-        decided, order = triage(table, predicted, policy, saved, checks)
-    if record.uncertainty:
-        forecasts = with_units(inputs.references.assign(predicted=predicted, fallback=fallback))
-        names = [f"quantile_{level:g}" for level in run.quantiles]
-        decided = pd.DataFrame(record.uncertainty.rows(forecasts), table.index, names)
-        if asked.orders:
-            files["orders"] = order_lines(table, forecasts, record.uncertainty, run)
-    output = _output(table, policy.calibrator(predicted), fallback, saved, decided)
-    explain = partial(_with_reasons, model, inputs, predicted, saved)
+    scorer = _scorer(folder, saved, asked, checks)
+    record, amounts = saved.models[scorer.name], _amounts(saved.settings, asked)
+    policy, monitor = (scorer.refit and saved.refit) or record.policy, Monitor(saved, checks)
+    reviewer, queue = Reviewer(policy, saved) if policy.rules else None, []
+    batches = scorer.batches(asked.new, amounts, checks)
+    if reviewer and reviewer.rule.most is not None:
+        if len(first := list(islice(batches, 2))) > 1:
+            reviewer.survey(scorer.batches(asked.new, amounts, LenientChecks(checks.file)))
+        batches = chain(first, batches)
+    with appending_csv(asked.output) as append:
+        for batch in batches:
+            monitor.see(batch)
+            decided, places = batch.table[[]], batch.table[[]]
+            if reviewer:
+                decided, places = reviewer.decide(batch, checks)
+            elif record.uncertainty:
+                decided = _plan(batch, scorer, asked.orders, checks)
+            lines = output_lines(batch, policy.calibrator, decided, saved)
+            append(lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
+            if asked.queue:
+                queued = batch.take(batch.table.index.get_indexer(places.index))
+                count = (asked.reasons or QUEUE_REASONS) * scorer.model.spokesman().explains
+                queue.append(
+                    (
+                        lines.loc[places.index].join(
+                            reasons_for(queued, scorer.model, saved, count, True)
+                        ),
+                        places,
+                    )
+                )
     if asked.queue:
-        ranked = output.loc[order].drop(columns="alert", errors="ignore")
-        ranked.insert(0, "rank", range(1, len(ranked) + 1), allow_duplicates=True)
-        files["queue"] = explain(
-            ranked, (asked.reasons or QUEUE_REASONS) * model.spokesman().explains
-        )
+        write_csv(ranked(queue), asked.queue)
+    monitor.report(record, study.retrain)
+    if reviewer:
+        reviewer.report(checks)
+    model = scorer.name + ", refitted on every labelled row" * scorer.refit
     notes = pd.DataFrame(checks.notes, columns=["check", "column", "message"])
-    return Outcome(
-        name + ", refitted on every labelled row" * refit,
-        explain(output, asked.reasons),
-        notes,
-        files,
+    return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes
+
+
+def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> Scorer:
+    history, refit = None, saved.settings.refits and asked.model is None
+    if saved.settings.task == "forecast":
+        from treetrial.serving.forecasting import load_history
+
+        history = load_history(folder, asked.history, saved, checks)
+    return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
+
+
+def _plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> pd.DataFrame:
+    """A forecast's quantiles; and its order file, if that is asked for."""
+    from treetrial.serving.ordering import order_lines
+
+    study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
+    assert uncertainty
+    forecasts = with_units(
+        batch.inputs.references.assign(predicted=batch.predicted, fallback=batch.fallback)
     )
+    if orders:
+        write_csv(lines := order_lines(batch.table, forecasts, uncertainty, study), orders)
+        total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
+        checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
+    names = [f"quantile_{level:g}" for level in study.quantiles]
+    return pd.DataFrame(np.asarray(uncertainty.rows(forecasts)), batch.table.index, names)
 
 
 def _require_possible(asked: Request, saved: Predictor) -> None:
@@ -110,49 +124,6 @@ def _amounts(study: Study, asked: Request) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
-def _unusable(inputs: Inputs, saved: Predictor, checks: LenientChecks) -> Flags:
-    blank = inputs.features.isna().all(axis="columns")
-    checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
-    spoilt = [row for name in needed_columns(saved) for row in checks.unusable.get(name, [])]
-    return blank.index.isin(spoilt) | blank.to_numpy()
-
-
-def _load(folder: Path, name: str, refit: bool, saved: Predictor, threads: int) -> Model:
-    place = folder / "refit" if refit else folder / name
-    try:
-        if read_json(place / "trained_on.json") != saved.dataset:
-            raise InputError(f"the last run in {folder.parent} did not finish; run the study again")
-        return load_model(place / name if refit else place, threads)
-    except (OSError, json.JSONDecodeError) as error:
-        raise InputError(f"cannot load the model {name!r}: {error}. Run the study again") from None
-
-
-def _with_reasons(
-    model: Model,
-    inputs: Inputs,
-    predicted: Floats,
-    saved: Predictor,
-    lines: pd.DataFrame,
-    count: int,
-) -> pd.DataFrame:
-    if not count or lines["fallback"].all():
-        return lines
-    if not (spokesman := model.spokesman()).explains:
-        raise InputError("this model cannot give reasons; choose another --model")
-    at = inputs.features.index.get_indexer(lines.index[lines["fallback"] == 0])
-    own, names = (
-        Inputs(inputs.features.iloc[at], inputs.references.iloc[at]),
-        [each.name for each in saved.features],
-    )
-    classes = None
-    if saved.classes and len(saved.classes.names) > 2:
-        queued = "rank" in lines and saved.classes.positive is not None
-        classes = (
-            np.full(len(at), saved.classes.positive) if queued else predicted[at].argmax(axis=1)
-        )
-    return lines.join(top_reasons(spokesman, own, names, classes, count))
-
-
 def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:
     now = study.model_dump(mode="json", exclude={"retrain", "data"})
     then = saved.settings.model_dump(mode="json")
@@ -168,44 +139,3 @@ def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:
             f"The study has changed since the run ({listing(changed)}). "
             "These predictions come from the run",
         )
-
-
-def _note_ids(table: pd.DataFrame, saved: Predictor, checks: Checks) -> None:
-    study = saved.settings
-    if study.id in table:
-        ids = table[study.id].dropna()
-        repeated = ids[ids.duplicated()]
-        checks.note_rows(
-            "duplicate_ids", repeated, f"repeat an id, such as {listing(map(repr, repeated[:3]))}"
-        )
-    elif study.id:
-        checks.note(
-            "missing_column", study.id, "The id column is missing; rows are numbered instead"
-        )
-    if study.task == "forecast":
-        repeats = table.duplicated([*study.series, study.time])
-        checks.note_rows("duplicate_ids", table[study.time][repeats], "repeat a series and time")
-
-
-def _output(
-    table: pd.DataFrame,
-    predicted: Floats,
-    fallback: Flags,
-    saved: Predictor,
-    decided: pd.DataFrame,
-) -> pd.DataFrame:
-    study, classes = saved.settings, saved.classes
-    keys = [study.id] * (study.id in table) + [*study.series, study.time] * (
-        study.task == "forecast"
-    )
-    results = pd.DataFrame(index=table.index)
-    score = main_score(predicted, classes).to_numpy()
-    if classes and len(classes.names) > 2:
-        results["prediction"] = np.array(classes.names)[predicted.argmax(axis=1)]
-        results[[f"probability_{name}" for name in classes.names]] = predicted
-    else:
-        results["prediction"] = score
-    results = results.join(decided)
-    results["fallback"] = fallback.astype(int)
-    ids = table[keys] if keys else table.index.to_frame(name="row")
-    return ids.rename(columns={name: f"{name}_id" for name in results}).join(results)

@@ -1,41 +1,70 @@
 """From a new file's probabilities to its alerts, and to the order in which to review them."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
 from treetrial.experiments.decisions import Policy
+from treetrial.experiments.rules import Cases, Rule
 from treetrial.experiments.stakes import Stakes, complete_losses
 from treetrial.serving.predictor import Predictor
+from treetrial.serving.scoring import Batch
 from treetrial.tables.checks import Checks
 
 
-def triage(
-    table: pd.DataFrame, predicted: Floats, policy: Policy, saved: Predictor, checks: Checks
-) -> tuple[pd.DataFrame, pd.Index]:
-    """The columns that the study's rule adds to the output, and the rows to review, best first."""
-    study, added = saved.settings, pd.DataFrame(index=table.index)
-    assert saved.classes and saved.classes.positive is not None
-    losses = None
-    if study.costs and isinstance(study.costs.loss, str):
-        losses = complete_losses(table[study.costs.loss], saved.usual_loss, checks)
-    stakes = Stakes.of(table.index, table.get(study.time), losses, study)
-    cases = policy.cases(table.index.to_numpy(), predicted, saved.classes.positive, stakes)
-    if study.costs:
-        added["expected_saving"] = cases.savings
-    if not study.main_rule:
-        return added, table.index[np.argsort(-cases.scores, kind="stable")]
-    rule = policy.rules[study.main_rule]
-    alert, (low, high) = rule.alerts(cases), rule.volume(cases)
-    added["score"], added["alert"] = cases.scores, alert.astype(int)
-    span = f"{low:,} to {high:,}" if low < high else f"up to {high:,}"
-    checks.note(
-        "alerts",
-        "",
-        f"{alert.sum():,} ({alert.mean():.1%}) by the {study.main_rule} rule; rows like the study's "
-        f"would give {span}"
-        + f". There are none because {rule.why_silent(cases)}"
-        * (not alert.any()),
-    )
-    order = np.lexsort([-rule.priority(cases), cases.days])
-    return added, table.index[order[alert[order]]]
+class Reviewer:
+    """Applies the study's rule to one batch after another. With no rule, every row is to be reviewed."""
+
+    def __init__(self, policy: Policy, saved: Predictor) -> None:
+        self._policy, self._saved, self._study = policy, saved, saved.settings
+        self.rule = policy.rules.get(self._study.main_rule or "", Rule())
+        self._leaders, self._days, self._alerts = Cases.joined([]), Counter[int](), 0
+
+    def _cases(self, batch: Batch, checks: Checks) -> Cases:
+        table, study, classes = batch.table, self._study, self._saved.classes
+        assert classes and classes.positive is not None
+        losses = None
+        if study.loss_column:
+            losses = complete_losses(table[study.loss_column], self._saved.usual_loss, checks)
+        stakes = Stakes.of(table.index, table.get(study.time), losses, study)
+        return self._policy.cases(table.index.to_numpy(), batch.predicted, classes.positive, stakes)
+
+    def survey(self, batches: Iterable[Batch]) -> None:
+        """A count of alerts is for the whole file, so its highest rows must be known first."""
+        for batch in batches:
+            self._leaders = self.rule.leaders(
+                Cases.joined([self._leaders, self._cases(batch, Checks(""))])
+            )
+
+    def decide(self, batch: Batch, checks: Checks) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The columns that the rule adds to the output; and the rows that alert, with their place."""
+        cases, added = self._cases(batch, checks), batch.table[[]]
+        alert = self.rule.alerts(cases, self._leaders if len(self._leaders.days) else None)
+        if self._study.costs:
+            added["expected_saving"] = cases.savings
+        if self._study.main_rule:
+            added["score"], added["alert"] = cases.scores, alert.astype(int)
+        self._days.update(pd.Series(cases.days).value_counts().to_dict())
+        self._alerts, self._silence = self._alerts + int(alert.sum()), self.rule.why_silent(cases)
+        places = pd.DataFrame(
+            {"day": cases.days, "priority": -self.rule.priority(cases)}, added.index
+        )
+        return added, places[alert]
+
+    def report(self, checks: Checks) -> None:
+        if name := self._study.main_rule:
+            low, high = self.rule.volume(np.array(list(self._days.values())))
+            span = f"{low:,} to {high:,}" if low < high else f"up to {high:,}"
+            found = f"{self._alerts:,} ({self._alerts / self._days.total():.1%}) by the {name} rule"
+            why = f". There are none because {self._silence}" * (not self._alerts)
+            checks.note("alerts", "", f"{found}; rows like the study's would give {span}{why}")
+
+
+def ranked(parts: list[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
+    """The queue, from each batch's lines and their places."""
+    lines, places = (pd.concat(each) for each in zip(*parts, strict=True))
+    queue = lines.loc[places.sort_values(["day", "priority"], kind="stable").index]
+    queue.insert(0, "rank", range(1, len(queue) + 1))
+    return queue.drop(columns="alert", errors="ignore")

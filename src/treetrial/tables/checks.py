@@ -1,6 +1,8 @@
 """What was noticed about a table: notes for checks.csv, and errors that say where."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import pandas as pd
 
@@ -20,8 +22,13 @@ class Checks:
     def note_rows(self, check: str, cells: pd.Series, what: str) -> None:
         """Count and locate these cells, if there are any."""
         if len(cells):
-            rows = f"{len(cells):,} rows" if len(cells) > 1 else "1 row"
-            self.note(check, cells.name or "", f"{rows} {what} (at {listing(cells.index[:3])})")
+            where = listing(cells.index[:3])
+            self._count(
+                check, cells, lambda rows: f"{rows:,} row{'s' * (rows > 1)} {what} (at {where})"
+            )
+
+    def _count(self, check: str, cells: pd.Series, words: Callable[[int], str]) -> None:
+        self.note(check, cells.name or "", words(len(cells)))
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.file}: {problem}")
@@ -29,7 +36,7 @@ class Checks:
     def ask(self, cells: pd.Series, problem: str) -> None:
         """Stop at the first of these cells, if there are any: only the study can settle them."""
         if len(cells):
-            raise self.error(_locate(cells, problem))
+            raise self.error(_locate(cells, problem, len(cells)))
 
     def refuse(self, cells: pd.Series, problem: str) -> None:
         """Stop at the first of these cells, if there are any: they are wrong."""
@@ -41,14 +48,36 @@ class LenientChecks(Checks):
     """For scoring, where one bad row must not hold up the others."""
 
     unusable: dict[object, list[int]] = field(default_factory=dict)  # rows, by column
+    _counted: dict[tuple[str, object], tuple[int, int, Callable[[int], str]]] = field(
+        default_factory=dict
+    )
 
     def refuse(self, cells: pd.Series, problem: str) -> None:
         if len(cells):
             self.unusable.setdefault(cells.name, []).extend(cells.index)
-            self.note("unusable", cells.name, _locate(cells, problem.partition(". ")[0]))
+            problem = problem.partition(". ")[0]
+            self._count(
+                "unusable", cells, partial(_locate, cells.iloc[:1].copy(), problem), problem
+            )
+
+    def note(self, check: str, column: object, message: str) -> None:
+        if {"check": check, "column": str(column), "message": message} not in self.notes:
+            super().note(check, column, message)
+
+    def _count(
+        self, check: str, cells: pd.Series, words: Callable[[int], str], kind: str = ""
+    ) -> None:
+        """A file is read in pieces, and one note counts for them all."""
+        key = check + kind, cells.name
+        if key not in self._counted:
+            self._counted[key] = len(self.notes), 0, words
+            super().note(check, cells.name or "", "")
+        at, rows, words = self._counted[key]
+        self._counted[key] = at, rows + len(cells), words
+        self.notes[at]["message"] = words(rows + len(cells))
 
 
-def _locate(cells: pd.Series, problem: str) -> str:
+def _locate(cells: pd.Series, problem: str, rows: int) -> str:
     value = "the empty cell" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0])[:80])
-    more = f" ({len(cells):,} such rows)" if len(cells) > 1 else ""
+    more = f" ({rows:,} such rows)" if rows > 1 else ""
     return f"column {cells.name!r}, row {cells.index[0]}{more}: {value} {problem}"

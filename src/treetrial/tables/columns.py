@@ -1,5 +1,6 @@
 """What each column means: a number, a date or a label."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from treetrial.tables.checks import Checks
 from treetrial.tables.dates import in_zone, looks_like_date, number_times, proven_order, read_dates
 from treetrial.tables.labels import fold, read_labels
 from treetrial.tables.numbers import NO_VALUE, accept_numbers, decimal_mark, parse_numbers, unit_of
-from treetrial.tables.reading import read_grid
+from treetrial.tables.reading import read_grids
 
 STRAY_SHARE = 0.02
 
@@ -31,7 +32,7 @@ def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.Dat
     """The columns that the study uses, typed, and spelt as the study spells them."""
     lists = "features", "categories", "keep", "segments"
     named = study.roles + [(key, name) for key in lists for name in getattr(study, key) or []]
-    grid = read_grid(path, [name for _, name in named], study.encoding, checks)
+    [grid] = read_grids(path, [name for _, name in named], study.encoding, checks)
     cells = _without_missing_words(_used_columns(grid.cells, named, study, checks), study)
     labels = [*study.categories, *study.series, study.split.column, study.split.group]
     fixed = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
@@ -62,27 +63,38 @@ def read_number_column(
     return table[name], replace(known, kinds=known.kinds | own.kinds, units=known.units | own.units)
 
 
-def read_new_table(
+def read_new_tables(
     path: Path,
     needed: list[str],
     optional: list[str],
     study: TableSettings,
     known: Schema,
     checks: Checks,
-) -> pd.DataFrame:
-    """These columns of a new file, each as the kind that it was in training."""
-    grid = read_grid(path, needed + optional, study.encoding, checks)
-    in_file = {fold(name): name for name in grid.cells}
-    if absent := [repr(name) for name in needed if fold(name) not in in_file]:
-        raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
-    found = {
-        name: grid.cells[in_file[fold(name)]] for name in needed + optional if fold(name) in in_file
-    }
-    cells = _without_missing_words(pd.DataFrame(found), study)
+) -> Iterator[pd.DataFrame]:
+    """These columns of a new file, each as the kind that it was in training. A forecast's come whole."""
+    for grid in read_grids(
+        path, needed + optional, study.encoding, checks, study.task == "forecast"
+    ):
+        in_file = {fold(name): name for name in grid.cells}
+        if absent := [repr(name) for name in needed if fold(name) not in in_file]:
+            raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
+        found = {
+            name: grid.cells[in_file[fold(name)]]
+            for name in needed + optional
+            if fold(name) in in_file
+        }
+        cells = _without_missing_words(pd.DataFrame(found), study)
+        # What one piece shows of the file's spelling holds for the pieces after it.
+        known = _as_spelt(cells, grid.separator, study, known, checks)
+        yield _typed(cells, known, study, checks)
+
+
+def _as_spelt(
+    cells: pd.DataFrame, separator: str, study: TableSettings, known: Schema, checks: Checks
+) -> Schema:
     measured = cells[[name for name in cells if known.kinds[name] in ("number", "time")]]
-    usual = study.decimal or (known.decimal if grid.separator == known.separator else None)
-    decimal = decimal_mark(measured, grid.separator, checks, usual)
-    orders = dict(known.date_orders)
+    usual = study.decimal or (known.decimal if separator == known.separator else None)
+    decimal, orders = decimal_mark(measured, separator, checks, usual), dict(known.date_orders)
     for name, shown in _date_orders(cells, known.kinds).items():
         if shown and orders.get(name) not in (None, shown) and not study.dates:
             raise checks.error(
@@ -90,7 +102,7 @@ def read_new_table(
                 "Write them as in training, or as 2025-04-03"
             )
         orders[name] = orders.get(name) or shown
-    return _typed(cells, replace(known, decimal=decimal, date_orders=orders), study, checks)
+    return replace(known, separator=separator, decimal=decimal, date_orders=orders)
 
 
 def _used_columns(

@@ -1,17 +1,26 @@
 """The rows that models see, and the file that holds them."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 
 from treetrial.arrays import Floats, Ints
 from treetrial.files import read_parquet, write_parquet
 from treetrial.metrics import Scales
 from treetrial.tables.classes import Classes
 from treetrial.tables.encoding import Feature
+
+
+def _as_slice(positions: Ints) -> Ints | slice:
+    """A run of rows needs no copy."""
+    if len(positions) and positions[0] >= 0 and (np.diff(positions) == 1).all():
+        return slice(positions[0], positions[-1] + 1)
+    return positions
 
 
 @dataclass(frozen=True)
@@ -30,9 +39,8 @@ class Rows(Inputs):
     target: Floats  # class numbers, for classification
 
     def take(self, positions: Ints) -> "Rows":
-        return Rows(
-            self.features.iloc[positions], self.references.iloc[positions], self.target[positions]
-        )
+        at = _as_slice(positions)
+        return Rows(self.features.iloc[at], self.references.iloc[at], self.target[at])
 
     def followed_by(self, other: "Rows") -> "Rows":
         features, references = (
@@ -60,8 +68,8 @@ class Dataset:
         return self.classes.positive if self.classes else None
 
     def rows(self, *splits: str) -> Rows:
-        part = self.table[self.table["split"].isin(splits)]
-        names = [f"f{position}" for position in range(len(self.features))]
+        part = self.table.iloc[_as_slice(np.flatnonzero(self.table["split"].isin(splits)))]
+        names = [f"f{position}" for position in range(len(self.features)) if "f0" in part]
         references = part.drop(columns=["split", "target", *names])
         return Rows(part[names], references, part["target"].to_numpy())
 
@@ -94,10 +102,20 @@ class Dataset:
             "features": [asdict(feature) for feature in self.features],
             "classes": self.classes and asdict(self.classes),
         }
-        write_parquet(self.table, about, path)
+        write_parquet(self.table.astype({"split": "category"}), about, path)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        table, about = read_parquet(path)
-        features = [Feature(**feature) for feature in about["features"]]
-        return cls(table, features, about["classes"] and Classes(**about["classes"]))
+    def load(cls, path: Path, features: bool = True, splits: tuple[str, ...] = ()) -> Self:
+        """A job that needs only some splits, or no features, is spared reading the rest."""
+        names = [
+            name
+            for name in pyarrow.parquet.read_schema(path).names
+            if features or not re.fullmatch(r"f\d+", name)
+        ]
+        table, about = read_parquet(
+            path,
+            columns=[name for name in names if name[0] != "_"],
+            filters=[("split", "in", splits)] if splits else None,
+        )
+        described = [Feature(**feature) for feature in about["features"]]
+        return cls(table, described, about["classes"] and Classes(**about["classes"]))

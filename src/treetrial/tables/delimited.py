@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Callable
-from itertools import islice
+from bisect import bisect
+from collections.abc import Callable, Iterator
+from itertools import accumulate, islice
 from pathlib import Path
 
 import clevercsv
@@ -15,24 +16,25 @@ import pyarrow.csv
 from treetrial.tables.checks import Checks
 
 HEAD_LINES = 50
+BLOCK_BYTES, BLOCKS_IN_A_PIECE = 1 << 22, 6
+SNIFFED = 30_000  # characters
 SEPARATORS = [",", ";", "\t", "|"]
 
 
 def read_delimited(
     path: Path, encoding: str, find_header: Callable[[list[list[str]]], int], checks: Checks
-) -> tuple[list[str], pd.DataFrame, str]:
-    """The header, the rows below it by their numbers, and the separator."""
+) -> Iterator[tuple[list[str], pd.DataFrame, str]]:
+    """For each piece of the file: the header, the piece's rows by their numbers, and the separator."""
     try:
         head = _head(path, encoding)
         separator = _separator(head)
         rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
         header = find_header(rows)
-        return (
-            rows[header],
-            _body(path, encoding, separator, header + 1, len(rows[header]), checks),
-            separator,
-        )
-    except UnicodeError:
+        for cells in _body(path, encoding, separator, header + 1, len(rows[header]), checks):
+            yield rows[header], cells, separator
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        if isinstance(error, pa.ArrowInvalid) and "UTF8" not in str(error):
+            raise
         raise checks.error(
             f"the file is not {encoding} text. Save it as UTF-8, or name its encoding in the "
             "study, as in 'encoding: cp1252', 'encoding: utf-16' or 'encoding: gb18030'"
@@ -46,17 +48,22 @@ def _open(path: Path, encoding: str) -> io.TextIOWrapper:
 
 def _head(path: Path, encoding: str) -> list[str]:
     with _open(path, encoding) as text:
-        return [line.replace("\0", "") for line in islice(text, HEAD_LINES)]
+        return [
+            line.replace("\0", "")
+            for line in islice(iter(lambda: text.readline(BLOCK_BYTES), ""), HEAD_LINES)
+        ]
 
 
 def _separator(head: list[str]) -> str:
-    dialect = clevercsv.Sniffer().sniff("".join(head), delimiters=SEPARATORS)
+    # The sniffer is slow, and a few whole lines tell it as much as fifty.
+    sample = "".join(head[: max(3, bisect(list(accumulate(map(len, head))), SNIFFED))])
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=SEPARATORS)
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
 def _body(
     path: Path, encoding: str, separator: str, skip: int, width: int, checks: Checks
-) -> pd.DataFrame:
+) -> Iterator[pd.DataFrame]:
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -64,12 +71,12 @@ def _body(
         return "skip"
 
     names = [str(position) for position in range(width)]
-    with _open(path, encoding) as text:
-        content = text.read().encode()
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
+    pieces = pyarrow.csv.open_csv(
+        pa.input_stream(path),
         # Only a single thread can tell which row is ragged.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=BLOCK_BYTES, encoding=encoding
+        ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=True,
@@ -82,12 +89,23 @@ def _body(
             strings_can_be_null=True,
         ),
     )
-    for row in ragged:
-        if row.number > skip and row.text.replace(separator, "").strip():
-            raise checks.error(
-                f"row {row.number} has {row.actual_columns} cells but the header has {width}: "
-                f"{row.text[:80]!r}"
-            )
-    numbers = np.arange(1, len(table) + len(ragged) + 1)
-    cells = table.to_pandas().set_axis(np.delete(numbers, [row.number - 1 for row in ragged]))
-    return cells.loc[skip + 1 :]
+    done = 0
+    while True:
+        table = pa.Table.from_batches(islice(pieces, BLOCKS_IN_A_PIECE), pieces.schema)
+        for row in ragged:
+            if row.number > skip and row.text.replace(separator, "").strip():
+                raise checks.error(
+                    f"row {row.number} has {row.actual_columns} cells but the header has {width}: "
+                    f"{row.text[:80]!r}"
+                )
+        if done and not len(table):
+            return
+        # Each row moves down by the number of rows set aside above it.
+        kept, above = (
+            np.arange(done, done + len(table)) + 1,
+            [row.number - at for at, row in enumerate(ragged)],
+        )
+        yield (
+            table.to_pandas().set_axis(kept + np.searchsorted(above, kept, "right")).loc[skip + 1 :]
+        )
+        done += len(table) or 1

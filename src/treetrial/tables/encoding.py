@@ -11,6 +11,7 @@ from treetrial.tables.labels import fold
 EPOCH = pd.Timestamp("1970-01-01")
 # Beyond this ratio of size to range, single precision would blur neighbouring values.
 FAR_FROM_ZERO = 1e3
+MOST_LEVELS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Feature:
 
     def encode(self, column: pd.Series, checks: Checks) -> pd.Series:
         if self.levels is None:
-            return _as_number(column) - self.offset
+            return _as_number(column) - self.offset if self.offset else _as_number(column)
         values = column.cat.rename_categories(fold).cat.set_categories(self.levels)
         unseen = column[column.notna() & values.isna()]
         named = listing(map(repr, unseen.unique()[:3]))
@@ -47,6 +48,10 @@ def offset_of(low: float, high: float) -> float:
     return float(low) if abs(low) > FAR_FROM_ZERO * (high - low) else 0.0
 
 
+def _is_constant(column: pd.Series) -> bool:
+    return column[:100].nunique(dropna=False) == 1 and column.nunique(dropna=False) == 1
+
+
 def encode_features(
     columns: list[pd.Series], training: pd.Series, checks: Checks
 ) -> tuple[pd.DataFrame, list[Feature]]:
@@ -57,13 +62,18 @@ def encode_features(
         {each.name: each for each in columns}.values(),
         key=lambda column: column.dtype == "category",
     ):
-        if column[training].nunique(dropna=False) == 1:
+        if _is_constant(column[training]):
             checks.note("constant", column.name, "Left out: it is the same in every train row")
             continue
+        if column.dtype == "category" and (count := column[training].nunique()) > MOST_LEVELS:
+            raise checks.error(
+                f"column {column.name!r} has {count:,} levels; the limit is {MOST_LEVELS:,}. List "
+                "it under 'ignore'"
+            )
         features.append(learn_feature(column[training]))
         encoded[f"f{len(encoded)}"] = features[-1].encode(column, checks)
     if not features:
         raise checks.error(
             "no column is left to learn from, once ids and constant columns are left out"
         )
-    return pd.DataFrame(encoded), features
+    return pd.DataFrame(encoded, copy=False), features

@@ -6,15 +6,19 @@ Each generator returns its table and, for every row, the true expected value of 
 
 import math
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 from treetrial.arrays import Floats, Ints
+from treetrial.sections import Generated
 from treetrial.streams import stream
 
 MERCHANT_TYPES = {"retail": 0.45, "digital": 0.22, "travel": 0.13, "services": 0.20}
 MERCHANTS = 80
+LARGE = 50_000  # rows
 PROMOTIONS = pd.DataFrame(
     {"name": ["none", "member", "campaign"], "share": [0.72, 0.20, 0.08], "discount": [0, 10, 25]}
 )
@@ -25,7 +29,7 @@ def _transactions(random: np.random.Generator, rows: int) -> tuple[Floats, ...]:
     return (
         random.lognormal(4.7, 0.9, rows),
         random.lognormal(3.2, 1.1, rows),
-        random.choice(list(MERCHANT_TYPES), rows, p=list(MERCHANT_TYPES.values())),
+        random.choice(len(MERCHANT_TYPES), rows, p=list(MERCHANT_TYPES.values())),
         random.integers(0, MERCHANTS, rows),
     )
 
@@ -39,22 +43,31 @@ def fraud(seed: int, rows: int = 6000, redraw: int | None = None) -> tuple[pd.Da
     if redraw is not None:
         random = stream(redraw, "redraw")
         amount, distance, kind, merchant = _transactions(random, rows)
-    logit = -5.1 + np.log1p(amount / 100) + 1.4 * (distance > 150) + 0.9 * (kind == "digital")
+    logit = (
+        -5.1
+        + np.log1p(amount / 100)
+        + 1.4 * (distance > 150)
+        + 0.9 * (kind == list(MERCHANT_TYPES).index("digital"))
+    )
     probability = 1 / (1 + np.exp(-(logit + offsets[merchant])))
     y = random.binomial(1, probability)
 
     _, held = train_test_split(np.arange(rows), test_size=0.4, stratify=y, random_state=seed)
     valid, test = train_test_split(held, test_size=0.5, stratify=y[held], random_state=seed)
-    split = np.full(rows, "train")
-    split[valid], split[test] = "valid", "test"
+    split = np.zeros(rows, int)
+    split[valid], split[test] = 1, 2
     table = {
-        "record_id": [f"F{row + 1:06d}" for row in range(rows)],
+        "record_id": "F"
+        + pd.Series(np.arange(1, rows + 1), dtype="int64[pyarrow]")
+        .astype("large_string[pyarrow]")
+        .str.pad(6, fillchar="0")
+        .astype("str"),
         "amount": amount,
         "distance": distance,
-        "merchant_type": kind,
-        "merchant_id": [f"M{each:02d}" for each in merchant],
+        "merchant_type": _words(MERCHANT_TYPES, kind),
+        "merchant_id": _named("M{:02d}", merchant),
         "y": y,
-        "split": split,
+        "split": _words(["train", "valid", "test"], split),
     }
     return pd.DataFrame(table), probability
 
@@ -127,3 +140,14 @@ GENERATORS: dict[str, Callable[..., tuple[pd.DataFrame, Floats]]] = {
 
 def as_published(table: pd.DataFrame) -> str:
     return table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
+
+
+def write_generated(settings: Generated, path: Path) -> Floats:
+    """Write the table as CSV, and return the truth behind it."""
+    table, truth = GENERATORS[settings.generator](**settings.options)
+    if len(table) < LARGE:
+        path.write_text(as_published(table), newline="\n")
+    else:
+        plain = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+        pyarrow.csv.write_csv(pyarrow.table(table.round(6)), path, plain)
+    return truth

@@ -26,3 +26,14 @@ def read_labels(cells: pd.Series, checks: Checks) -> pd.Series:
         checks.note("spelling", cells.name, f"Read {listing(merged)}")
         cells = cells.map(usual)
     return cells.astype(pd.CategoricalDtype([spelling[key] for key in sorted(spelling)]))
+
+
+def on_shared_levels(*tables: pd.DataFrame) -> list[pd.DataFrame]:
+    """The same tables, with their labels folded and on one list of levels."""
+    shared = [table.copy(deep=False) for table in tables]
+    for name in tables[0].select_dtypes("category"):
+        having = [table for table in shared if name in table]
+        levels = sorted({fold(level) for table in having for level in table[name].cat.categories})
+        for table in having:
+            table[name] = table[name].cat.rename_categories(fold).cat.set_categories(levels)
+    return shared

@@ -1,7 +1,7 @@
 """From a file to a grid of text cells, indexed by the row numbers that a spreadsheet shows."""
 
 import csv
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from treetrial.tables.checks import Checks
 from treetrial.tables.delimited import HEAD_LINES, read_delimited
 from treetrial.tables.labels import fold
 
+MOST_COLUMNS, CELLS_IN_A_PIECE = 10_000, 3_000_000
 TOTAL = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|合计|总计):?"
 
 
@@ -23,46 +24,67 @@ class Grid:
     separator: str
 
 
-def read_grid(path: Path, wanted: Collection[str], encoding: str, checks: Checks) -> Grid:
-    """The table in `path`, whose header is the first full row that names a `wanted` column."""
-    suffix, separator = path.suffix.lower(), ""
+def read_grids(
+    path: Path, wanted: Collection[str], encoding: str, checks: Checks, whole: bool = True
+) -> Iterator[Grid]:
+    """The table, whole or in pieces. Its header is the first full row that names a `wanted` column."""
+    try:
+        pieces = _pieces(path, wanted, encoding, checks)
+        if whole:
+            names, parts, separators = zip(*pieces, strict=True)
+            pieces = iter([(names[0], pd.concat(parts), separators[0])])
+            del parts
+        grids = (Grid(_tidy(cells, names, checks), separator) for names, cells, separator in pieces)
+        filled = (grid for grid in grids if len(grid.cells))
+        if (grid := next(filled, None)) is None:
+            raise checks.error("there are no rows below the header")
+        for following in filled:
+            yield grid
+            grid = following
+    except (OSError, csv.Error, pa.ArrowException) as error:
+        raise checks.error(f"cannot read the file: {error}") from None
+    yield Grid(_without_totals(grid.cells, checks), grid.separator)
 
+
+def _pieces(
+    path: Path, wanted: Collection[str], encoding: str, checks: Checks
+) -> Iterator[tuple[list[str], pd.DataFrame, str]]:
     def find_header(rows: list[list[str]]) -> int:
+        if (width := max(map(len, rows[:HEAD_LINES]), default=0)) > MOST_COLUMNS:
+            raise checks.error(f"there are {width:,} columns; the limit is {MOST_COLUMNS:,}")
         if header := _header_row(rows[:HEAD_LINES], wanted, checks):
             checks.note("title", "", f"The header is row {header + 1}; rows above it were skipped")
         return header
 
-    try:
-        if suffix in (".parquet", ".pq"):
-            names, cells = _read_parquet(path)
-            find_header([names])
-        elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-            rows = _read_sheet(path, wanted, checks)
-            header = find_header(rows)
-            names = rows[header]
-            cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str").iloc[header + 1 :]
-        else:
-            names, cells, separator = read_delimited(path, encoding, find_header, checks)
-    except (OSError, csv.Error, pa.ArrowException) as error:
-        raise checks.error(f"cannot read the file: {error}") from None
-    return Grid(_tidy(cells, names, checks), separator)
+    if (suffix := path.suffix.lower()) in (".parquet", ".pq"):
+        file = pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        find_header([names])
+        yield from ((names, cells, "") for cells in _read_parquet(file, len(names)))
+    elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+        rows = _read_sheet(path, wanted, checks)
+        header = find_header(rows)
+        yield (
+            rows[header],
+            pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str").iloc[header + 1 :],
+            "",
+        )
+    else:
+        yield from read_delimited(path, encoding, find_header, checks)
 
 
-def _read_parquet(path: Path) -> tuple[list[str], pd.DataFrame]:
+def _read_parquet(file: pyarrow.parquet.ParquetFile, width: int) -> Iterator[pd.DataFrame]:
     """Numbers stay numbers. All else becomes text, to be read as it would be from a CSV."""
-    table = pyarrow.parquet.read_table(path)
-    kept = [
-        (name, column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if not name.startswith("__index_level_")
-    ]
-    cells = {
-        at: column.cast(
-            pa.float64() if pa.types.is_floating(column.type) else pa.large_string()
-        ).to_pandas()
-        for at, (_, column) in enumerate(kept)
-    }
-    return [name for name, _ in kept], pd.DataFrame(cells).set_axis(range(1, len(table) + 1))
+    first, empty = 1, [] if file.metadata.num_rows else [file.schema_arrow.empty_table()]
+    for piece in empty or file.iter_batches(CELLS_IN_A_PIECE // width):
+        cells = {
+            at: column.cast(
+                pa.float64() if pa.types.is_floating(column.type) else pa.large_string()
+            ).to_pandas()
+            for at, (name, column) in enumerate(zip(piece.column_names, piece.columns, strict=True))
+            if not name.startswith("__index_level_")
+        }
+        yield pd.DataFrame(cells).set_axis(range(first, first := first + len(piece)))
 
 
 def _read_sheet(path: Path, wanted: Collection[str], checks: Checks) -> list[list[str]]:
@@ -97,7 +119,7 @@ def _header_row(rows: list[list[str]], wanted: Collection[str], checks: Checks) 
 
 
 def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFrame:
-    """Name the columns, and drop what is only layout: padding, empty rows, a row of totals."""
+    """Name the columns, and drop what is only layout: padding and empty rows."""
     columns: dict[str, pd.Series] = {}
     seen: set[str] = set()
     for position, (name, (_, typed)) in enumerate(zip(header, cells.items(), strict=True), 1):
@@ -116,9 +138,7 @@ def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFram
     table = pd.DataFrame(columns)
     filled = table.notna().any(axis="columns")
     checks.note_rows("empty_rows", filled[~filled], "held nothing and were skipped")
-    if not filled.any():
-        raise checks.error("there are no rows below the header")
-    return _without_totals(table[filled], checks)
+    return table if filled.all() else table[filled]
 
 
 def _without_totals(table: pd.DataFrame, checks: Checks) -> pd.DataFrame:

@@ -1,0 +1,53 @@
+"""What became of each job. Snakemake trusts any file that exists, even a truncated one.
+
+A job that succeeds leaves a receipt beside its ticket, with the size of every file that it wrote. One
+that fails leaves its message.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from treetrial.files import read_json, write_json, write_text
+
+
+def _receipt(ticket: Path) -> Path:
+    return ticket.with_suffix(".receipt")
+
+
+def _failure(ticket: Path) -> Path:
+    return ticket.with_suffix(".failure")
+
+
+def forget(ticket: Path) -> None:
+    _receipt(ticket).unlink(missing_ok=True)
+    _failure(ticket).unlink(missing_ok=True)
+
+
+def record_success(ticket: Path, outputs: Iterable[str]) -> None:
+    paths = (path for each in map(Path, outputs) for path in (each, *each.rglob("*")))
+    write_json(
+        {str(path): path.stat().st_size for path in paths if path.is_file()}, _receipt(ticket)
+    )
+
+
+def record_failure(ticket: Path, message: str) -> None:
+    write_text(message, _failure(ticket))
+
+
+def is_intact(ticket: Path) -> bool:
+    try:
+        return all(
+            Path(path).stat().st_size == size for path, size in read_json(_receipt(ticket)).items()
+        )
+    except (OSError, json.JSONDecodeError, UnicodeError):
+        return False
+
+
+def failure_since(ticket: Path, nanoseconds: int) -> str | None:
+    file = _failure(ticket)
+    return (
+        file.read_text("utf-8")
+        if file.exists() and file.stat().st_mtime_ns >= nanoseconds
+        else None
+    )

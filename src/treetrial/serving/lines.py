@@ -1,0 +1,48 @@
+"""The columns of the output file."""
+
+import numpy as np
+import pandas as pd
+
+from treetrial.errors import InputError
+from treetrial.experiments.calibration import Calibrator
+from treetrial.experiments.explaining import top_reasons
+from treetrial.models.base import Model
+from treetrial.serving.predictor import Predictor, main_score
+from treetrial.serving.scoring import Batch
+
+
+def output_lines(
+    batch: Batch, calibrator: Calibrator, decided: pd.DataFrame, saved: Predictor
+) -> pd.DataFrame:
+    study, classes, table = saved.settings, saved.classes, batch.table
+    keys = [study.id] * (study.id in table) + [*study.series, study.time] * (
+        study.task == "forecast"
+    )
+    results, predicted = pd.DataFrame(index=table.index), calibrator(batch.predicted)
+    if classes and len(classes.names) > 2:
+        results["prediction"] = np.array(classes.names)[predicted.argmax(axis=1)]
+        results[[f"probability_{name}" for name in classes.names]] = predicted
+    else:
+        results["prediction"] = main_score(predicted, classes).to_numpy()
+    results = results.join(decided).assign(fallback=batch.fallback.astype(int))
+    ids = table[keys] if keys else table.index.to_frame(name="row")
+    return ids.rename(columns={name: f"{name}_id" for name in [*results, "rank"]}).join(results)
+
+
+def reasons_for(
+    batch: Batch, model: Model, saved: Predictor, count: int, queued: bool = False
+) -> pd.DataFrame:
+    """They explain the likeliest class, or in a queue the positive one. A fallback has none."""
+    if count and not model.spokesman().explains:
+        raise InputError("this model cannot give reasons; choose another --model")
+    if not count or not len(batch.table):
+        return batch.table[[]]
+    classes = None
+    if saved.classes and len(saved.classes.names) > 2:
+        classes = (
+            np.full(len(batch.table), saved.classes.positive)
+            if queued
+            else batch.predicted.argmax(axis=1)
+        )
+    names = [each.name for each in saved.features]
+    return top_reasons(model.spokesman(), batch.inputs, names, classes, count)[~batch.fallback]

@@ -1,0 +1,91 @@
+"""A new file's predictions, a batch at a time, so that memory does not grow with the file."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Flags, Floats, Ints
+from treetrial.errors import InputError
+from treetrial.files import read_json
+from treetrial.models.base import Model, load_model
+from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
+from treetrial.serving.predictor import Predictor
+from treetrial.tables.checks import LenientChecks
+from treetrial.tables.dataset import Inputs
+from treetrial.tables.labels import on_shared_levels
+
+
+@dataclass(frozen=True)
+class Batch:
+    table: pd.DataFrame
+    inputs: Inputs
+    predicted: Floats
+    fallback: Flags
+
+    def take(self, at: Ints) -> "Batch":
+        inputs = Inputs(self.inputs.features.iloc[at], self.inputs.references.iloc[at])
+        return Batch(self.table.iloc[at], inputs, self.predicted[at], self.fallback[at])
+
+    def followed_by(self, other: "Batch") -> "Batch":
+        return Batch(
+            pd.concat(on_shared_levels(self.table, other.table)),
+            Inputs(
+                pd.concat([self.inputs.features, other.inputs.features]),
+                pd.concat([self.inputs.references, other.inputs.references]),
+            ),
+            np.concatenate([self.predicted, other.predicted]),
+            np.append(self.fallback, other.fallback),
+        )
+
+
+@dataclass(frozen=True)
+class Scorer:
+    folder: Path
+    saved: Predictor
+    name: str
+    refit: bool
+    threads: int
+    history: pd.DataFrame | None
+
+    @cached_property
+    def model(self) -> Model:
+        return self._load(self.name, self.refit)
+
+    @cached_property
+    def _baseline(self) -> Model:
+        return self._load(self.saved.baseline, False)
+
+    def _load(self, name: str, refit: bool) -> Model:
+        place = self.folder / ("refit" if refit else name)
+        try:
+            if read_json(place / "trained_on.json") != self.saved.dataset:
+                raise InputError(
+                    f"the last run in {self.folder.parent} did not finish; run the study again"
+                )
+            return load_model(place / name if refit else place, self.threads)
+        except (OSError, json.JSONDecodeError) as error:
+            raise InputError(
+                f"cannot load the model {name!r}: {error}. Run the study again"
+            ) from None
+
+    def batches(self, new: Path, amounts: list[str], checks: LenientChecks) -> Iterator[Batch]:
+        for table in read_new_rows(new, self.saved, amounts, checks):
+            inputs = encode_new_rows(table, self.history, self.saved, checks)
+            blank = inputs.features.isna().all(axis="columns")
+            checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
+            spoilt = [
+                row for name in needed_columns(self.saved) for row in checks.unusable.get(name, [])
+            ]
+            checks.unusable.clear()
+            fallback, predicted = (
+                blank.index.isin(spoilt) | blank.to_numpy(),
+                np.array(self.model.predict(inputs)),
+            )
+            if fallback.any():
+                predicted[fallback] = self._baseline.predict(inputs)[fallback]
+            yield Batch(table, inputs, predicted, fallback)
