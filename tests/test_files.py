@@ -1,3 +1,6 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,3 +39,11 @@ def test_a_long_table_keeps_every_digit(tmp_path):
 def test_white_space_cannot_hide_a_formula(tmp_path, space):
     write_csv(pd.DataFrame({"name": [f"{space}=1+1"]}), tmp_path / "a.csv")
     assert pd.read_csv(tmp_path / "a.csv")["name"].tolist() == [f"'{space}=1+1"]
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        heard = pool.submit(pipe.read_text)
+        write_csv(pd.DataFrame({"a": [1]}), pipe)
+    assert (heard.result(), pipe.is_fifo()) == ("a\n1\n", True)

@@ -6,6 +6,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,9 @@ FORMULA = r"\s*[=+@\t\r]|\s*-[\d.]*[^\d.]"
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name that becomes `path` once the block has succeeded."""
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft.{path.name}")
     _remove(draft)  # of a run that was killed
@@ -56,9 +60,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 @contextmanager
 def appending_csv(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     """A function that adds a table's rows to the file."""
-    with replacing(path) as draft:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        headers = chain([True], repeat(False))
         yield lambda table: _for_csv(table).to_csv(
-            draft, mode="a", header=not draft.exists(), index=False, lineterminator="\n"
+            file, header=next(headers), index=False, lineterminator="\n"
         )
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED, of_kind, portfolio
+from treetrial.consistency import require_consistent
 from treetrial.errors import suggest
 from treetrial.sections import (
-    CLASS_ERRORS,
     Amount,
     Audit,
     Backtest,
@@ -35,7 +35,6 @@ from treetrial.sections import (
     Tuning,
 )
 
-MOST_OVERLAP = 100
 # In order of preference, for a study that does not say which one `predict` follows.
 RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
 
@@ -280,115 +279,6 @@ class Study(PlanningSettings, DecisionSettings, TrainingSettings, FeatureSetting
         return self.params.get(model, Params()).model_dump(exclude_none=True)
 
     @model_validator(mode="after")
-    def _keys_suit_task(self) -> Self:
-        only = {
-            "classification": (
-                "positive",
-                "weighting",
-                "resampling",
-                *DecisionSettings.model_fields,
-            ),
-            "forecast": (
-                "series",
-                "known",
-                "horizon",
-                "history",
-                "gap",
-                "holidays",
-                "backtest",
-                "period",
-                "absent",
-                "returns",
-                "stockouts",
-                *PlanningSettings.model_fields,
-            ),
-        }
-        for task, keys in only.items():
-            for key in keys:
-                if self.task != task and key in self.model_fields_set and getattr(self, key):
-                    raise ValueError(f"{key!r} applies only to task: {task}")
-        if self.task == "forecast" and not (self.time and self.horizon):
-            raise ValueError("a forecast needs 'time' and 'horizon'")
-        if self.tuning and (self.models is None or self.folds == 1):
-            raise ValueError("tuning needs 'models', and more than one fold")
-        if self.combine and self.folds == 1:
-            raise ValueError("combine needs more than one fold")
-        if self.task == "forecast" and self.split.group:
-            raise ValueError("split.group does not apply to a forecast")
-        return self
-
-    @model_validator(mode="after")
-    def _decisions_are_possible(self) -> Self:
-        if self.rule not in (None, "fixed", *self.rules):
-            raise ValueError(f"rule: {self.rule!r} needs settings that the study does not have")
-        if not self.time and (self.label_delay or (self.capacity and self.capacity.per_day)):
-            raise ValueError("'label_delay' and 'capacity.per_day' need 'time'")
-        if self.label_delay and self.task == "forecast":
-            raise ValueError("'label_delay' does not apply to a forecast")
-        if self.as_of and not self.label_delay:
-            raise ValueError("'as_of' needs 'label_delay'")
-        if (self.loss_column or "").casefold() == self.target.casefold():
-            raise ValueError("costs.loss cannot be the target")
-        classify = self.task == "classification"
-        for kind in (self.sweep and self.sweep.kinds) or ():
-            if (kind in CLASS_ERRORS) != classify:
-                raise ValueError(f"sweep.kinds: {kind!r} does not apply to task: {self.task}")
-        if classify and any(each.loss for each in self.params.values()):
-            raise ValueError("params: 'loss' does not apply to task: classification")
-        return self
-
-    @model_validator(mode="after")
-    def _forecasts_are_possible(self) -> Self:
-        horizon, every = self.horizon or 1, self.backtest and self.backtest.every
-        if self.orders and (self.gap or self.orders.cover > horizon):
-            raise ValueError(
-                "orders need no 'gap', and a horizon of at least lead_time + review, which is "
-                f"{self.orders.cover}"
-            )
-        if every and (every > horizon or (self.orders and every != self.orders.review)):
-            raise ValueError(
-                "backtest.every must be within the horizon, and equal to orders.review"
-            )
-        if horizon > MOST_OVERLAP * ((self.orders and self.orders.review) or every or horizon):
-            raise ValueError(
-                f"the horizon may be at most {MOST_OVERLAP} times orders.review, or backtest.every"
-            )
-        if self.backtest and self.folds:
-            raise ValueError("give 'backtest' or 'folds', not both")
-        if "current" in (self.history.forecasts or ()) and not self.current:
-            raise ValueError("history.forecasts: 'current' needs the key of that name")
-        return self
-
-    @model_validator(mode="after")
-    def _one_role_each(self) -> Self:
-        exclusive = [role for role in self.roles if role[0] != "split.group"]
-        barred = [role for role in exclusive if role[0] not in ("series", "known")]
-        for roles in exclusive, barred + [("features", name) for name in self.features or []]:
-            seen: dict[str, str] = {}
-            for key, name in roles:
-                if seen.setdefault(name.casefold(), key) != key:
-                    raise ValueError(f"{name!r} is under both {seen[name.casefold()]} and {key}")
-        return self
-
-    @model_validator(mode="after")
-    def _models_exist(self) -> Self:
-        usable = [
-            m
-            for m, e in MODELS.items()
-            if e.kind in ("library", "ours", "baseline") and self.task in e.tasks
-        ]
-        listed = [name for name in usable if name not in TUNED]
-        for key, names in ("models", self.models or []), ("params", self.params):
-            for name in names:
-                if name not in (listed if key == "models" else usable):
-                    raise ValueError(
-                        f"{key}: no model {name!r} for task: {self.task}. {suggest(name, listed)}"
-                    )
-        for name in self.params:
-            accepted = MODELS[name].params.split()
-            for key in self.params_of(name):
-                if key not in accepted:
-                    raise ValueError(
-                        f"params.{name}: {key!r} does not apply. {suggest('', accepted)}"
-                    )
+    def _consistent(self) -> Self:
+        require_consistent(self)
         return self

@@ -201,3 +201,5 @@ def test_a_label_that_is_not_known_is_no_class():
     data = dataset_of(table, unknown=["unkn"])
     assert data.rows("train").target.dtype == int
     assert (data.classes.names, len(data.table)) == (["ok", "fraud"], 300)
+    numbers = table.assign(outcome=table["outcome"].map({"ok": 0.0, "fraud": 1.0, "Unkn": -1.0}))
+    assert len(dataset_of(numbers, unknown=["-1"]).table) == 300

@@ -163,3 +163,30 @@ def test_lag7_is_computed_not_read():
     by_pandas = table.groupby(keys["series"])["y"].transform(lambda y: y.shift().rolling(7).mean())
     np.testing.assert_allclose(rows["y_mean_7"], by_pandas)
     np.testing.assert_allclose(table["lag7"], by_pandas)
+
+
+def test_one_items_promotion_does_not_mark_the_others_zeros():
+    table = panel(items="abcd").query("rain > 30")
+    table["promo"] = np.where(table["item"] == "a", "bogo", None)
+    table["holiday"] = table["date"].dt.day % 9 == 0
+    table["part"] = np.take(["train", "valid", "test"], np.digitize(table.index, [160, 200]))
+    repaired, _ = notes_of(
+        table, absent="zero", known=["promo", "holiday"], split={"column": "part"}
+    )
+    assert repaired["promo"].notna().equals(repaired["item"] == "a")
+    assert repaired.groupby("date")[["holiday", "part"]].nunique(dropna=False).eq(1).all(axis=None)
+
+
+def test_a_blank_amount_is_no_zero():
+    table = panel(70).assign(qty=10.0)
+    table.loc[[30, *range(124, 140)], "qty"] = np.nan
+    weeks = notes_of(table, period="week")[0]["qty"]
+    assert (weeks.dropna().unique().tolist(), weeks[:-2].isna().sum()) == ([70], 1)
+
+
+def test_months_and_weeks_written_as_numbers():
+    table = panel(30, "MS")
+    numbered = table.assign(date=table["date"].dt.strftime("%Y%m"))
+    assert notes_of(numbered, absent="zero")[0]["date"].tolist() == table["date"].tolist()
+    with pytest.raises(InputError, match="a year and a week"):
+        notes_of(panel(80, "W").assign(date=lambda rows: rows["date"].dt.strftime("%G%V")))

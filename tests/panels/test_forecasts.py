@@ -207,3 +207,23 @@ def test_the_replay_matches_a_shopkeepers_ledger(seed, lead_time, review):
         demand, wanted, np.array([4.0]), Orders(service=0.5, lead_time=lead_time, review=review)
     )
     np.testing.assert_array_equal(np.vstack(found).T, ledger)
+
+
+def test_dead_series_do_not_narrow_the_quantiles_of_live_ones():
+    table = panel(300, items="abcdefghij")
+    table["qty"] = np.random.default_rng(0).poisson(50, len(table)) * (table["item"] < "c")
+    _, found = forecasts(dataset_of(table, **PANEL | {"horizon": 7}), "moving_average", {})
+    test = found["test"]
+    quantiles, live = Errors.of(found["valid"], [0.1, 0.9])(test), test["size"] > 0
+    assert (test[["target"]].to_numpy() <= quantiles)[live].mean(axis=0) == pytest.approx(
+        [0.1, 0.9], abs=0.07
+    )
+    assert not quantiles[~live].any()
+
+
+def test_a_known_date_does_not_upset_the_estimate_of_demand():
+    table = panel().assign(
+        ends=lambda rows: rows["date"] + pd.Timedelta(days=3), out=lambda rows: rows["rain"] > 80
+    )
+    data = dataset_of(table, **PANEL, known=["ends"], stockouts="out")
+    assert data.labelled().target.sum() > table["qty"].sum()

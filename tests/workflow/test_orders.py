@@ -1,5 +1,7 @@
 """From a shop's sales to its order file."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,3 +132,53 @@ def test_a_new_cost_retrains_nothing(shop):
     assert not [
         job for job in shop.run("s.yaml") if job.startswith(("features", "train", "stockouts"))
     ]
+
+
+def test_a_weekly_log_and_a_shop_that_closes(project):
+    dates = pd.bdate_range("2024-01-01", "2024-12-18")
+    log = (
+        pd.MultiIndex.from_product([dates, [*"abc"]], names=["date", "item"])
+        .to_frame(False)
+        .assign(qty=100)
+    )
+    log.query("item != 'c' or date < '2024-11-01'").to_csv(project.folder / "d.csv", index=False)
+    study = "task: forecast\ndata: d.csv\ntarget: qty\ntime: date\nseries: item\nmodels: []\nhorizon: 7\n"
+    project.write("s.yaml", study + "orders: {service: 0.9, lead_time: 2, review: 5}")
+    project.write("w.yaml", study + "period: week")
+    project.run("s.yaml", "w.yaml")
+
+    def rows(first, last):
+        return pd.MultiIndex.from_product(
+            [pd.bdate_range(first, last), [*"abc"]], names=["date", "item"]
+        ).to_frame(False)
+
+    forecast(
+        project,
+        rows("2024-12-19", "2024-12-25"),
+        "--orders",
+        file := project.folder / "o.csv",
+        "--model",
+        "last_value",
+    )
+    lines = pd.read_csv(file).fillna("")
+    assert (lines["order"].tolist(), lines["reason"].tolist()) == (
+        [500] * 3,
+        ["", "", "no recent history"],
+    )
+
+    (project.folder / "w.yaml").replace(project.folder / "s.yaml")
+    shutil.rmtree(project.results / "s")
+    (project.results / "w").rename(project.results / "s")
+    monday, newer = (
+        rows("2025-01-06", "2025-01-06"),
+        rows("2024-12-16", "2024-12-30").assign(qty=200),
+    )
+    assert (
+        forecast(project, monday, "--model", "last_value", history=newer)["prediction"].tolist()
+        == [1000] * 3
+    )
+    for start in "2024-12-19", "2024-12-23":
+        with pytest.raises(SystemExit, match=r"the week from 2024-12-16.* is not whole"):
+            forecast(project, monday, history=newer[newer["date"] >= start])
+    with pytest.raises(SystemExit, match="one row for each series and week"):
+        forecast(project, rows("2025-01-06", "2025-01-07"))

@@ -74,6 +74,7 @@ def test_costs_and_capacity_change_the_queue_and_retrain_nothing(team):
         queue["claim"].tolist()
         == new["claim"][out["expected_saving"].groupby(new["opened"]).idxmax()].tolist()
     )
+    assert (queue["rank"].unique().tolist(), queue["time"].is_unique) == ([1], True)
     assert queue["reason_1"].mode().tolist() == ["amount"]
 
 
@@ -86,4 +87,34 @@ def test_a_loss_that_gives_the_label_away_is_refused(project):
     assert (
         "would give the label away"
         in project.treetrial("run", "s.yaml", "results/s/work/losses.json").stderr
+    )
+
+
+def test_few_distinct_rows_still_give_a_queue_within_capacity(project):
+    random = np.random.default_rng(0)
+    kind = random.choice(5, 3000, p=[0.3, 0.3, 0.2, 0.1, 0.1])
+    table = pd.DataFrame(
+        {
+            "kind": np.take([*"abcde"], kind),
+            "outcome": (random.random(3000) < 0.05 + 0.15 * kind) * 1,
+        }
+    )
+    table.assign(fee=10).to_csv(project.folder / "d.csv", index=False)
+    table.assign(fee=10).to_csv(project.folder / "new.csv", index=False)
+    study = "task: classification\ndata: d.csv\ntarget: outcome\nmodels: []\n"
+    study += "folds: 5\nrefit: true\ncapacity: 0.15\n"
+    _, out = scored(project, study := study + "ignore: fee\ncosts: {review: 1, loss: fee}")
+    assert out["alert"].tolist() == (kind == 4).tolist()
+
+    # A stage run alone must not leave the next one with old losses, nor `predict` with old thresholds.
+    before = pd.read_csv(project.results / "s/decisions.csv")["saving"].max()
+    table.assign(fee=1000).to_csv(project.folder / "d.csv", index=False)
+    project.run("s.yaml", "data")
+    project.run("s.yaml")
+    assert pd.read_csv(project.results / "s/decisions.csv")["saving"].max() > 50 * before
+    project.write("s.yaml", study.replace("folds: 5", "folds: 3"))
+    project.run("s.yaml", "train")
+    assert (
+        "did not finish"
+        in project.treetrial("predict", "s.yaml", "new.csv", "-o", "out.csv").stderr
     )

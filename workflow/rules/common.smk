@@ -57,6 +57,10 @@ def saved_models_of(study):
     return expand(SAVED_MODEL, study=study, model=plan.models(study) + refit)
 
 
+def saved_models_in_study(wildcards):
+    return saved_models_of(wildcards.study)
+
+
 def trials_of(wildcards):
     return expand(rules.tune_model.output, **wildcards) if wildcards.model in TUNED else []
 

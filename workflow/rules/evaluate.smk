@@ -83,6 +83,7 @@ rule save_predictor:
         ticket=this_run.ticket(tickets.predictor),
         predictions=predictions_in_view,
         losses=if_set("loss_column", rules.read_losses.output.losses),
+        models=saved_models_in_study,
         refit=if_set("refits", rules.refit_winner.output.predictions),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
         dataset=rules.build_features.output.dataset,

@@ -11,6 +11,6 @@ def main(job: Job) -> None:
         job.input_list("members"),
         Dataset.load(job.input("dataset"), features=False),
     )
-    with saving(job.output("model"), job.input("dataset")) as folder:
+    with saving(job.output("model"), job.digest) as folder:
         model.save(folder)
     write_parquet(predictions, record, job.output("predictions"))

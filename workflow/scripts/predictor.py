@@ -1,8 +1,8 @@
-from treetrial.digests import file_digest
 from treetrial.experiments.decisions import Decider
 from treetrial.experiments.predictions import EVERY_SPLIT, load_predictions
 from treetrial.experiments.results import Results
 from treetrial.files import read_parquet, write_parquet, write_text
+from treetrial.models.base import marks_of
 from treetrial.pipeline.job import Job
 from treetrial.serving.predictor import Predictor, describe_run
 from treetrial.study import Study
@@ -19,7 +19,7 @@ def main(job: Job) -> None:
     predictor = Predictor(
         study=job.ticket["study"],
         data=job.ticket["data"],
-        dataset=file_digest(job.input("dataset")),
+        marks=marks_of(job.input_list("models")),
         refit=decider.policy(refit, refit) if refit else None,
         reading=(about | stakes)["schema"],
         usual_loss=stakes.get("usual", 0),

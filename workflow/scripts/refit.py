@@ -10,7 +10,7 @@ from treetrial.tables.dataset import Dataset
 def main(job: Job) -> None:
     scored = list(load_predictions(job.input_list("predictions"), ("valid",)))
     dataset, output = Dataset.load(job.input("dataset")), job.output("model")
-    with saving(output, job.input("dataset")) as folder:
+    with saving(output, job.digest) as folder:
         unseen = refit_winner(
             dataset,
             scored,

@@ -23,7 +23,7 @@ def main(job: Job) -> None:
             dataset, setup, study, fold_count(dataset, job.ticket["folds"], name)
         )
     costs["fit_seconds"] /= len(record)
-    with saving(job.output("model"), job.input("dataset")) as folder:
+    with saving(job.output("model"), job.digest) as folder:
         model.save(folder)
     write_json(
         costs | serving_costs(model, dataset.rows("test"), job.output("model")), job.output("costs")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from treetrial.experiments.calibration import Calibrator, calibrate, calibration
 from treetrial.experiments.predictions import Scored, by_split, for_calibration
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.rules import NEVER, Cases, Rule, choose_rules
-from treetrial.experiments.stakes import Stakes
+from treetrial.experiments.stakes import NEEDS_POSITIVE, Stakes
 from treetrial.metrics import ratio
 from treetrial.study import DecisionSettings
 from treetrial.tables.dataset import Dataset
@@ -42,16 +42,19 @@ class Decider:
     positive: int | None
     stakes: Stakes
     in_time: bool
+    twins: pd.Series | None = None  # a number shared by rows with the same features
 
     @classmethod
     def of(cls, study: DecisionSettings, dataset: Dataset, losses: pd.Series | None) -> Self:
         positive, times = dataset.positive, dataset.table.get("time")
         if study.main_rule and positive is None:
-            raise InputError(
-                "with more than two classes, a rule for alerts needs 'positive' to name one"
-            )
+            raise InputError(NEEDS_POSITIVE)
         return cls(
-            study, positive, Stakes.of(dataset.table.index, times, losses, study), times is not None
+            study,
+            positive,
+            Stakes.of(dataset.table.index, times, losses, study),
+            times is not None,
+            dataset.table.get("twins"),
         )
 
     def tables(self, scored: Iterable[Scored], resamples: Resamples) -> dict[str, pd.DataFrame]:
@@ -75,12 +78,27 @@ class Decider:
         plain = Policy(calibrate(self.study.calibration, held_out.target, held_out.predicted), {})
         if self.positive is None:
             return plain
-        rules = choose_rules(self.study, self._cases(plain, valid), valid.target == self.positive)
+        cases = self._cases(plain, valid)
+        rules = choose_rules(self.study, cases, valid.target == self.positive)
+        if self._retied(valid) is not valid:
+            rules = {
+                name: rule if name in ("fixed", "cost") else rule.loosened(cases)
+                for name, rule in rules.items()
+            }
         return Policy(plain.calibrator, rules)
+
+    def _retied(self, each: Scored) -> Scored:
+        """Identical rows in different folds score apart, but the model in use will tie them."""
+        if self.twins is None:
+            return each
+        groups = pd.DataFrame(each.predicted).groupby(self.twins.loc[each.rows].to_numpy())
+        if groups.min().equals(groups.max()):
+            return each
+        return replace(each, predicted=groups.transform("mean").to_numpy())
 
     def _cases(self, policy: Policy, each: Scored) -> Cases:
         assert self.positive is not None
-        return policy.cases(each.rows, each.predicted, self.positive, self.stakes)
+        return policy.cases(each.rows, self._retied(each).predicted, self.positive, self.stakes)
 
     def _decisions_table(
         self, trials: Iterable[tuple[Policy, Scored, Scored]], resamples: Resamples

@@ -62,6 +62,7 @@ def top_reasons(
     order = np.argsort(-np.abs(own), axis=1, kind="stable")[:, :count]
     reasons = {}
     for rank, at in enumerate(order.T, 1):
-        reasons[f"reason_{rank}"] = np.array(names)[at]
-        reasons[f"reason_{rank}_effect"] = own[np.arange(len(own)), at]
+        effects = own[np.arange(len(own)), at]
+        reasons[f"reason_{rank}"] = np.where(effects != 0, np.array(names)[at], "")
+        reasons[f"reason_{rank}_effect"] = effects
     return pd.DataFrame(reasons, rows.features.index)

@@ -23,8 +23,8 @@ def cover_totals(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
 
 def _whole_covers(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
     """An origin near the end of its window forecasts only the first few periods."""
-    whole = rows.groupby("origin")["lead"].transform("max") >= cover
-    return cover_totals(rows[whole] if whole.any() else rows, cover)
+    leads = rows[rows["lead"] <= cover].groupby("origin")["lead"].nunique()
+    return cover_totals(rows[rows["origin"].isin(leads.index[leads >= leads.mode().max()])], cover)
 
 
 def total_errors(backtests: pd.DataFrame, orders: Orders) -> Errors:

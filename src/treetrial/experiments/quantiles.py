@@ -28,28 +28,30 @@ class Errors:
     usual_unit: float
     leads: list[float]
     signals: list[float]
-    quantiles: list[list[float]]  # by cell, then by level
+    quantiles: list[
+        list[float]
+    ]  # by cell, then by level; the last cell is for series that stand still
+    count: int = 0
 
     @classmethod
     def of(cls, rows: pd.DataFrame, levels: list[float]) -> Self:
         """`rows` have `target`, `predicted`, `unit` and `lead`."""
         usual = float(np.nan_to_num(rows["unit"][rows["unit"] > 0].median())) or 1.0
-        unit, cells = cls(usual, [], [], [])._units(rows), len(rows) // ROWS_IN_A_CELL
+        unit, moving = cls(usual, [], [], [])._units(rows), (rows["unit"] != 0).to_numpy()
+        moving = moving if moving.any() else ~moving
+        cells = moving.sum() // ROWS_IN_A_CELL
         leads = _edges(rows["lead"], min(MOST_LEADS, int(np.sqrt(cells))))
-        signals = _edges(rows["predicted"] / unit, min(MOST_SIGNALS, cells // (len(leads) + 1)))
-        cell, errors = (
-            cls(usual, leads, signals, [])._cells(rows),
-            (rows["target"] - rows["predicted"]).to_numpy() / unit,
+        signals = _edges(
+            (rows["predicted"] / unit)[moving], min(MOST_SIGNALS, cells // (len(leads) + 1))
         )
-        samples = (errors[cell == at] for at in range((len(leads) + 1) * (len(signals) + 1)))
+        cell = cls(usual, leads, signals, [])._cells(rows)
+        errors = (rows["target"] - rows["predicted"]).to_numpy() / unit
+        samples = [errors[cell == at] for at in range((len(leads) + 1) * (len(signals) + 1))]
+        samples = [each if len(each) >= ROWS_IN_A_CELL / 4 else errors[moving] for each in samples]
+        samples.append(errors[cell < 0] if (cell < 0).any() else errors)
         # Weibull's positions are those at which a further error falls below with the stated chance.
-        found = [
-            np.quantile(
-                each if len(each) >= ROWS_IN_A_CELL / 4 else errors, levels, method="weibull"
-            )
-            for each in samples
-        ]
-        return cls(usual, leads, signals, np.array(found).tolist())
+        found = [np.quantile(each, levels, method="weibull").tolist() for each in samples]
+        return cls(usual, leads, signals, found, int(moving.sum()))
 
     def _units(self, rows: pd.DataFrame) -> Floats:
         least = LEAST_UNIT * np.fmin(
@@ -59,7 +61,8 @@ class Errors:
 
     def _cells(self, rows: pd.DataFrame) -> Ints:
         signal = np.searchsorted(self.signals, rows["predicted"] / self._units(rows))
-        return np.searchsorted(self.leads, rows["lead"]) * (len(self.signals) + 1) + signal
+        cell = np.searchsorted(self.leads, rows["lead"]) * (len(self.signals) + 1) + signal
+        return np.where(rows["unit"] == 0, -1, cell)
 
     def __call__(self, rows: pd.DataFrame) -> Floats:
         """A column for each level."""

@@ -81,6 +81,14 @@ class Rule:
         limited = self.threshold == NEVER or self.most is not None
         return self.obstacle if limited else "no row reaches the threshold"
 
+    def loosened(self, cases: Cases) -> Self:
+        """Halfway down to the next row, for a model whose scores will differ a little from these."""
+        priority = self.priority(cases)
+        if abs(self.threshold) == NEVER or self.threshold not in priority:
+            return self
+        below = priority[priority < self.threshold].max(initial=0)
+        return replace(self, threshold=float(self.threshold + below) / 2)
+
     def met(self, cases: Cases) -> Self:
         reached = int((self.priority(cases) >= self.threshold).sum())
         return replace(self, seen=(reached, len(cases.days)))

@@ -14,6 +14,8 @@ from treetrial.study import DecisionSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.dataset import Dataset
 
+NEEDS_POSITIVE = "with more than two classes, a rule for alerts needs 'positive' to name one"
+
 
 @dataclass(frozen=True)
 class Stakes:
@@ -57,6 +59,8 @@ def _days(times: pd.Series, length: float | None) -> pd.Series:
 
 def usual_loss(losses: pd.Series, dataset: Dataset, checks: Checks) -> float:
     """The training rows' median, which stands in for a missing loss."""
+    if dataset.positive is None:
+        raise InputError(NEEDS_POSITIVE)
     train = dataset.rows("train")
     own = losses.loc[train.features.index]
     positive = train.target == dataset.positive

@@ -1,5 +1,6 @@
 """How much do wrong labels hurt, and which loss resists them? The test labels are never altered."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -73,7 +74,10 @@ def _segment(dataset: Dataset, name: str | None, train: Rows, valid: Rows) -> tu
         level = (first.value_counts(normalize=True) - SEGMENT_SHARE).abs().idxmin()
         return (first == level).to_numpy(), (second == level).to_numpy()
     edge = first.quantile(1 - SEGMENT_SHARE)
-    return (first >= edge).to_numpy(), (second >= edge).to_numpy()
+    above = min(
+        operator.ge, operator.gt, key=lambda test: abs(test(first, edge).mean() - SEGMENT_SHARE)
+    )
+    return above(first, edge).to_numpy(), above(second, edge).to_numpy()
 
 
 def _summarised(draws: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The interface behind which every model stands, and the registry that finds one by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
-from treetrial.digests import file_digest
 from treetrial.errors import InputError
 from treetrial.files import read_json, replacing, write_json
 from treetrial.tables.dataset import Inputs, Rows
@@ -95,11 +94,15 @@ def make_model(setup: Setup) -> Model:
 
 
 @contextmanager
-def saving(folder: Path, dataset: Path) -> Iterator[Path]:
-    """Where to save a model so that it appears whole, marked with the rows that it was made for."""
+def saving(folder: Path, mark: str) -> Iterator[Path]:
+    """Where to save a model so that it appears whole, marked with all that it was made from."""
     with replacing(folder) as draft:
         yield draft
-        write_json(file_digest(dataset), draft / "trained_on.json")
+        write_json(mark, draft / "mark.json")
+
+
+def marks_of(folders: Iterable[Path]) -> dict[str, str]:
+    return {each.name: read_json(file) for each in folders if (file := each / "mark.json").exists()}
 
 
 def load_model(folder: Path, threads: int = 1) -> Model:

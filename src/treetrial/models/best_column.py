@@ -41,9 +41,9 @@ class BestColumn(Linear):
             loss += main_loss(held.target, model.predict(held))
         return loss
 
-    @property
-    def explains(self) -> bool:
-        return False
+    def contributions(self, rows: Inputs) -> Floats:
+        own = super().contributions(replace(rows, features=rows.features[[self.column]]))
+        return own * (rows.features.columns == self.column)[:, None]
 
     def predict(self, rows: Inputs) -> Floats:
         return super().predict(replace(rows, features=rows.features[[self.column]]))

@@ -34,4 +34,9 @@ class Current(Linear):
     def predict(self, rows: Inputs) -> Floats:
         if self.setup.n_classes:
             return super().predict(replace(rows, features=self._column(rows)))
-        return rows.references["current"].fillna(self.mean).to_numpy()
+        links = rows.references
+        # For a forecast, the mean of all the series would make a blank look far worse than it is.
+        given = np.where(
+            links["current"].isna(), links.get("moving_average", np.nan), links["current"]
+        )
+        return np.where(np.isnan(given), self.mean, given)

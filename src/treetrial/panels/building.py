@@ -116,6 +116,12 @@ def _note_fallbacks(
             study.target,
             f"{count:,} valid and test rows had no history at their origin, and got the training mean",
         )
+    if study.current and (count := (judged & links["current"].isna()).sum()):
+        checks.note(
+            "current",
+            study.current,
+            f"{count:,} valid and test rows had no value, and got the moving average",
+        )
     if stockouts := study.stockouts:
         out = outlook.panel.table[stockouts.column] > 0
         scored = "sales" if stockouts.method == "keep" else "estimated demand"
@@ -143,8 +149,8 @@ def _segments(outlook: Outlook, links: pd.DataFrame, train: pd.Series) -> pd.Dat
         "movers": (np.searchsorted(edges, links["size"].fillna(0)), ["slow", "medium", "fast"]),
         "age": (links["age"] >= outlook.step.long, ["new", "mature"]),
     }
-    if study.holidays:
-        groups["holiday"] = (outlook.holidays[0] == 0, ["no", "yes"])
+    if study.holidays and not (clock := outlook.panel.clock).monthly:
+        groups["holiday"] = (outlook.holidays[0] < max(1, clock.gap.days), ["no", "yes"])
     if study.stockouts:
         groups["stock-out risk"] = (links["stockouts"] >= AT_RISK, ["low", "high"])
     return pd.DataFrame(

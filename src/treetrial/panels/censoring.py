@@ -76,8 +76,8 @@ def _terms(known: pd.DataFrame) -> Floats:
     """A constant, and the known columns standardised. Categories of a few levels are one-hot."""
     few = [
         name
-        for name in known
-        if known[name].dtype != "category" or known[name].nunique() <= MOST_TERMS
+        for name, own in known.items()
+        if own.dtype == float or (own.dtype == "category" and own.nunique() <= MOST_TERMS)
     ]
     numbers = (
         pd.get_dummies(known[few], drop_first=True).iloc[:, :MOST_TERMS].astype(float)

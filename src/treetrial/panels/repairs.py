@@ -1,5 +1,6 @@
 """From a log or a gappy export to one row for each series and period. Every repair is counted."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,10 @@ import pandas as pd
 from treetrial.arrays import Ints
 from treetrial.errors import listing
 from treetrial.panels.grid import Panel, number_series
+from treetrial.panels.summing import summed, usual_reach
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import Schema, read_table
-
-CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q"}
-UNUSUAL = 0.02  # A first or last period is partial if so few others start as late, or end as early.
+from treetrial.tables.columns import Reach, Schema, read_table
 
 
 def read_study_table(
@@ -22,11 +21,14 @@ def read_study_table(
     """Any study's typed table. A forecast's is repaired."""
     table, schema = read_table(path, study, checks)
     if study.task == "forecast":
-        table = without_gaps(one_row_each(table, study, checks), study, checks)
+        schema = replace(schema, reach=usual_reach(table, study, checks) if study.period else None)
+        table = without_gaps(one_row_each(table, study, schema.reach, checks), study, checks)
     return table, schema
 
 
-def one_row_each(table: pd.DataFrame, study: TableSettings, checks: Checks) -> pd.DataFrame:
+def one_row_each(
+    table: pd.DataFrame, study: TableSettings, reach: Reach | None, checks: Checks
+) -> pd.DataFrame:
     number_series(table, study.series, checks)
     target = table[study.target]
     if study.returns == "ignore":
@@ -34,7 +36,7 @@ def one_row_each(table: pd.DataFrame, study: TableSettings, checks: Checks) -> p
         table = table.assign(**{study.target: target.clip(lower=0)})
     else:
         checks.note_rows("returns", target[target < 0], "were negative, and were kept")
-    table = _summed(table, study, checks) if study.period else _by_wall_clock(table, study)
+    table = summed(table, study, reach, checks) if study.period else _by_wall_clock(table, study)
     repeats = table.loc[table.duplicated(keys := [*study.series, study.time]), keys]
     if len(repeats):
         shown = [
@@ -87,46 +89,6 @@ def _by_wall_clock(table: pd.DataFrame, study: TableSettings) -> pd.DataFrame:
     )
 
 
-def period_starts(times: pd.Series, period: str, checks: Checks) -> pd.Series:
-    if times.dtype.kind != "M":
-        raise checks.error(f"'period' needs dates, but column {times.name!r} holds numbers")
-    wall = times.dt.tz_localize(None)
-    if period in CALENDAR_PERIODS:
-        return wall.dt.to_period(CALENDAR_PERIODS[period]).dt.start_time.dt.as_unit("us")
-    return times - (wall - wall.dt.floor("1h" if period == "hour" else period))
-
-
-def _summed(table: pd.DataFrame, study: TableSettings, checks: Checks) -> pd.DataFrame:
-    times, keys = table[study.time], [*study.series, study.time]
-    starts = period_starts(times, str(study.period), checks)
-    into = (times if starts.dt.tz else times.dt.tz_localize(None)) - starts
-    reach = into.groupby(starts).agg(["min", "max"])
-    # An export cut in mid-period would look like a collapse in demand. Months differ by three days.
-    slack = pd.Timedelta(days=3 * (study.period in ("month", "quarter")))
-    cut_short = [
-        (reach["min"][1:] >= reach["min"].iloc[0] - slack).mean() <= UNUSUAL,
-        (reach["max"][:-1] <= reach["max"].iloc[-1] + slack).mean() <= UNUSUAL,
-    ]
-    partial = starts.isin(reach.index[[0, -1]][cut_short]) & (len(reach) > 10)
-    checks.note_rows(
-        "partial_period", times[partial], "were left out: the file holds only part of their period"
-    )
-    groups = table.assign(**{str(study.time): starts})[~partial].groupby(keys, sort=False)
-    stockout = study.stockouts
-    added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]
-    summed = groups.head(1).copy()
-    for name in table.select_dtypes(float):
-        summed[name] = (
-            groups[name].sum(min_count=1) if name in added else groups[name].mean()
-        ).to_numpy()
-    checks.note(
-        "summed",
-        study.target,
-        f"{(~partial).sum():,} rows were summed to {len(summed):,}, by {study.period}",
-    )
-    return summed
-
-
 def _filled(
     panel: Panel, series: Ints, period: Ints, study: TableSettings, checks: Checks
 ) -> pd.DataFrame:
@@ -136,15 +98,21 @@ def _filled(
     checks.note("absent_periods", study.time, f"{len(series):,} absent periods count as zero")
     # A gap in a known column would mark the row as a zero, so it takes the series' last value.
     before = pd.DataFrame(panel.grid(np.arange(len(table)))).ffill(axis="columns").to_numpy()
-    added = table[[*study.series, *study.known]].iloc[before[series, period].astype(int)]
+    carried = [*study.known, *filter(None, [study.split.column])]
+    added = table[[*study.series, *carried]].iloc[before[series, period].astype(int)]
     added = added.set_axis(-np.arange(1, len(added) + 1))
     added[study.time] = panel.clock.times_from(table[study.time], period.max())[period - 1]
     added[study.target] = 0.0
-    for name in study.known:
-        by_time = table.groupby(study.time)[name]
-        if by_time.nunique().max() == 1 and len(panel.ids) > 1:
-            shared = by_time.first().reindex(added[study.time]).set_axis(added.index)
-            added[name] = shared.fillna(added[name])
+    for name in carried:
+        values = (
+            table[[study.time, name]].drop_duplicates().set_index(study.time)[name].sort_index()
+        )
+        # Unless all the series that meet at a time agree on it, as they do on a holiday.
+        if name == study.split.column or (
+            values.index.is_unique and len(table) > 1.5 * len(values)
+        ):
+            shared = values[~values.index.duplicated()].reindex(added[study.time], method="ffill")
+            added[name] = shared.array
         else:
             checks.note(
                 "known_filled",

@@ -9,7 +9,8 @@ MOST_THREADS = 16
 TEXT_PER_BYTE = 5  # of a compressed file
 GENERATED_ROW = 70
 # Measured by benchmarks/scale.py: a process with its libraries, and its working copies of the table.
-PROCESS_MB, COPIES = 700, 7
+PROCESS_MB, COPIES = 700, 8
+TABLE_COPIES, FORECAST_COPIES, SAMPLED_BYTES = 30, 50, 80_000_000
 
 
 def text_bytes(study: Study) -> int:
@@ -29,4 +30,7 @@ def threads(study: Study) -> int:
 
 
 def memory_mb(study: Study) -> int:
-    return PROCESS_MB + COPIES * text_bytes(study) // 2**20
+    size = text_bytes(study)
+    # A row of a panel becomes dozens of features, and a large table's members learn from samples.
+    features = FORECAST_COPIES if study.task == "forecast" else TABLE_COPIES
+    return PROCESS_MB + max(COPIES * size, features * min(size, SAMPLED_BYTES)) // 2**20

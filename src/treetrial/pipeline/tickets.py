@@ -91,7 +91,12 @@ def explain(plan: Plan, study: str, model: str) -> Ticket:
 
 def losses(plan: Plan, study: str) -> Ticket:
     settings = plan.studies[study]
-    return _ticket("losses", settings=settings.part(TableSettings), column=settings.loss_column)
+    return _ticket(
+        "losses",
+        settings=settings.part(TableSettings),
+        column=settings.loss_column,
+        data=plan.data_digests.get(study),
+    )
 
 
 def sweep(plan: Plan, study: str, model: str) -> Ticket:

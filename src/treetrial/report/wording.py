@@ -65,7 +65,9 @@ def advice(results: Results, study: Study) -> list[str]:
             f"On this evidence the baseline, {results.best('baseline')}, serves as well as any "
             "model. More rows or better columns could change that."
         )
-    if study.orders and len(results.orders):
+    if study.orders and results.orders.empty:
+        lines.append("The test period is too short to replay an order, so orders are untested.")
+    elif study.orders:
         replayed = results.orders.query("model == @winner").set_index("policy")
         own, mean = replayed.loc["quantile"], replayed.loc["mean"]
         lines.append(

@@ -8,7 +8,9 @@ import pandas as pd
 from treetrial.files import read_parquet
 from treetrial.panels.grid import Panel
 from treetrial.panels.outlook import Outlook, demand_grids
-from treetrial.panels.repairs import one_row_each, period_starts, without_gaps
+from treetrial.panels.periods import Clock
+from treetrial.panels.repairs import one_row_each, without_gaps
+from treetrial.panels.summing import period_starts
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import Checks
 from treetrial.tables.columns import read_new_tables
@@ -32,8 +34,10 @@ def load_history(
     [added] = read_new_tables(
         newer, needed, [name for name in history if name not in needed], study, saved.reading, own
     )
-    added = one_row_each(added, study, own)
+    lines, added = added[study.time], one_row_each(added, study, saved.reading.reach, own)
     added[study.time] = _like(added[study.time], history[study.time], own)
+    if study.period:
+        _require_unbroken(period_starts(lines, study.period, own), added, history, saved, own)
     history, added = on_shared_levels(history[history.index > 0], added)
     both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
     both = both.astype(history.dtypes.to_dict())
@@ -42,23 +46,50 @@ def load_history(
     )
 
 
+def _require_unbroken(
+    starts: pd.Series, added: pd.DataFrame, history: pd.DataFrame, saved: Predictor, checks: Checks
+) -> None:
+    """A period that neither file holds whole would pass for one with no sales."""
+    study, reach = saved.settings, saved.reading.reach
+    times = history[study.time][history[study.target].notna()]
+    following = Clock.of(times, checks).times_from(times[times == times.max()], 2)[1]
+    begins = added[study.time].min()
+    wanted = (
+        following
+        if reach and reach.last_was_cut
+        else max(following, _like(starts, times, checks).min())
+    )
+    if begins > wanted:
+        raise checks.error(
+            f"the {study.period} from {wanted} is not whole in this file or in the study's. Start "
+            "this file there, or earlier"
+        )
+
+
 def _like(times: pd.Series, usual: pd.Series, checks: Checks) -> pd.Series:
     """In the same kind of clock as the history's."""
     if (times.dtype.kind == "M") != (usual.dtype.kind == "M"):
         raise checks.error(f"column {times.name!r} must hold times like {usual.iloc[0]}")
     if times.dtype.kind != "M" or bool(times.dt.tz) == bool(usual.dt.tz):
         return times
-    if (
-        usual.dt.tz
-        and (local := times.dt.tz_localize(usual.dt.tz, ambiguous="NaT", nonexistent="NaT"))
-        is not None
-    ):
+    if usual.dt.tz:
+        local = times.dt.tz_localize(usual.dt.tz, ambiguous="NaT", nonexistent="NaT")
         checks.refuse(
             times[local.isna() & times.notna()],
             "is skipped or repeated when the clocks change. Give it an offset",
         )
         return local
     return times.dt.tz_localize(None)
+
+
+def open_leads(history: pd.DataFrame, saved: Predictor) -> list[int]:
+    """The leads that an order covers, less those, such as Sundays, that never have a row."""
+    study = saved.settings
+    panel = Panel.of(history, study, Checks(""))
+    season, last = panel.clock.step.season, panel.period[history[study.target].notna()].max()
+    phases = np.unique(panel.period % season) if last > 3 * season else np.arange(season)
+    leads = np.arange(1, study.orders.cover + 1 if study.orders else 1)
+    return leads[np.isin((last + leads) % season, phases)].tolist()
 
 
 def outlook_for(
@@ -69,6 +100,11 @@ def outlook_for(
     history, rows = on_shared_levels(history, new)
     times = _like(rows[study.time], history[study.time], checks)
     rows[study.time] = period_starts(times, study.period, checks) if study.period else times
+    finer = rows.duplicated(keys := [*study.series, study.time]) & ~new.duplicated(keys)
+    checks.ask(
+        times[finer],
+        f"is a second time in one {study.period}. Give one row for each series and {study.period}",
+    )
     panel = Panel.of(history, study, checks)
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)

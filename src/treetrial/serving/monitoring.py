@@ -15,6 +15,7 @@ from treetrial.serving.scoring import Batch
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.labels import fold
+from treetrial.tables.maturity import maturing
 
 FEWEST_PERIODS = 14
 MOST_IDS = 2_000_000
@@ -122,6 +123,10 @@ def watch_errors(
 ) -> None:
     """Today's error beside the test interval, overall and in each segment."""
     column = table[saved.settings.target]
+    if saved.settings.label_delay:
+        times = table.get(saved.settings.time)
+        mature = times is not None and maturing(times, saved.settings) <= times.max()
+        column = column.where(pd.Series(mature, column.index))
     if saved.classes:
         codes = (
             column.cat.rename_categories(fold)

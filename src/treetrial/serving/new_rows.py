@@ -25,7 +25,7 @@ def read_new_rows(
 ) -> Iterator[pd.DataFrame]:
     """`amounts` are further columns of numbers that a decision needs."""
     study, needed = saved.settings, needed_columns(saved) + amounts
-    daily = study.capacity and study.capacity.per_day and study.time
+    daily = ((study.capacity and study.capacity.per_day) or study.label_delay) and study.time
     optional = [name for name in (study.id, study.target, daily, *saved.segments) if name]
     reading = replace(saved.reading, kinds=saved.reading.kinds | dict.fromkeys(amounts, "number"))
     return read_new_tables(path, needed, list(map(str, optional)), study, reading, checks)
@@ -43,7 +43,7 @@ def encode_new_rows(
             {each.name for each in saved.features},
         )
         columns = {each.name: each for each in outlook.features(wanted.__contains__, checks)}
-        references = outlook.references()
+        references = outlook.references().assign(silence=outlook.past.since())
     features = {
         f"f{at}": each.encode(columns[each.name], checks) for at, each in enumerate(saved.features)
     }

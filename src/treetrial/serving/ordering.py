@@ -10,23 +10,34 @@ from treetrial.panels.building import AT_RISK
 from treetrial.study import Study
 
 FEW_PERIODS = 14
+FEWEST_ERRORS = 20
 FAR_ABOVE_USUAL = 2
 
 
 def order_lines(
-    table: pd.DataFrame, forecasts: pd.DataFrame, uncertainty: Uncertainty, study: Study
+    table: pd.DataFrame,
+    forecasts: pd.DataFrame,
+    uncertainty: Uncertainty,
+    leads: list[int],
+    study: Study,
 ) -> pd.DataFrame:
     """`forecasts` are the rows' references, with `predicted`, `unit`, `lead` and `fallback`."""
     assert study.orders and uncertainty.totals
-    orders, last = study.orders, forecasts["origin"].max()
+    named = table[study.series].notna().all(axis="columns")
+    table, forecasts, orders, last = (
+        table[named],
+        forecasts[named],
+        study.orders,
+        forecasts["origin"].max(),
+    )
     # Series with no history share one id, so the keys tell them apart.
-    own = table.groupby(study.series, dropna=False, sort=False).ngroup() if study.series else 0
+    own = table.groupby(study.series, sort=False).ngroup() if study.series else 0
     forecasts = forecasts.assign(series=own)
-    rows = forecasts[
-        (forecasts["origin"] == last) & (forecasts["lead"] <= orders.cover)
-    ].drop_duplicates(["series", "lead"])
+    rows = forecasts[(forecasts["origin"] == last) & forecasts["lead"].isin(leads)].drop_duplicates(
+        ["series", "lead"]
+    )
     lines, by_series = table.groupby(forecasts["series"]).first(), rows.groupby("series")
-    if len(short := lines[by_series.size().reindex(lines.index, fill_value=0) < orders.cover]):
+    if len(short := lines[by_series.size().reindex(lines.index, fill_value=0) < len(leads)]):
         names = listing(" / ".join(map(str, key)) for key in short[study.series].to_numpy())
         raise InputError(
             f"--orders needs a row for each of the {orders.cover} periods after the history. Some "
@@ -47,10 +58,12 @@ def order_lines(
     risks = {
         "no forecast from the model": by_series["fallback"].any(),
         "short history": state["age"] < FEW_PERIODS,
+        "no recent history": state["silence"] >= max(FEW_PERIODS // 2, orders.cover),
+        "too few backtests": pd.Series(uncertainty.totals.count < FEWEST_ERRORS, lines.index),
         "stock not known": amounts["on_hand"].isna() & bool(orders.on_hand),
         "negative stock": on_hand < 0,
         "recent stock-outs": state.get("stockouts", 0 * on_hand) >= AT_RISK,
-        "far above usual": totals["predicted"] > FAR_ABOVE_USUAL * orders.cover * state["size"],
+        "far above usual": totals["predicted"] > FAR_ABOVE_USUAL * len(leads) * state["size"],
         "safety stock above the forecast": wanted > 2 * totals["predicted"],
     }
     reasons = pd.DataFrame(risks).apply(lambda line: "; ".join(line.index[line]), axis="columns")

@@ -90,6 +90,7 @@ def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> S
 
 def _plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> pd.DataFrame:
     """A forecast's quantiles; and its order file, if that is asked for."""
+    from treetrial.serving.forecasting import open_leads
     from treetrial.serving.ordering import order_lines
 
     study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
@@ -98,7 +99,12 @@ def _plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> 
         batch.inputs.references.assign(predicted=batch.predicted, fallback=batch.fallback)
     )
     if orders:
-        write_csv(lines := order_lines(batch.table, forecasts, uncertainty, study), orders)
+        write_csv(
+            lines := order_lines(
+                batch.table, forecasts, uncertainty, open_leads(scorer.history, scorer.saved), study
+            ),
+            orders,
+        )
         total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
         checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
     names = [f"quantile_{level:g}" for level in study.quantiles]

@@ -44,7 +44,7 @@ class Predictor(BaseModel):
     format: int = FORMAT
     study: dict[str, Any]
     data: str | None  # the training file's digest
-    dataset: str  # the digest of the rows that the models were trained on
+    marks: dict[str, str]  # of the saved models that the rest describes
     reading: Schema
     features: list[Feature]
     classes: Classes | None

@@ -42,6 +42,18 @@ class Reviewer:
         """The columns that the rule adds to the output; and the rows that alert, with their place."""
         cases, added = self._cases(batch, checks), batch.table[[]]
         alert = self.rule.alerts(cases, self._leaders if len(self._leaders.days) else None)
+        times = batch.table.get(self._study.time) if self.rule.daily else None
+        if times is not None:
+            alert &= times.notna().to_numpy()
+            checks.note_rows(
+                "undated", times[times.isna()], "had no time, and so no place in any day's queue"
+            )
+        elif self.rule.daily:
+            checks.note(
+                "missing_column",
+                self._study.time,
+                "The time column is missing; the file counts as one day",
+            )
         if self._study.costs:
             added["expected_saving"] = cases.savings
         if self._study.main_rule:
@@ -51,6 +63,8 @@ class Reviewer:
         places = pd.DataFrame(
             {"day": cases.days, "priority": -self.rule.priority(cases)}, added.index
         )
+        if times is not None:
+            places["time"] = times
         return added, places[alert]
 
     def report(self, checks: Checks) -> None:
@@ -65,6 +79,10 @@ class Reviewer:
 def ranked(parts: list[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
     """The queue, from each batch's lines and their places."""
     lines, places = (pd.concat(each) for each in zip(*parts, strict=True))
-    queue = lines.loc[places.sort_values(["day", "priority"], kind="stable").index]
-    queue.insert(0, "rank", range(1, len(queue) + 1))
-    return queue.drop(columns="alert", errors="ignore")
+    places = places.sort_values(["day", "priority"], kind="stable")
+    front = places.drop(columns=["day", "priority"]).assign(
+        rank=places.groupby("day").cumcount() + 1
+    )
+    return pd.concat(
+        [front, lines.loc[places.index].drop(columns="alert", errors="ignore")], axis="columns"
+    )

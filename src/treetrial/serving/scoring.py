@@ -11,8 +11,7 @@ import pandas as pd
 
 from treetrial.arrays import Flags, Floats, Ints
 from treetrial.errors import InputError
-from treetrial.files import read_json
-from treetrial.models.base import Model, load_model
+from treetrial.models.base import Model, load_model, marks_of
 from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import LenientChecks
@@ -61,13 +60,13 @@ class Scorer:
         return self._load(self.saved.baseline, False)
 
     def _load(self, name: str, refit: bool) -> Model:
-        place = self.folder / ("refit" if refit else name)
         try:
-            if read_json(place / "trained_on.json") != self.saved.dataset:
+            found = marks_of(self.folder / each for each in self.saved.marks)
+            if found != self.saved.marks:
                 raise InputError(
                     f"the last run in {self.folder.parent} did not finish; run the study again"
                 )
-            return load_model(place / name if refit else place, self.threads)
+            return load_model(self.folder.joinpath(*["refit"] * refit, name), self.threads)
         except (OSError, json.JSONDecodeError) as error:
             raise InputError(
                 f"cannot load the model {name!r}: {error}. Run the study again"

@@ -18,6 +18,15 @@ STRAY_SHARE = 0.02
 
 
 @dataclass(frozen=True)
+class Reach:
+    """In a log, a whole period's first row comes by `start` seconds into it, and its last after `end`."""
+
+    start: float
+    end: float
+    last_was_cut: bool
+
+
+@dataclass(frozen=True)
 class Schema:
     """How a study's file was read. A new file too short to show its own spelling is read alike."""
 
@@ -26,6 +35,7 @@ class Schema:
     decimal: str
     date_orders: dict[str, str | None]
     units: dict[str, str] = field(default_factory=dict)
+    reach: Reach | None = None
 
 
 def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.DataFrame, Schema]:
@@ -34,6 +44,12 @@ def read_table(path: Path, study: TableSettings, checks: Checks) -> tuple[pd.Dat
     named = study.roles + [(key, name) for key in lists for name in getattr(study, key) or []]
     [grid] = read_grids(path, [name for _, name in named], study.encoding, checks)
     cells = _without_missing_words(_used_columns(grid.cells, named, study, checks), study)
+    if study.unknown and cells[study.target].notna().all():
+        checks.note(
+            "unknown",
+            study.target,
+            f"No row holds {listing(map(repr, study.unknown))}, which 'unknown' names",
+        )
     labels = [*study.categories, *study.series, study.split.column, study.split.group]
     fixed = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
     fixed[study.target] = "label" if study.task == "classification" else "number"
@@ -55,6 +71,8 @@ def read_number_column(
     path: Path, name: str, study: TableSettings, known: Schema, checks: Checks
 ) -> tuple[pd.Series, Schema]:
     """One more column of a study's file, whether or not its models use it."""
+    if any(fold(each) == fold(name) and kind != "number" for each, kind in known.kinds.items()):
+        raise checks.error(f"column {name!r} is not read as numbers, so it cannot be 'costs.loss'")
     spelling = study.model_dump(include=set(Spelling.model_fields)) | {"decimal": known.decimal}
     only = TableSettings.model_validate(
         spelling | {"task": "regression", "target": name, "features": []}
@@ -125,10 +143,11 @@ def _used_columns(
 def _without_missing_words(cells: pd.DataFrame, study: TableSettings) -> pd.DataFrame:
     cells = cells.copy(deep=False)
     for name, column in cells.items():
-        if words := study.missing + study.unknown * (name == study.target):
-            cells[name] = column.mask(
-                _text(column).str.lower().isin([each.lower() for each in words])
-            )
+        if words := set(map(fold, study.missing + study.unknown * (name == study.target))):
+            text = _text(column)
+            # Only a cell that starts as some word does can be that word, which spares folding the rest.
+            alike = text[text.str[:1].str.casefold().isin([word[:1] for word in words])].unique()
+            cells[name] = column.mask(text.isin([each for each in alike if fold(each) in words]))
     return cells
 
 

@@ -76,17 +76,25 @@ def _day_first(text: pd.Series, order: str | None, checks: Checks) -> bool:
 
 
 def number_times(values: pd.Series, order: str | None, calendar: bool, checks: Checks) -> pd.Series:
-    """Times written as numbers: 20250106, a spreadsheet's serial dates, or just a count."""
+    """Times written as numbers: 20250106 or 202501, a spreadsheet's serial dates, or just a count."""
     if order == "serial":
         checks.refuse(values[~values.between(1, 100_000)], "is not a spreadsheet date")
         dates = pd.to_datetime(values, unit="D", origin=SERIAL_ORIGIN)
         return dates.dt.round("s").dt.as_unit("us")
     if order == "numbers":
         return values
-    if values.between(1900_01_01, 2999_12_31).all() and (values % 1 == 0).all():
-        dates = _parse(values.astype("int64").astype("str"), "%Y%m%d")
-        return dates if dates.notna().all() else values
-    if calendar and values.between(30_000, 60_000).all():
+    known = values.dropna()
+    for layout, low, high in ("%Y%m%d", 1900_01_01, 2999_12_31), ("%Y%m", 1900_01, 2199_12):
+        if len(known) and known.between(low, high).all() and (known % 1 == 0).all():
+            dates = _parse(known.astype("int64").astype("str"), layout)
+            if dates.notna().all():
+                return dates.reindex(values.index)
+    if calendar and known.between(1900_01, 2199_53).all() and (known % 100).between(1, 53).all():
+        checks.ask(
+            known,
+            "looks like a year and a week. Write each week's first day instead, or set 'dates: numbers'",
+        )
+    if calendar and known.between(30_000, 60_000).all():
         checks.ask(
             values,
             "could be a spreadsheet's serial date or a count of periods. Set 'dates: serial' or "

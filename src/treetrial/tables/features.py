@@ -12,6 +12,8 @@ from treetrial.tables.labels import fold
 from treetrial.tables.maturity import mature_rows, maturing
 from treetrial.tables.splits import groups_of, split_rows
 
+MANY_TWINS = 0.5
+
 
 def build_dataset(
     table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None = None
@@ -48,6 +50,8 @@ def build_dataset(
     rows = pd.DataFrame({"split": parts, "target": target}).join(
         [encoded, references.loc[parts.index]]
     )
+    if classes and encoded[:10_000].duplicated().mean() > MANY_TWINS:
+        rows["twins"] = pd.util.hash_pandas_object(encoded, index=False)
     return Dataset(rows, features, classes)
 
 
