@@ -39,8 +39,12 @@ def read_grids(
         if (grid := next(filled, None)) is None:
             raise checks.error("there are no rows below the header")
         for following in filled:
-            yield grid
-            grid = following
+            # A row of totals can be told only beside other rows.
+            if len(following.cells) < 3:
+                grid = Grid(pd.concat([grid.cells, following.cells]), grid.separator)
+            else:
+                yield grid
+                grid = following
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise checks.error(f"cannot read the file: {error}") from None
     yield Grid(_without_totals(grid.cells, checks), grid.separator)
