@@ -1,5 +1,6 @@
 """`treetrial predict` against a bare read, predict and write: python benchmarks/predict.py"""
 
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,11 @@ table = pd.read_csv(sys.argv[1], dtype={"kind": "category"})
 model = lightgbm.Booster(model_file=sys.argv[2])
 scores = model.predict(table.drop(columns="id"))
 pd.DataFrame({"id": table["id"], "prediction": scores}).to_csv(sys.argv[3], index=False)
+"""
+PEAK = """
+from treetrial.cli import main
+main()
+print(int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) >> 10)
 """
 STUDY = """{task: classification, data: train.csv, target: y, id: id, explain: false,
 models: [lightgbm], params: {lightgbm: {n_estimators: 100}}}"""
@@ -45,6 +51,13 @@ def main(folder: Path) -> None:
         }
         ours, bare = side_by_side(tasks, repeats=3).values()
         print(f"{rows:,} rows: {ours:.2f} s; bare {bare:.2f} s; ratio {ours / bare:.2f}")
+    piece = table(1_000_000).drop(columns="y").to_csv(index=False)
+    for millions in 2, 8:
+        new.write_text(piece + piece.partition("\n")[2] * (millions - 1))
+        peak = subprocess.check_output(
+            [sys.executable, "-c", PEAK, "predict", study, new, "-d", folder, "-o", out], text=True
+        )
+        print(f"{millions},000,000 rows: {peak.split()[-1]} MB")
 
 
 if __name__ == "__main__":

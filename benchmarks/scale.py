@@ -1,8 +1,8 @@
 """Whole default studies, as their tables grow: python benchmarks/scale.py WORK_FOLDER [CASE:ROWS ...]
 
-CASE is fraud, sales or wide (30 columns of numbers; or wide100, with 100). Each runs through
-`treetrial run` on 2 cores, from a file that is already there. Every instant is shared among the
-jobs that are running then. Memory is the peak of all the run's processes together.
+CASE is fraud, sales or wide (30 columns of numbers), wide100, or five100 (with five classes). Each
+runs through `treetrial run` on 2 cores, from a file that is already there. Every instant is shared
+among the jobs that are running then. Memory is the peak of all the run's processes together.
 """
 
 import json
@@ -26,6 +26,7 @@ from treetrial.tables.generators import write_generated
 USUAL = [f"{case}:{10**power}" for case in ("fraud", "sales") for power in (5, 6, 7)] + [
     "wide:1000000",
     "wide100:10000",
+    "five100:10000",
 ]
 STAGES = {
     "data": "table",
@@ -55,7 +56,9 @@ def prepare(case: str, rows: int, folder: Path) -> float:
         size = {"rows": rows} if case == "fraud" else {"items": rows // 1000, "days": 500}
         write_generated(Generated(generator=case, **size), folder / "d.csv")
     else:
-        made = synthetic(rows, int(case[4:] or 30), "two classes")
+        made = synthetic(
+            rows, 100 if "100" in case else 30, "five classes" if "five" in case else "two classes"
+        )
         table = pd.DataFrame(made.X.round(5)).add_prefix("x").assign(y=made.y)
         pyarrow.csv.write_csv(pyarrow.table(table), folder / "d.csv")
     return time.perf_counter() - started

@@ -170,7 +170,7 @@ def _kind_of(cells: pd.Series, decimal: str, checks: Checks) -> str:
         return "number"
     if _mostly_dates(cells):
         return "date"
-    values, words = parse_numbers(cells, decimal, unit_of(cells))
+    values, words, _ = parse_numbers(cells, decimal, unit_of(cells))
     numbers = values.count()
     if numbers <= len(words) and len(words):
         return "label"
@@ -206,7 +206,7 @@ def _typed(
             case "time":
                 return _read_times(column, schema.decimal, order, study, checks)
         parsed = parse_numbers(column, schema.decimal, schema.units.get(name, ""))
-        return accept_numbers(column, *parsed, checks)
+        return accept_numbers(column, parsed, checks)
 
     return pd.DataFrame({name: read(name, column) for name, column in cells.items()})
 
@@ -230,7 +230,7 @@ def _read_times(
     checks.refuse(cells[cells.isna()], "gives the row no time")
     if _mostly_dates(cells):
         return in_zone(read_dates(cells, order, checks), cells, study.timezone, checks)
-    values, words = parse_numbers(cells, decimal)
-    checks.refuse(cells[cells.notna() & values.isna()], "is neither a date nor a number")
-    values = accept_numbers(cells, values, words.iloc[:0], checks)
+    parsed = parse_numbers(cells, decimal)
+    checks.refuse(cells[cells.notna() & parsed.values.isna()], "is neither a date nor a number")
+    values = accept_numbers(cells, parsed._replace(words=cells.iloc[:0]), checks)
     return number_times(values, order, study.task == "forecast", checks)

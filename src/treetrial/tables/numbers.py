@@ -1,6 +1,7 @@
 """Columns of numbers, as people and spreadsheets write them."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -49,13 +50,18 @@ def decimal_mark(
     return max(proofs, key=proofs.__getitem__)
 
 
-def parse_numbers(cells: pd.Series, decimal: str, unit: str = "") -> tuple[pd.Series, pd.Series]:
-    """The value of each cell, and the cells that are words rather than numbers."""
+class Parsed(NamedTuple):
+    values: pd.Series
+    words: pd.Series  # the cells that are not numbers
+    plain: bool = True  # whether every cell was written as Python would write it
+
+
+def parse_numbers(cells: pd.Series, decimal: str, unit: str = "") -> Parsed:
     if cells.dtype.kind == "f":
-        return cells, cells.iloc[:0]
+        return Parsed(cells, cells.iloc[:0])
     if decimal == ".":
         try:
-            return _cast(cells), cells.iloc[:0]
+            return Parsed(_cast(cells), cells.iloc[:0])
         except pa.ArrowInvalid:
             pass
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
@@ -64,7 +70,7 @@ def parse_numbers(cells: pd.Series, decimal: str, unit: str = "") -> tuple[pd.Se
     is_number = plain.str.fullmatch(PLAIN).to_numpy()
     is_word = ~is_number & typed.notna() & ~typed.str.fullmatch(NO_VALUE)
     values = _cast(plain.where(is_number)).iloc[codes].set_axis(cells.index).rename(cells.name)
-    return values, cells[is_word.to_numpy()[codes]]
+    return Parsed(values, cells[is_word.to_numpy()[codes]], plain=False)
 
 
 def _cast(text: pd.Series) -> pd.Series:
@@ -91,10 +97,9 @@ def _respell(text: pd.Series, decimal: str) -> pd.Series:
     return text.str.replace(decimal, ".")
 
 
-def accept_numbers(
-    cells: pd.Series, values: pd.Series, words: pd.Series, checks: Checks
-) -> pd.Series:
+def accept_numbers(cells: pd.Series, parsed: Parsed, checks: Checks) -> pd.Series:
     """The values of a column that must hold numbers, with its repairs noted."""
+    values, words, plain = parsed
     checks.refuse(
         words,
         "is not a number. Correct it, or in the study list the word under 'missing', or the "
@@ -104,17 +109,9 @@ def accept_numbers(
     checks.refuse(cells[huge], "is infinite or too large to model")
     marks = cells[cells.notna() & values.isna()].drop(words.index)
     checks.note_rows("no_value", marks, "had a mark such as n/a, read as missing")
-    if not _is_plain(cells):
+    if not plain:
         numbers = cells[values.notna()]
         if len(respelt := numbers[numbers.str.contains(r"[^\d.eE+-]|-$")]):
             example = f"{respelt.iloc[0]!r} as {values[respelt.index[0]]:.15g}"
             checks.note_rows("number_format", respelt, f"had a formatted number, as in {example}")
     return values.mask(huge)
-
-
-def _is_plain(cells: pd.Series) -> bool:
-    try:
-        _cast(cells)
-    except pa.ArrowInvalid:
-        return False
-    return True
