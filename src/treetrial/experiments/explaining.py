@@ -10,7 +10,7 @@ from treetrial.streams import stream
 from treetrial.tables.dataset import Dataset, Inputs, Rows
 
 PERMUTED_ROWS = 1000
-SHAP_ROWS = 50
+SHAP_ROWS, SHAP_ROWS_FOR_CLASSES = 50, 20  # With several classes, each is a model to explain.
 MOST_PERMUTED = 30
 
 
@@ -20,7 +20,11 @@ def importances_table(name: str, model: Model, dataset: Dataset, seed: int) -> p
     rows = dataset.rows("test").sample(PERMUTED_ROWS, random)
     gains = model.gains(rows)
     shap = (
-        np.abs(model.contributions(rows.sample(SHAP_ROWS, random))).mean(axis=(0, 2))
+        np.abs(
+            model.contributions(
+                rows.sample(SHAP_ROWS if dataset.n_classes < 3 else SHAP_ROWS_FOR_CLASSES, random)
+            )
+        ).mean(axis=(0, 2))
         if model.explains
         else gains * np.nan
     )
