@@ -7,7 +7,9 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from treetrial.errors import InputError
 from treetrial.experiments import tuning
 from treetrial.experiments.folds import make_folds
+from treetrial.experiments.predictions import Scored
 from treetrial.experiments.resampling import Resamples, units_of
+from treetrial.experiments.scoring import choose_winner
 from treetrial.metrics import Tally, resampled_metrics
 from treetrial.models.base import Setup, load_model, make_model
 
@@ -120,7 +122,7 @@ def test_shap_values_add_up_to_the_raw_score(name, classes, tmp_path):
 
 def test_intervals_over_blocks_of_time_cover_the_truth():
     random, times = np.random.default_rng(0), pd.DataFrame({"time": np.arange(2100) // 10})
-    resamples, covered = Resamples.of(units_of(times, 7), seed=0), []
+    resamples, covered = Resamples.of(units_of(times), seed=0), []
     for _ in range(400):
         # All series share a shock, which lasts for some days.
         shocks = np.convolve(random.normal(size=212), np.ones(3), "valid") / 3**0.5
@@ -146,6 +148,23 @@ def test_resampled_ranking_metrics_match_weighted_rows(rows):
             assert found[name][at] == pytest.approx(
                 expected, abs=1e-4 if at and rows > 300 else 1e-12
             )
+
+
+def test_a_lead_that_comes_from_one_week_does_not_unseat_the_favourite():
+    weeks = np.arange(5000) // 1000
+    errors = {"blend": np.ones(5000), "cart": np.where(weeks == 0, 0.5, 1.01)}
+
+    def winner(units):
+        return choose_winner(
+            [
+                Scored(
+                    name, "base", "valid", weeks, 0 * own, own, {"favoured": name == "blend"}, units
+                )
+                for name, own in errors.items()
+            ]
+        )
+
+    assert (winner(None), winner(weeks)) == ("cart", "blend")
 
 
 def test_too_few_times_to_fold_is_explained():

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.experiments.resampling import units_of
 from treetrial.files import read_about, read_parquet
 from treetrial.tables.dataset import Rows
 
@@ -27,6 +28,7 @@ class Scored:
     target: Floats
     predicted: Floats
     facts: dict[str, Any]  # what happened in training
+    units: Ints | None = None  # of valid rows: a number shared by those that depend on each other
 
 
 def in_base(scored: Iterable[Scored], split: str) -> list[Scored]:
@@ -63,6 +65,7 @@ def prediction_table(condition: str, split: str, rows: Rows, predicted: Floats) 
         "condition": pd.Categorical.from_codes(codes + CONDITIONS.index(condition), CONDITIONS),
         "split": pd.Categorical.from_codes(codes + EVERY_SPLIT.index(split), EVERY_SPLIT),
         "row": rows.features.index,
+        "unit": units_of(rows.references) if split == "valid" else 0,
     }
     return with_predictions(pd.DataFrame(keys | {"target": rows.target}), predicted)
 
@@ -96,4 +99,5 @@ def load_predictions(
                 target,
                 predicted,
                 record.get(condition, {}),
+                part["unit"].to_numpy() if split == "valid" else None,
             )

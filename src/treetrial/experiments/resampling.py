@@ -20,10 +20,10 @@ RESAMPLES = 400, 1000
 
 
 def resample_test_rows(dataset: Dataset, study: FeatureSettings) -> "Resamples":
-    return Resamples.of(units_of(dataset.rows("test").references, study.horizon), study.seed)
+    return Resamples.of(units_of(dataset.rows("test").references), study.seed)
 
 
-def units_of(links: pd.DataFrame, horizon: int | None) -> Ints:
+def units_of(links: pd.DataFrame) -> Ints:
     """A number for each row, shared by the rows of one group, or of one block of time."""
     if "group" in links:
         return pd.factorize(links["group"])[0]
@@ -31,9 +31,20 @@ def units_of(links: pd.DataFrame, horizon: int | None) -> Ints:
         return np.arange(len(links))
     moment = links["time"].rank(method="dense").fillna(1).to_numpy(int) - 1
     moments = moment.max() + 1
+    horizon = (links["period"] - links["origin"]).max() if "origin" in links else 1
     # Forecast errors overlap for a whole horizon. Five blocks are the fewest that show a spread.
-    length = min(max(round(moments ** (1 / 3)), horizon or 1), max(1, moments // 5))
+    length = min(max(round(moments ** (1 / 3)), horizon), max(1, moments // 5))
     return moment * (moments // length) // moments
+
+
+def is_clearly_positive(values: Floats, units: Ints | None) -> bool:
+    """Whether the 95% interval of the mean is above zero. The rows of one unit count as one."""
+    units = np.arange(len(values)) if units is None else units
+    sums, count = np.bincount(units, values - values.mean()), np.count_nonzero(np.bincount(units))
+    if count < 2:
+        return False
+    error = np.sqrt(np.square(sums).sum() * count / (count - 1)) / len(values)
+    return bool(values.mean() > stdtrit(count - 1, 0.975) * error)
 
 
 @dataclass(frozen=True)

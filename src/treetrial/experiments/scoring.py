@@ -7,7 +7,7 @@ import pandas as pd
 
 from treetrial.catalog import MODELS, UNSERVED
 from treetrial.experiments.predictions import Scored, in_base
-from treetrial.experiments.resampling import Resamples
+from treetrial.experiments.resampling import Resamples, is_clearly_positive
 from treetrial.metrics import Scales, all_metrics, main_loss, resampled_metrics, row_losses
 
 SHARES = ("average_precision", "roc_auc", "brier", "accuracy")
@@ -21,7 +21,7 @@ def leader(losses: dict[str, float], *kinds: str) -> str | None:
 
 
 def choose_winner(scored: Sequence[Scored]) -> str:
-    """The least validation loss wins; but a favoured combination gives way only to two standard errors.
+    """The least validation loss wins; but a favoured combination gives way only to a clear lead.
 
     Among many close models the luckiest would otherwise win, and a combination is the safer bet.
     """
@@ -30,7 +30,7 @@ def choose_winner(scored: Sequence[Scored]) -> str:
     best = str(leader({name: each.mean() for name, each in losses.items()}))
     favourite = next((each.model for each in valid if each.facts.get("favoured")), best)
     lead = losses[favourite] - losses[best]
-    return best if lead.mean() > 2 * lead.std() / np.sqrt(len(lead)) else favourite
+    return best if is_clearly_positive(lead, valid[0].units) else favourite
 
 
 def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, ...]:
