@@ -10,10 +10,11 @@ from treetrial.trees.compiling import helper, inlined
 from treetrial.trees.layout import LANES, Layout
 from treetrial.trees.machine import add_pair, load_pair, prefetch, store_pair
 from treetrial.trees.partitioning import partition_by
+from treetrial.trees.vectors import aligned
 
 BLOCK = 2048
 BATCH = 8  # groups; their words fill one cache line
-AHEAD = 24
+AHEAD = 128
 POOL_BYTES = 1 << 28
 
 
@@ -30,7 +31,7 @@ def new_tray() -> Tray:
 
 
 def new_histograms(layout: Layout, count: int) -> Ints:
-    return np.empty((count, len(layout.meanings), 2), np.int64)
+    return aligned((count, len(layout.meanings), 2), np.int64)
 
 
 def affordable(layout: Layout) -> int:

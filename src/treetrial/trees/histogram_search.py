@@ -11,13 +11,14 @@ from treetrial.trees.fixed_point import Units, hessian_in, rows_in
 from treetrial.trees.gain import TIE, children_score
 from treetrial.trees.growth import Limits
 from treetrial.trees.machine import load_pair
-from treetrial.trees.vectors import position
+from treetrial.trees.vectors import aligned, position
 
 # Categories follow LightGBM's defaults, which keep a many-level split from fitting noise.
 ONE_AGAINST_REST = 4
 MOST_LISTED = 32
 CATEGORY_LAMBDA = 10.0
 
+ONE = np.uint64(1)
 STRIDE = 32  # what one turn of a vectorised loop may cover
 CUT = np.dtype(
     [
@@ -47,11 +48,8 @@ class Scan(NamedTuple):
 
 
 def new_scan(limit: Limits, smoothing: float, min_group_rows: int, most_bins: int) -> Scan:
-    # Each row starts a cache line, so that no vector straddles two.
-    length = (most_bins // STRIDE + 2) * STRIDE
-    room = np.zeros(4 * length + 8, np.int64)
-    g, h, scores, levels = room[-room.ctypes.data % 64 // 8 :][: 4 * length].reshape(4, length)
-    space = g, h, scores.view(float), levels, np.empty(MOST_LISTED), np.empty(MOST_LISTED, np.int64)
+    g, h, scores, levels = aligned((4, (most_bins // STRIDE + 2) * STRIDE), np.int64)
+    space = g, h, scores.view(float), levels, np.empty(MOST_LISTED + 1), np.empty(MOST_LISTED + 1, np.int64)
     return Scan(limit, float(smoothing), int(min_group_rows), *space)
 
 
@@ -163,11 +161,10 @@ def best_levels(scan: Scan, units: Units, bins: Ints, g: int, h: int, cut: Any) 
 @helper
 def _select(values: Floats, sign: float, keys: Floats, order: Ints) -> None:
     """Fill `order` with the places of the highest signed values, best first, by insertion."""
+    full = np.uint64(len(order))
     for place in range(len(values)):
-        key, at = sign * values[place], min(place, len(order))
-        while at and keys[at - 1] < key:
-            if at < len(order):
-                keys[at], order[at] = keys[at - 1], order[at - 1]
-            at -= 1
-        if at < len(order):
-            keys[at], order[at] = key, place
+        key, at = sign * values[place], min(np.uint64(place), full)
+        while at and keys[at - ONE] < key:
+            keys[at], order[at] = keys[at - ONE], order[at - ONE]
+            at -= ONE
+        keys[at], order[at] = key, place

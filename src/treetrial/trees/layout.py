@@ -13,6 +13,7 @@ from treetrial.arrays import Floats, Ints, Records
 from treetrial.trees.binning import Bins
 from treetrial.trees.bundling import Bundle, bundled_codes
 from treetrial.trees.compiling import kernel
+from treetrial.trees.vectors import aligned
 
 LANES = 8
 FEATURE = np.dtype(
@@ -83,7 +84,7 @@ def lay_out(codes: Ints, bins: list[Bins], bundles: list[Bundle], threads: int) 
         groups[group] = start, end, len(columns) * (group < n_groups), first, len(by_group)
 
     wide_codes = np.array([bins[column.features[0]].codes for column in wide], np.uint16, ndmin=2)
-    words = np.empty((codes.shape[1], n_groups), np.uint64)
+    words = aligned((codes.shape[1], n_groups), np.uint64)
     _pack(codes, np.array([column.features[0] for column in narrow], np.uint64), groups, words)
     return Layout(
         words, codes, wide_codes, features, groups, lane_starts, np.array(by_group), meanings

@@ -35,8 +35,8 @@ from treetrial.trees.tree import (
 
 # Below this, building both children's histograms costs less than fetching the parent's.
 WORTH_KEEPING = 384
-# From this many rows each, threads divide a histogram by rows rather than by features.
-ROWS_EACH = 2048
+# Threads divide a histogram by rows, not features, if each has a row for every so many bins.
+BINS_PER_ROW = 8
 SPARE = 2  # the first histograms of the pool, for leaves that do not keep theirs
 
 
@@ -111,7 +111,8 @@ def search_siblings(
     if subtract or _is_open(own, scan.limit, small):
         own.leaves[small].slot = _claim(own, small, 0)
     by_rows = member.size > 1 and (small < 0 or subtract)
-    by_rows = by_rows and own.sapling.nodes[max(small, 0)].rows >= ROWS_EACH * member.size
+    rows_each = own.sapling.nodes[max(small, 0)].rows // member.size
+    by_rows = by_rows and rows_each * BINS_PER_ROW >= len(layout.meanings)
     if by_rows:
         start, end = (
             shared.bounds[member.rank, max(small, 0), 0],

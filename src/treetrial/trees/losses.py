@@ -11,7 +11,7 @@ from treetrial.trees import derivatives
 from treetrial.trees.derivatives import BLOCK, over_rows, sum_by_leaf
 from treetrial.trees.team import ALONE, Team
 
-ROWS_PER_THREAD = 40_000
+ROWS_PER_THREAD = 10_000
 
 
 def quantiles_by_leaf(

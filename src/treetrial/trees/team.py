@@ -6,6 +6,7 @@ others linger for a moment before they sleep. Such a kernel opens with `begin` a
 `finish`.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -64,10 +65,23 @@ class Team:
     def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Independent tasks, with their results in order."""
         items = list(items)
-        if self.size == 1 or len(items) == 1:
+        if self.size == 1 or len(items) <= 1:
             return list(map(function, items))
-        with ThreadPoolExecutor(self.size) as pool:
-            return list(pool.map(function, items))
+        waiting, results = enumerate(items), dict[int, R]()
+
+        def work() -> None:
+            try:
+                for at, item in waiting:
+                    results[at] = function(item)
+            finally:
+                deque(waiting, maxlen=0)  # After a failure, the others take no more.
+
+        with ThreadPoolExecutor(self.size - 1) as pool:
+            others = [pool.submit(work) for _ in range(min(self.size, len(items)) - 1)]
+            work()
+        for each in others:
+            each.result()
+        return [results[at] for at in range(len(items))]
 
     def together(self, kernel: Callable[..., Any], arguments: list[tuple[Any, ...]]) -> Any:
         """Run `kernel(member, *each)` once for each tuple, and return the first one's result."""

@@ -1,15 +1,24 @@
 """Small loops that the compiler turns into vector instructions."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from treetrial.arrays import Floats
 from treetrial.trees.compiling import helper, inlined, reduction
 
+CACHE_LINE = 64
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _LOG_SERIES = tuple(2 / power for power in range(19, 0, -2))
 _LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058e-4
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An empty array that starts a cache line, so that no vector or short row straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
 @inlined
@@ -33,7 +42,7 @@ def log(x: float) -> float:
     s = (m - 1) / (m + 1)
     series = 0.0
     for coefficient in _LOG_SERIES:
-        series = series * s * s + coefficient
+        series = series * (s * s) + coefficient
     return np.int32(k) * math.log(2) + s * series
 
 
@@ -64,10 +73,10 @@ def has_infinity(values: Floats) -> bool:
 @helper
 def position(values: Floats, floor: float, last: bool) -> int:
     """The first, or last, place where the value reaches `floor`. There must be one."""
-    at, step = (len(values) - 1, -1) if last else (0, 1)
-    while values[at] < floor:
-        at += step
-    return at
+    sign, best = 1 if last else -1, -len(values)
+    for i in range(len(values)):
+        best = max(best, sign * i if values[i] >= floor else -len(values))
+    return sign * best
 
 
 @helper
