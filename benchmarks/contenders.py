@@ -97,6 +97,7 @@ def ordered(
     shape = {"n_estimators": rounds, "max_depth": depth, "learning_rate": 0.1, "reg_lambda": 3}
     theirs = (CatBoostClassifier if TASKS[case.task] else CatBoostRegressor)(
         boosting_type=mode.title(),
+        random_state=0,
         has_time=True,  # one permutation: the rows' own order, which is already random
         leaf_estimation_iterations=1,
         boost_from_average=TASKS[case.task] <= 2,

@@ -18,11 +18,12 @@ import numpy as np
 from cases import REAL, TASKS, Case, real, synthetic
 from threadpoolctl import threadpool_limits
 
+from treetrial.lessons.course import interval
 from treetrial.metrics import main_loss
 
 REGRESSION, TWO, FIVE = TASKS
 SECONDS_OF_REPEATS = 0.6
-FEW_ROWS, DRAWS = 40_000, 5
+FEW_ROWS, DRAWS_OF_FEW, DRAWS = 40_000, 30, 5
 # Rows, columns, task, kind; then leaves and rounds. Slow cases get fewer rounds, on both sides.
 HIST = [
     ((5_000, 10, TWO, "dense"), 31, 100),
@@ -105,6 +106,20 @@ def loss(name: str, model: Any, case: Case) -> float:
     return main_loss(case.new_y, predicted)
 
 
+def loss_difference(name: str, make: Callable[..., Case], contend: Callable[..., Any], rival: str) -> str:
+    """With its 95% interval. One draw of the rows, or of the learners' own seeds, is mostly luck."""
+    losses = []
+    for seed in range(DRAWS_OF_FEW if len(make().y) < FEW_ROWS else DRAWS):
+        case = make(seed=seed)
+        pair = [contend(case, 2)[key] for key in ("ours", rival)]
+        for model in pair:
+            model.set_params(**{key: seed for key in model.get_params() if "random_state" in key})
+        losses.append([loss(name, model.fit(case.X, case.y), case) for model in pair])
+    ours, theirs = np.transpose(losses)
+    mean, _, high = interval((ours - theirs) / theirs.mean())
+    return f"{mean:+.1%} ± {100 * (high - mean):.1f}"
+
+
 def compare(
     name: str, make: Callable[..., Case], settings: dict[str, Any], threads: list[int]
 ) -> list[str]:
@@ -119,19 +134,13 @@ def compare(
         for what, seconds in found.pop("ours").items():
             ratios[what].append(f"{min(each[what] for each in found.values()) / seconds:.1f}")
     rival = min(found, key=lambda key: found[key]["fit"])
-    pair = models["ours"], models[rival]
-    losses = [[loss(name, model, case) for model in pair]]
-    # On a small table, one draw's loss is mostly luck.
-    for other in (make(seed=seed) for seed in range(1, DRAWS if len(case.y) < FEW_ROWS else 1)):
-        losses.append([loss(name, model.fit(other.X, other.y), other) for model in pair])
-    ours, theirs = np.sum(losses, axis=0)
     described = ", ".join(f"{value} {key}" for key, value in settings.items())
     return [
         case.name,
         described,
         rival,
         *map(" / ".join, ratios.values()),
-        f"{ours / theirs - 1:+.1%}",
+        loss_difference(name, make, contend, rival),
     ]
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treetrial.arrays import Floats
-from treetrial.trees.compiling import helper, kernel
+from treetrial.arrays import Floats, Ints
+from treetrial.trees.compiling import inlined, kernel
 from treetrial.trees.machine import prefetch
-from treetrial.trees.vectors import copy
+from treetrial.trees.vectors import aligned
 
 # Whole vectors, and no power of two, at which columns would compete for the same cache sets.
 BLOCK = 448
 CHUNK_CELLS = 1 << 16
-AHEAD = 256
+AHEAD, FEW_ROWS = 256, 32
 
 
 def chunks(X: Floats, cells: int = CHUNK_CELLS) -> Iterator[slice]:
@@ -22,31 +22,32 @@ def chunks(X: Floats, cells: int = CHUNK_CELLS) -> Iterator[slice]:
 
 def is_row_major(X: Floats) -> bool:
     """Whether `transpose` can take it."""
-    return len(X) >= 32 and X.dtype == np.float64 and X.flags.c_contiguous and X.flags.behaved
+    return len(X) >= FEW_ROWS and X.dtype == np.float64 and X.flags.c_contiguous and X.flags.behaved
 
 
 def by_column(X: Floats) -> Floats:
     """The one kind of array that kernels are compiled for: doubles, a row for each column."""
-    if not is_row_major(X):
+    if len(X) < FEW_ROWS or X.flags.f_contiguous:
         return np.require(X.T, np.float64, ["C", "W", "E"])
-    columns = np.empty(X.shape[::-1])
-    _transpose_all(X, columns)
+    columns = aligned(X.shape[::-1], float)
+    if is_row_major(X):
+        _transpose_all(X, np.arange(X.shape[1], dtype=np.uint32), columns)
+    else:
+        columns[:] = X.T
     return columns
 
 
-@helper
-def transpose(X: Floats, columns: Floats) -> None:
-    """Eight rows at a time, so that each cache line is written whole, while the next are fetched."""
-    width, whole = X.shape[1], len(X) // 8 * 8
-    for start in range(0, whole, 8):
-        for column in range(width):
-            prefetch(X, (start + 8) * width + 8 * column + AHEAD)
-            for row in range(8):
-                columns[column, np.uint64(start + row)] = X[np.uint64(start + row), column]
-    for row in range(whole, len(X)):
-        copy(X[row], columns[:, row])
+@inlined
+def transpose(rows: Floats, used: Ints, columns: Floats, at: int) -> None:
+    """Up to eight rows, so that each cache line is written whole, while the next are fetched."""
+    for line, column in enumerate(used):
+        prefetch(rows, rows.size + 8 * line + AHEAD)
+        for row in range(8):
+            if row < len(rows):
+                columns[column, np.uint64(at + row)] = rows[row, column]
 
 
 @kernel
-def _transpose_all(X: Floats, columns: Floats) -> None:
-    transpose(X, columns)
+def _transpose_all(X: Floats, used: Ints, columns: Floats) -> None:
+    for start in range(0, len(X), 8):
+        transpose(X[start : start + 8], used, columns, start)

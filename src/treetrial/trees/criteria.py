@@ -133,12 +133,13 @@ def summarise(
 ) -> tuple[float, float, float]:
     """Write a node's value. Returns its weight, its G, and the size of its gains (0 if pure)."""
     summed = sweep.criterion <= POISSON
-    g = weight = squares = 0.0
+    g = weight = zeros = ones = 0.0
     low, high = np.inf, -np.inf
     for entry in entries:
         first, second = pairs[row_of(entry), 0], pairs[row_of(entry), 1]
         target = first / second if summed else first
         g, weight = g + first, weight + second
+        zeros, ones = zeros + (1 - first) * second, ones + first * second
         low, high = min(low, target), max(high, target)
     if summed:
         value[0] = leaf_weight(g, weight, limit.reg_lambda, limit.reg_alpha)
@@ -149,9 +150,12 @@ def summarise(
         value[0] = _absolute_costs(sweep, pairs, entries, False, sweep.first)
         size = sweep.first[len(entries) - 1]
     else:
-        fill(value, 0.0)
-        for entry in entries:
-            value[np.uint32(pairs[row_of(entry), 0])] += pairs[row_of(entry), 1] / weight
+        if len(value) == 2:
+            value[0], value[1] = zeros / weight, ones / weight
+        else:
+            fill(value, 0.0)
+            for entry in entries:
+                value[np.uint32(pairs[row_of(entry), 0])] += pairs[row_of(entry), 1] / weight
         g, size = weight * value[-1], weight
     pure = high - low <= 1e-15 * max(abs(low), abs(high)) and high < np.inf and low > -np.inf
     return weight, g, 0.0 if pure else max(size, 1e-300)

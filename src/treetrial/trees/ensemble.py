@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from treetrial.arrays import Floats, Ints, Records
 from treetrial.trees.chunking import BLOCK, CHUNK_CELLS, by_column, chunks, is_row_major
 from treetrial.trees.team import ALONE, Team
 from treetrial.trees.tree import NODE, Tree
+from treetrial.trees.vectors import aligned
 from treetrial.trees.walking import add_predictions, new_scratch
 
 NO_ROWS = np.empty((0, 0))
@@ -46,19 +48,23 @@ class Ensemble:
             self.nodes[node:node_end], self.values[node:node_end], self.words[word:word_end]
         )
 
+    @cached_property
+    def _used(self) -> Ints:
+        return np.flatnonzero(np.bincount(self.nodes["feature"])).astype(np.uint32)
+
     def add_to(self, sums: Floats, X: Floats, team: Team = ALONE, trees: int | None = None) -> None:
         """Add the predictions of the first `trees` trees to `sums`, which has a row for each row."""
         starts = self.starts if trees is None else self.starts[: trees + 1]
 
         def add(rows: slice) -> None:
-            arrays, part = (self.nodes, self.values, self.words, starts), X[rows]
+            arrays, part = (self.nodes, self.values, self.words, starts, self._used), X[rows]
             if is_row_major(part):
-                waiting, columns = part, np.empty((X.shape[1], BLOCK))
+                waiting, columns = part, aligned((X.shape[1], BLOCK), float)
             else:
                 waiting, columns = NO_ROWS, by_column(part)
             if not add_predictions(*arrays, waiting, columns, sums[rows], new_scratch()):
-                row, column = np.argwhere(np.isinf(part))[0]
-                raise ValueError(f"X contains infinity, in column {column}, row {rows.start + row}")
+                row, column = np.argwhere(np.isinf(X))[0]
+                raise ValueError(f"X contains infinity, in column {column}, row {row}")
 
         # Other layouts are copied first, in pieces that fit the cache.
         most = MOST_CELLS if is_row_major(X) else CHUNK_CELLS

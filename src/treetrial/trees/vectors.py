@@ -9,6 +9,7 @@ from treetrial.arrays import Floats
 from treetrial.trees.compiling import helper, inlined, reduction
 
 CACHE_LINE = 64
+_MAGNITUDE, _INFINITY = 2**63 - 1, 0x7FF << 52  # in the bits of a double
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _LOG_SERIES = tuple(2 / power for power in range(19, 0, -2))
 _LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058e-4
@@ -46,12 +47,19 @@ def log(x: float) -> float:
     return np.int32(k) * math.log(2) + s * series
 
 
-@reduction
+@inlined
+def _in_order(bits: Any) -> Any:
+    """A double's bits as an integer that sorts as the double does, and back again."""
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+@helper
 def highest(values: Floats) -> float:
-    top = -np.inf
+    """A maximum of integers is taken in vector lanes, and one of doubles is not."""
+    top = _in_order(np.float64(-np.inf).view(np.int64))
     for i in range(len(values)):
-        top = values[i] if values[i] > top else top
-    return top
+        top = max(top, _in_order(np.float64(values[i]).view(np.int64)))
+    return np.int64(_in_order(top)).view(np.float64)
 
 
 @reduction
@@ -64,10 +72,10 @@ def total(values: Floats) -> float:
 
 @inlined
 def has_infinity(values: Floats) -> bool:
-    found = False
+    nearest: Any = _MAGNITUDE
     for i in range(len(values)):
-        found |= abs(values[i]) == np.inf
-    return found
+        nearest = min(nearest, (np.float64(values[i]).view(np.int64) & _MAGNITUDE) ^ _INFINITY)
+    return nearest == 0
 
 
 @helper
