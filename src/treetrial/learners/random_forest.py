@@ -5,7 +5,7 @@ correlation: each node draws a fresh subset of the columns, and splits on the be
 one setting is the whole difference. The defaults are the square root of the columns for classes,
 and a third of them for quantities.
 
-Departure: a column that is constant within a node does not count as one of its draws.
+Departure: as in scikit-learn, a node whose drawn columns are all constant draws on until one varies.
 """
 
 from treetrial.learners.bagging import BaggingClassifier, BaggingRegressor

@@ -228,8 +228,8 @@ def _search(
     for place in range(low, high):
         cuts[place].gain = -np.inf
     drawn = varied = 0
-    # Draw features until enough have been found that vary within this node.
-    while drawn < count and varied < shared.per_node:
+    # Draw on past the limit while no feature has been found that varies within this node.
+    while drawn < count and (drawn < shared.per_node or not varied):
         if shared.per_node < count:
             swap = drawn + random_below(own.random, count - drawn)
             own.deck[drawn], own.deck[swap] = own.deck[swap], own.deck[drawn]
