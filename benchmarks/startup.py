@@ -15,8 +15,8 @@ for name in {names}:
 print(f"{{time.perf_counter() - started:.2f}} s")
 """
 PEAK = """
-import psutil, resource, numpy as np, lightgbm
-from treetrial import learners
+import psutil, resource, numpy as np
+{imports}
 X = np.random.default_rng(0).standard_normal((1_000_000, 30))
 y = X[:, 0] + X[:, 1] * X[:, 2] > 0
 {model}.fit(X[:1000], y[:1000])
@@ -43,5 +43,5 @@ if __name__ == "__main__":
         run("load HistGBDT", FIRST_FITS.format(names=EVERY_SEARCH[:1]), cache)
         ours = "learners.HistGBDTClassifier(n_estimators=10, n_jobs=2)"
         theirs = "lightgbm.LGBMClassifier(n_estimators=10, n_jobs=2, verbose=-1)"
-        for label, model in ("HistGBDT", ours), ("LightGBM", theirs):
-            run(f"peak memory, {label}", PEAK.format(model=model), cache)
+        for imports, model in ("from treetrial import learners", ours), ("import lightgbm", theirs):
+            run(f"peak memory, {model}", PEAK.format(imports=imports, model=model), cache)

@@ -129,3 +129,15 @@ def test_integer_sums_survive_extreme_weights_and_rare_classes():
     binned = learners.HistGBDTClassifier(min_samples_leaf=1, **shape).fit(x, y, weights)
     exact = learners.NewtonGBDTClassifier(**shape).fit(x, y, weights)
     np.testing.assert_allclose(binned.raw_scores(x), exact.raw_scores(x), atol=1e-4)
+
+
+def test_a_forest_draws_past_its_limit_only_while_every_column_is_constant():
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.normal(size=(200, 2)), np.zeros((200, 2))])
+    forest = learners.RandomForestClassifier(
+        n_estimators=3000, max_depth=1, max_features=2, random_state=0
+    ).fit(X, X[:, 0] > 0)
+    roots = forest.trees_.nodes[forest.trees_.starts[:-1, 0]]
+    assert roots["left"].all()
+    # Column 0 is in half of the pairs, and comes next after half of the constant ones.
+    assert np.mean(roots["feature"] == 0) == pytest.approx(1 / 2 + 1 / 12, abs=0.03)

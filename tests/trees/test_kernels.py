@@ -18,6 +18,7 @@ from treetrial.trees.heap import new_heap, pop, push
 from treetrial.trees.partitioning import partition_by
 from treetrial.trees.sampling import subset
 from treetrial.trees.team import ALONE, Team, begin
+from treetrial.trees.vectors import has_infinity, highest, position
 
 seeds = st.integers(0, 10**6)
 
@@ -203,3 +204,55 @@ def test_every_subset_is_equally_likely():
     drawn = pd.Series([tuple(subset(random, 2, 5)) for _ in range(5000)]).value_counts()
     assert sorted(drawn.index) == list(combinations(range(5), 2))
     assert drawn.between(430, 570).all()
+
+
+def leaf_of(tree, row):
+    at = 0
+    while (node := tree.nodes[at])["left"]:
+        x = row[node["feature"]]
+        if np.isnan(x):
+            right = node["missing_right"]
+        else:
+            right = x not in tree.left_levels(at) if node["n_words"] else x > node["threshold"]
+        at = node["left"] + int(right)
+    return at
+
+
+@pytest.mark.parametrize("levels", [3, 64, 65, 128, 129, 400])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_blocks_of_rows_reach_the_leaves_that_single_rows_do(levels, order):
+    random = np.random.default_rng(levels)
+    X = np.column_stack([random.normal(size=(4000, 3)), random.integers(levels, size=4000)])
+    y = X[:, 0] * X[:, 2] + random.normal(size=levels)[X[:, 3].astype(int)]
+    X[random.random(X.shape) < 0.1], X[:, 1] = np.nan, 0
+    table = pd.DataFrame(X).astype({3: "category"})
+    model = learners.NewtonGBDTRegressor(n_estimators=3, max_depth=9, unguarded_levels=levels)
+    rows = np.array(model.fit(table, y).as_trees_see(table[:1001])[0], order=order)
+    model.trees_.add_to(sums := np.zeros((len(rows), 1)), rows)
+    trees = [model.trees_[at] for at in range(3)]
+    assert sums[:, 0].tolist() == [sum(t.values[leaf_of(t, row), 0] for t in trees) for row in rows]
+    # No tree uses column 1.
+    rows[[999, 1000], 1] = -np.inf
+    with Team(2) as team, pytest.raises(ValueError, match="column 1, row 999"):
+        model.trees_.add_to(sums, rows, team)
+
+
+def test_independent_tasks_keep_their_order_and_pass_on_a_failure():
+    with Team(3) as team:
+        assert team.map(lambda each: each * each, range(500)) == [n * n for n in range(500)]
+        for bad in 0, 499:
+            with pytest.raises(ZeroDivisionError):
+                team.map(lambda each, bad=bad: 1 / (each - bad), range(500))
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=70))
+def test_vector_searches(values):
+    array, top = np.array(values), max(values)
+    places = [at for at, each in enumerate(values) if each == top]
+    assert searches(array) == (top, places[0], places[-1], bool(np.isinf(array).any()))
+
+
+@kernel
+def searches(values):
+    top = highest(values)
+    return top, position(values, top, False), position(values, top, True), has_infinity(values)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.trees.chunking import by_column, chunks
+from treetrial.trees.chunking import by_column, chunks, column_chunks
 from treetrial.trees.compiling import kernel
 from treetrial.trees.machine import count_below
 from treetrial.trees.team import Team
@@ -50,16 +50,15 @@ def _find_edges(X: Floats, n_levels: Ints, max_bins: int, team: Team) -> Floats:
         rows = np.sort(np.random.default_rng(0).choice(len(X), SAMPLE_ROWS, replace=False))
     edges = np.full((X.shape[1], 256), np.inf)
 
-    def find(first: int) -> None:
-        # Eight columns share a cache line, so they are fetched together.
-        sample = by_column(np.array(X[rows, first : first + 8]))
+    def find(some: slice) -> None:
+        sample = by_column(np.array(X[rows, some]))
         sample.sort()
         ends = np.empty(sample.shape[1] + 2, np.int64)
-        for column, values in enumerate(sample, first):
+        for column, values in enumerate(sample, some.start):
             if not n_levels[column]:
                 _cut_points(values, max_bins, ends, edges[column])
 
-    team.map(find, range(0, X.shape[1], 8))
+    team.map(find, column_chunks(X, team.size))
     return edges
 
 

@@ -20,6 +20,12 @@ def chunks(X: Floats, cells: int = CHUNK_CELLS) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(X), step))
 
 
+def column_chunks(X: Floats, threads: int) -> Iterator[slice]:
+    """Whole cache lines of each row: up to four, while that leaves every thread several chunks."""
+    step = 8 * min(max(X.shape[1] // (24 * threads), 1), 4)
+    return (slice(start, start + step) for start in range(0, X.shape[1], step))
+
+
 def is_row_major(X: Floats) -> bool:
     """Whether `transpose` can take it."""
     return len(X) >= FEW_ROWS and X.dtype == np.float64 and X.flags.c_contiguous and X.flags.behaved

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.trees.chunking import by_column
+from treetrial.trees.chunking import by_column, column_chunks
 from treetrial.trees.compiling import helper, kernel
 from treetrial.trees.criteria import rank_of, row_of
 from treetrial.trees.team import Team
@@ -36,14 +36,13 @@ class Presorted:
 def presort(X: Floats, n_levels: Ints, team: Team) -> Presorted:
     entries = np.empty(X.shape[::-1], np.uint64)
 
-    def sort(first: int) -> None:
-        # Eight columns share a cache line, so they are fetched together.
-        for feature, column in enumerate(by_column(np.array(X[:, first : first + 8])), first):
+    def sort(some: slice) -> None:
+        for feature, column in enumerate(by_column(np.array(X[:, some])), some.start):
             # NumPy's vectorised sort is not used for a column that holds NaN.
             np.fmin(column, np.inf, out=column)
             _rank(column, column.argsort(), entries[feature])
 
-    team.map(sort, range(0, X.shape[1], 8))
+    team.map(sort, column_chunks(X, team.size))
     return Presorted(np.require(X, float, ["C", "W"]), entries, n_levels)
 
 
