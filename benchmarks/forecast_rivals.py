@@ -49,10 +49,8 @@ def main(stem: Path) -> None:
         pd.read_parquet(stem.with_suffix(".parquet")), season, origins[-1] + horizon
     )
     day, keys = season // 7, ["series", "period"]
-    past, future = (
-        windows(table, origins, -min(26 * season, 1400), 0),
-        windows(table, origins, 1, horizon),
-    )
+    past = windows(table, origins, -min(26 * season, 1400), 0)
+    future = windows(table, origins, 1, horizon)
     shared = {"verbose": -1, "n_jobs": 2}
     learners = {
         "default": lightgbm.LGBMRegressor(**shared),

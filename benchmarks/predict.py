@@ -36,11 +36,9 @@ def main(folder: Path) -> None:
     (study := folder / "s.yaml").write_text(STUDY)
     table(20_000).to_csv(folder / "train.csv", index=False)
     quietly(TREETRIAL, "run", study, "-d", folder)
-    new, out, model = (
-        folder / "new.csv",
-        folder / "out.csv",
-        folder / "results/s/models/lightgbm/lightgbm.txt",
-    )
+    new = folder / "new.csv"
+    out = folder / "out.csv"
+    model = folder / "results/s/models/lightgbm/lightgbm.txt"
     for rows in 1_000_000, 10:
         table(rows).drop(columns="y").to_csv(new, index=False)
         tasks = {

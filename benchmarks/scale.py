@@ -66,15 +66,13 @@ def prepare(case: str, rows: int, folder: Path) -> float:
 
 def watch(folder: Path) -> pd.Series:
     """The run's memory in GB, by the time."""
-    run, sizes = (
-        psutil.Popen(
-            [TREETRIAL, "run", "s.yaml", "--cores", "2"],
-            cwd=folder,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        ),
-        {},
+    run = psutil.Popen(
+        [TREETRIAL, "run", "s.yaml", "--cores", "2"],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
     )
+    sizes = {}
     while run.poll() is None:
         try:
             sizes[time.time()] = (
@@ -94,10 +92,8 @@ def trial(name: str, work: Path) -> list[str]:
     making, memory = prepare(case, int(rows), folder), watch(folder)
     running = pd.DataFrame(0, memory.index, list(STAGES))
     for log in folder.glob("results/s/logs/*.log"):
-        end, seconds = (
-            log.stat().st_mtime,
-            float(re.findall(r"Finished in (\S+) s", log.read_text())[0]),
-        )
+        end = log.stat().st_mtime
+        seconds = float(re.findall(r"Finished in (\S+) s", log.read_text())[0])
         stage = next(stage for stage, jobs in STAGES.items() if re.match(jobs, log.stem))
         running.loc[end - seconds : end, stage] += 1
     steps, total = np.gradient(memory.index), np.ptp(memory.index)

@@ -107,10 +107,8 @@ PANEL = {"task": "forecast", "target": "qty", "time": "date", "series": ["item"]
 
 
 def panel(periods=60, step="D", items="ab", seed=0):
-    random, dates = (
-        np.random.default_rng(seed),
-        pd.date_range("2025-03-01", periods=periods, freq=step),
-    )
+    random = np.random.default_rng(seed)
+    dates = pd.date_range("2025-03-01", periods=periods, freq=step)
     table = pd.MultiIndex.from_product([dates, list(items)], names=["date", "item"]).to_frame(False)
     return table.assign(
         **{name: random.integers(1, 99, len(table)) for name in ("qty", "price", "rain")}

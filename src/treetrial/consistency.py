@@ -23,12 +23,7 @@ def require_consistent(study: "Study") -> None:
 
 def _keys_suit_task(study: "Study") -> None:
     only = {
-        "classification": (
-            "positive",
-            "weighting",
-            "resampling",
-            *DECISION_KEYS,
-        ),
+        "classification": ("positive", "weighting", "resampling", *DECISION_KEYS),
         "forecast": (
             "series",
             "known",

@@ -76,10 +76,8 @@ def lowest_fitting(rows, measure, room):
 
 @given(ROWS, ROWS, st.integers(1, 100))
 def test_a_share_is_met_on_validation_and_frozen(valid, test, percent):
-    found, room = (
-        decide(valid, test, capacity=percent / 100, costs=COSTS),
-        Fraction(percent * len(valid), 100),
-    )
+    found = decide(valid, test, capacity=percent / 100, costs=COSTS)
+    room = Fraction(percent * len(valid), 100)
     by_score, by_worth = (lowest_fitting(valid, measure, room) for measure in (score, worth))
     for split, rows in ("valid", valid), ("test", test):
         assert found["threshold"]["capacity", split] == by_score
@@ -106,10 +104,8 @@ def test_a_count_is_never_broken(valid, test, count, daily):
 
 @given(ROWS.filter(lambda rows: any(row[1] for row in rows)), st.integers(1, 10))
 def test_targets_for_recall_and_precision(rows, tenths):
-    found, cuts = (
-        decide(rows, rows, recall=tenths / 10, precision=tenths / 10),
-        set(map(score, rows)),
-    )
+    found = decide(rows, rows, recall=tenths / 10, precision=tenths / 10)
+    cuts = set(map(score, rows))
     labels = {cut: [row[1] for row in rows if score(row) >= cut] for cut in cuts}
     recalled = [cut for cut in cuts if 10 * sum(labels[cut]) >= tenths * sum(labels[min(cuts)])]
     precise = [cut for cut in cuts if 10 * sum(labels[cut]) >= tenths * len(labels[cut])]

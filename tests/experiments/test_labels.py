@@ -169,10 +169,8 @@ def test_calibration_restores_the_rate_after_weighting_and_resampling():
 
 @given(st.integers(1, 60))
 def test_no_fit_sees_a_label_before_it_matured(delay):
-    data, wait = (
-        dataset_of(claims_table(600), time="opened", label_delay=delay),
-        pd.Timedelta(days=delay),
-    )
+    data = dataset_of(claims_table(600), time="opened", label_delay=delay)
+    wait = pd.Timedelta(days=delay)
     days = data.table.groupby("split")["time"]
     assert days.max()["test"] + wait == pd.Timestamp(claims_table(600)["opened"].max())
     assert (

@@ -16,11 +16,9 @@ X, Y = mixed_table(600)
 @given(st.integers(0, 10**6))
 def test_statistics_match_their_definition(seed):
     random = np.random.default_rng(seed)
-    levels, y, weights = (
-        random.integers(4, size=25),
-        random.normal(size=25),
-        random.uniform(1, 2, 25),
-    )
+    levels = random.integers(4, size=25)
+    y = random.normal(size=25)
+    weights = random.uniform(1, 2, 25)
     expected = [np.nan]
     for row in range(1, 25):
         earlier = weights[:row] * (levels[:row] == levels[row])

@@ -93,10 +93,8 @@ CHANGES = {
 def test_every_accepted_parameter_has_an_effect(name):
     shops = ((SIZE + 2 * np.sin(TABLE.index)).clip(3, 9) // 0.3).map("s{}".format)
     table = TABLE.assign(shop=shops)
-    data, accepted = (
-        dataset_of(pd.concat([table.drop(columns="amount"), table])),
-        MODELS[name].params.split(),
-    )
+    data = dataset_of(pd.concat([table.drop(columns="amount"), table]))
+    accepted = MODELS[name].params.split()
     short = {"n_estimators": 20} if "n_estimators" in accepted else {}
     usual = fitted(name, data, params=short)
     # Losses apply to quantities, and have tests of their own.

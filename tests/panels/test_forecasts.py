@@ -161,11 +161,9 @@ def test_estimating_demand_removes_most_of_the_bias(cause):
 def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
     data = dataset_of(sales(5, days=500, **options)[0], **SALES, backtest={"every": 5})
     _, found = forecasts(data)
-    earlier, test, levels = (
-        pd.concat([found["oof"], found["valid"]]),
-        found["test"],
-        [0.1, 0.5, 0.9],
-    )
+    earlier = pd.concat([found["oof"], found["valid"]])
+    test = found["test"]
+    levels = [0.1, 0.5, 0.9]
     quantiles, judged = Errors.of(earlier, levels)(test), judge_quantiles(earlier, test, levels)
     assert np.diff(quantiles).min() >= 0 <= quantiles.min()
     assert (judged["below"] - 0.03 < levels).all()
@@ -191,10 +189,8 @@ def test_orders_are_whole_packs_of_what_is_lacking():
 @given(st.integers(0, 10**6), st.integers(0, 4), st.integers(1, 3))
 def test_the_replay_matches_a_shopkeepers_ledger(seed, lead_time, review):
     random = np.random.default_rng(seed)
-    demand, wanted = (
-        random.integers(9, size=(1, 24)) * 1.0,
-        random.integers(30, size=(1, 24 // review)),
-    )
+    demand = random.integers(9, size=(1, 24)) * 1.0
+    wanted = random.integers(30, size=(1, 24 // review))
     stock, on_order, ledger = -(-wanted[0, 0] // 4) * 4, {}, []
     for day, asked in enumerate(demand[0]):
         if day % review == 0:

@@ -129,11 +129,9 @@ def test_losses_and_their_gradients(loss, oracle):
 @given(seeds, st.floats(0.05, 0.95))
 def test_leaf_quantiles_minimise_the_pinball_loss(seed, level):
     random = np.random.default_rng(seed)
-    y, weights, leaves = (
-        random.integers(9, size=40) * 1.0,
-        random.integers(1, 4, 40) * 1.0,
-        random.choice([1, 2, 4], 40),
-    )
+    y = random.integers(9, size=40) * 1.0
+    weights = random.integers(1, 4, 40) * 1.0
+    leaves = random.choice([1, 2, 4], 40)
     found = losses.quantiles_by_leaf(y, weights, leaves, 6, level)
     for leaf in set(leaves):
         errors = y[leaves == leaf] - np.append(y, found[leaf])[:, None]

@@ -169,10 +169,8 @@ def test_a_weekly_log_and_a_shop_that_closes(project):
     (project.folder / "w.yaml").replace(project.folder / "s.yaml")
     shutil.rmtree(project.results / "s")
     (project.results / "w").rename(project.results / "s")
-    monday, newer = (
-        rows("2025-01-06", "2025-01-06"),
-        rows("2024-12-16", "2024-12-30").assign(qty=200),
-    )
+    monday = rows("2025-01-06", "2025-01-06")
+    newer = rows("2024-12-16", "2024-12-30").assign(qty=200)
     assert (
         forecast(project, monday, "--model", "last_value", history=newer)["prediction"].tolist()
         == [1000] * 3

@@ -9,10 +9,8 @@ from treetrial.tables.dataset import Dataset
 
 def main(job: Job) -> None:
     dataset, (table, _) = Dataset.load(job.input("dataset")), read_parquet(job.input("table"))
-    study, roles = (
-        TrainingSettings(**job.ticket["settings"]),
-        FeatureSettings(**job.ticket["roles"]),
-    )
+    study = TrainingSettings(**job.ticket["settings"])
+    roles = FeatureSettings(**job.ticket["roles"])
     models = [
         setup_for(dataset, name, params, study.seed, job.threads)
         for name, params in job.ticket["models"].items()

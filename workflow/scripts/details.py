@@ -10,10 +10,8 @@ from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    dataset, scored = (
-        Dataset.load(job.input("dataset"), features=False),
-        list(load_predictions(job.input_list("predictions"))),
-    )
+    dataset = Dataset.load(job.input("dataset"), features=False)
+    scored = list(load_predictions(job.input_list("predictions")))
     times = dataset.rows("test").references["time"] if dataset.is_panel else None
     costs = {path.stem: read_json(path) for path in job.input_list("costs")}
     write_csv(curves_table(scored, dataset.classes, times), job.output("curves"))

@@ -21,28 +21,20 @@ from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    decide, study = (
-        DecisionSettings(**job.ticket["settings"]),
-        FeatureSettings(**job.ticket["roles"]),
-    )
-    dataset, (table, _) = (
-        Dataset.load(job.input("dataset"), features=False),
-        read_parquet(job.input("table")),
-    )
+    decide = DecisionSettings(**job.ticket["settings"])
+    study = FeatureSettings(**job.ticket["roles"])
+    dataset = Dataset.load(job.input("dataset"), features=False)
+    table, _ = read_parquet(job.input("table"))
     scored = list(load_predictions(job.input_list("predictions"), EVERY_SPLIT))
     losses = next((read_parquet(path)[0]["loss"] for path in job.input_list("losses")), None)
-    test, resamples = (
-        table.loc[dataset.rows("test").features.index],
-        resample_test_rows(dataset, study),
-    )
+    test = table.loc[dataset.rows("test").features.index]
+    resamples = resample_test_rows(dataset, study)
     segments = find_segments(test, chosen_segments(study, dataset, table), dataset.features)
     notes = [note for path in job.input_list("notes") for note in read_json(path)]
     notes += failures_in(job.input_list("predictions"))
     tables = Decider.of(decide, dataset, losses).tables(scored, resamples)
-    planning, rounds = (
-        PlanningSettings(**job.ticket["planning"]),
-        fold_count(dataset, job.ticket["folds"], "linear"),
-    )
+    planning = PlanningSettings(**job.ticket["planning"])
+    rounds = fold_count(dataset, job.ticket["folds"], "linear")
     tables |= planning_tables(
         dataset, table, scored, planning, rounds, study.backtest or Backtest()
     )

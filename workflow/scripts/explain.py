@@ -6,9 +6,7 @@ from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:
-    model, dataset = (
-        load_model(job.input("model")),
-        Dataset.load(job.input("dataset"), splits=("test",)),
-    )
+    model = load_model(job.input("model"))
+    dataset = Dataset.load(job.input("dataset"), splits=("test",))
     table = importances_table(job.ticket["model"], model, dataset, job.ticket["seed"])
     write_parquet(table, {}, job.output("importances"))

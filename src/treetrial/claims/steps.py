@@ -161,11 +161,9 @@ def histogram(table: pd.DataFrame, column: str, edges: list[float]) -> pd.DataFr
 
 
 def target_statistics(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    levels, y, ones = (
-        pd.factorize(table[column])[0],
-        np.array(table["y"], float),
-        np.ones(len(table)),
-    )
+    levels = pd.factorize(table[column])[0]
+    y = np.array(table["y"], float)
+    ones = np.ones(len(table))
     with np.errstate(invalid="ignore"):
         plain = ordered_statistics(levels, y, ones, 0, PRIOR)[1][levels]
     ordered = ordered_statistics(levels, y, ones, 1, PRIOR)[0]

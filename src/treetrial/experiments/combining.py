@@ -43,10 +43,8 @@ def combine(
             model = make_model(Setup(name, first.shape[1] if first.ndim == 2 else 0, seed=0))
             assert isinstance(model, Average)
             model.learn(predictions, members[0].target)
-            models[condition], record[condition] = (
-                model,
-                {"weights": model.weights, "curve": [], "favoured": favoured},
-            )
+            models[condition] = model
+            record[condition] = {"weights": model.weights, "curve": [], "favoured": favoured}
         rows = layout[(layout["condition"] == condition) & (layout["split"] == split)]
         combined = models[condition].combine(predictions)
         if dataset.is_panel:

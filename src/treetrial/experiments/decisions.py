@@ -124,11 +124,9 @@ class Decider:
     def _judge(
         self, rule: Rule, cases: Cases, each: Scored, resamples: Resamples
     ) -> tuple[Any, ...]:
-        alert, positive, test = (
-            rule.alerts(cases),
-            each.target == self.positive,
-            each.split == "test",
-        )
+        alert = rule.alerts(cases)
+        positive = each.target == self.positive
+        test = each.split == "test"
         threshold = (
             rule.threshold if rule.most is None else rule.priority(cases)[alert].min(initial=NEVER)
         )

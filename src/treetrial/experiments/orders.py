@@ -43,10 +43,8 @@ def replay(demand: Floats, wanted: Floats, packs: Floats, orders: Orders) -> tup
 
     `demand` is series by period, and `wanted` series by review. Unmet demand does not come back.
     """
-    (lost, held), arriving = (
-        np.zeros((2, *demand.shape)),
-        np.zeros((len(demand), demand.shape[1] + orders.cover)),
-    )
+    lost, held = np.zeros((2, *demand.shape))
+    arriving = np.zeros((len(demand), demand.shape[1] + orders.cover))
     stock = order_sizes(wanted[:, 0], np.zeros(len(demand)), packs)
     for period in range(demand.shape[1]):
         review, between = divmod(period, orders.cover - orders.lead_time)
@@ -73,10 +71,8 @@ def judge_orders(
     )
     if totals.empty:
         return pd.DataFrame(columns=OUTCOMES)
-    series, turn = (
-        pd.Index(test["series"].unique()),
-        ((totals["origin"] - start) // review).to_numpy(),
-    )
+    series = pd.Index(test["series"].unique())
+    turn = ((totals["origin"] - start) // review).to_numpy()
     cell, turns = (series.get_indexer(totals["series"]), turn), turn.max() + 1
     demand = np.zeros((len(series), test["period"].max() - start))
     demand[series.get_indexer(test["series"]), test["period"] - start - 1] = test["target"].clip(

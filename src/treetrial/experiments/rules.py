@@ -100,11 +100,9 @@ class Rule:
         if abs(self.threshold) == NEVER:
             return (room, room) if self.threshold < 0 else (0, 0)
         # Beta-binomial, from Jeffreys' prior: the rate is uncertain, and so is the draw.
-        k, hits, misses = (
-            np.arange(0, rows + 1, 1 + rows // 100_000),
-            self.seen[0] + 0.5,
-            self.seen[1] - self.seen[0] + 0.5,
-        )
+        k = np.arange(0, rows + 1, 1 + rows // 100_000)
+        hits = self.seen[0] + 0.5
+        misses = self.seen[1] - self.seen[0] + 0.5
         logs = betaln(k + hits, rows - k + misses) - gammaln(k + 1) - gammaln(rows - k + 1)
         mass = np.exp(logs - logs.max()).cumsum()
         low, high = np.minimum(k[np.searchsorted(mass / mass[-1], [0.025, 0.975])], room).tolist()

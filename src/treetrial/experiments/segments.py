@@ -34,10 +34,8 @@ def chosen_segments(
     fewest = [
         name for name in sorted(sizes, key=sizes.__getitem__)[:3] if sizes[name] <= MOST_LEVELS
     ]
-    train, usual = (
-        dataset.rows("train").features.index,
-        dict.fromkeys([*study.series[:2], *study.known[:3], *fewest]),
-    )
+    train = dataset.rows("train").features.index
+    usual = dict.fromkeys([*study.series[:2], *study.known[:3], *fewest])
     return {name: _levels(table[name][train]) for name in study.segments or usual}
 
 

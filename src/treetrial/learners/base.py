@@ -15,7 +15,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.columns import Columns, as_table
-from treetrial.learners.outline import Outline, as_rules, binary_outline, draw
+from treetrial.learners.drawing import draw
+from treetrial.learners.outline import Outline, as_rules, binary_outline
 from treetrial.learners.parameters import CONSTRAINTS
 from treetrial.learners.saving import save, storable
 from treetrial.trees.chunking import by_column

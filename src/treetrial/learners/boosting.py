@@ -163,9 +163,8 @@ class BoostedRegressor(Regressor, Booster):
     def _loss(self, train: Sample) -> Loss:
         settings = {"absolute_error": 0.5, "quantile": self.quantile, "tweedie": self.tweedie_power}
         if self.loss == "huber":
-            settings["huber"] = self.huber_delta or HUBER_DELTA * robust_spread(
-                train.y, train.weights
-            )
+            spread = robust_spread(train.y, train.weights)
+            settings["huber"] = self.huber_delta or HUBER_DELTA * spread
         return REGRESSION_LOSSES[self.loss](settings.get(self.loss, 0.0))
 
     def _unit(self, train: Sample) -> float:

@@ -94,10 +94,9 @@ class C45Classifier(Multiway):
             gain, ratio = gain_and_ratio(table, unknown)
             return ratio, Node([], feature, None, gain)
         fewest = max(self.min_samples_leaf, min(0.1 * table.sum() / self._width, 25))
-        left, right = table.cumsum(axis=0)[:-1], table[::-1].cumsum(axis=0)[-2::-1]
-        if len(table) < 2 or not len(
-            cuts := np.flatnonzero(np.minimum(left.sum(1), right.sum(1)) >= fewest - SLACK)
-        ):
+        left, right = table[:-1].cumsum(axis=0), table[:0:-1].cumsum(axis=0)[::-1]
+        cuts = np.flatnonzero(np.minimum(left.sum(1), right.sum(1)) >= fewest - SLACK)
+        if not len(cuts):
             return None
         tables = np.stack([left[cuts], right[cuts]], axis=1)
         best = information_gain(tables).round(9).argmax()

@@ -75,9 +75,8 @@ class Multiway(Classifier):
         return Node(np.bincount(sample.y.astype(np.int64), sample.weights, self._width).tolist())
 
     def _is_final(self, node: Node, depth: int) -> bool:
-        return int(np.count_nonzero(node.counts)) < 2 or depth >= min(
-            self.max_depth or DEEPEST, DEEPEST
-        )
+        deepest = min(self.max_depth or DEEPEST, DEEPEST)
+        return int(np.count_nonzero(node.counts)) < 2 or depth >= deepest
 
     def _predict(self, X: Floats) -> Floats:
         return self._descend(self.trees_[0], X)

@@ -84,10 +84,8 @@ def encode(
         name = " & ".join(columns.names[at] for at in sources)
         if len(sources) == 1 and n_levels[sources[0]] <= one_hot:
             words = ["missing", *(columns.levels[sources[0]] or [])]
-            names, table = (
-                [f"[{name} is {words[key]}]" for key in keys],
-                np.eye(len(keys) + 1, len(keys)),
-            )
+            names = [f"[{name} is {words[key]}]" for key in keys]
+            table = np.eye(len(keys) + 1, len(keys))
             own = table[levels]
         else:
             # Weights are scaled to a mean of 1, so that the prior is worth `strength` rows.

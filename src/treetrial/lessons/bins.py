@@ -21,11 +21,9 @@ DEPTH = 5
 
 
 def measure(draw: Draw) -> Points:
-    train, test, shape = (
-        draw.quantities(20_000, noise=1),
-        draw.quantities(noise=1),
-        draw.settings(max_depth=DEPTH, min_samples_leaf=20, reg_lambda=1),
-    )
+    train = draw.quantities(20_000, noise=1)
+    test = draw.quantities(noise=1)
+    shape = draw.settings(max_depth=DEPTH, min_samples_leaf=20, reg_lambda=1)
     exact = NewtonGBDTRegressor(learning_rate=0.1, **shape).fit(*train)
     for bins in 2, 4, 8, 16, 64, 255:
         binned = HistGBDTRegressor(max_bins=bins, max_leaves=2**DEPTH, **shape).fit(*train)

@@ -63,8 +63,6 @@ class Lesson:
 
 def interval(values: Floats) -> tuple[float, float, float]:
     """The mean over seeds, with its 95% limits."""
-    mean, reach = (
-        np.mean(values),
-        stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values)),
-    )
+    mean = np.mean(values)
+    reach = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values))
     return float(mean), float(mean - reach), float(mean + reach)

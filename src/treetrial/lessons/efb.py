@@ -13,12 +13,10 @@ from treetrial.lessons.samples import Draw, Sample
 from treetrial.lessons.work import histogram_work
 
 SEEDS = 10
-SAVED, SAME, COLUMNS, COST = (
-    "One-hot columns: work",
-    "One-hot columns: error",
-    "Sparse columns: width",
-    "Sparse columns: error",
-)
+SAVED = "One-hot columns: work"
+SAME = "One-hot columns: error"
+COLUMNS = "Sparse columns: width"
+COST = "Sparse columns: error"
 PANELS = {
     SAVED: ("levels in each of 5 categories", "millions of additions"),
     SAME: ("levels in each of 5 categories", "test RMSE"),

@@ -17,11 +17,9 @@ PANELS = {FORECAST: ("days ahead, at most", "mean sales"), ERROR: ("days ahead, 
 
 def measure(draw: Draw) -> Points:
     day = np.arange(420)
-    X, y, past = (
-        np.column_stack([day, day % 7]),
-        40 + 0.2 * day + 8 * (day % 7 >= 5) + draw.random.normal(0, 3, 420),
-        day < 300,
-    )
+    X = np.column_stack([day, day % 7])
+    y = 40 + 0.2 * day + 8 * (day % 7 >= 5) + draw.random.normal(0, 3, 420)
+    past = day < 300
     line = np.polynomial.Polynomial.fit(day[past], y[past], 1)(day)
     model = HistGBDTRegressor(max_leaves=4, min_samples_leaf=10, **draw.settings())
     forecasts = {

@@ -21,11 +21,7 @@ def measure(draw: Draw) -> Points:
     train, test = draw.classes(10_000), draw.classes()
     ours = draw.settings(max_leaves=15, reg_lambda=1)
     theirs = draw.settings(
-        num_leaves=15,
-        reg_lambda=1,
-        verbose=-1,
-        deterministic=True,
-        force_col_wise=True,
+        num_leaves=15, reg_lambda=1, verbose=-1, deterministic=True, force_col_wise=True
     )
     models: dict[tuple[str, str], Any] = {
         ("HistGBDT", "all rows"): HistGBDTClassifier(**ours),

@@ -27,10 +27,8 @@ RIVALS = "linear", "neighbours", "MLP"
 def measure(draw: Draw) -> Points:
     random, rows = draw.random, draw.size(1000)
     X, words = random.random((2 * rows, 5)), (random.random((2 * rows, 500)) < 0.02) * 1.0
-    smooth, steps = (
-        friedman(X),
-        4 * (np.floor(5 * X[:, :3]) % 2).sum(axis=1) + 4 * (X[:, 3] > 0.5) * (X[:, 4] > 0.5),
-    )
+    smooth = friedman(X)
+    steps = 4 * (np.floor(5 * X[:, :3]) % 2).sum(axis=1) + 4 * (X[:, 3] > 0.5) * (X[:, 4] > 0.5)
     tables = {
         "smooth": (X, smooth),
         "steps": (X, steps),

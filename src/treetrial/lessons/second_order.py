@@ -17,11 +17,9 @@ from treetrial.learners.newton_gbdt import NewtonGBDTClassifier
 from treetrial.lessons.course import Claims, Found, Points
 from treetrial.lessons.samples import Draw, Sample
 
-STEPS, LOSS, LEAVES = (
-    "Convergence, at a rate of 0.3",
-    "Penalties on deep trees",
-    "What they do to the trees",
-)
+STEPS = "Convergence, at a rate of 0.3"
+LOSS = "Penalties on deep trees"
+LEAVES = "What they do to the trees"
 PANELS = {
     STEPS: ("rounds", "training log loss"),
     LOSS: ("penalty", "test log loss"),
@@ -41,11 +39,9 @@ def gradient_steps(train: Sample) -> list[float]:
 
 
 def measure(draw: Draw) -> Points:
-    train, test, shape = (
-        draw.classes(1500),
-        draw.classes(),
-        draw.settings(learning_rate=0.3, max_depth=3),
-    )
+    train = draw.classes(1500)
+    test = draw.classes()
+    shape = draw.settings(learning_rate=0.3, max_depth=3)
     curves: dict[str, Any] = {
         "gradient steps": gradient_steps(train),
         "Newton leaves": GBDTClassifier(**shape).fit(*train).history_["train"],

@@ -10,12 +10,10 @@ from treetrial.learners.random_forest import RandomForestRegressor
 from treetrial.lessons.course import Claims, Found, Points
 from treetrial.lessons.samples import Draw
 
-RATE, ROUNDS, SAMPLING, MORE = (
-    "Rate",
-    "Rounds before stopping",
-    "Sampling, at a rate of 0.1",
-    "More trees, with no stopping",
-)
+RATE = "Rate"
+ROUNDS = "Rounds before stopping"
+SAMPLING = "Sampling, at a rate of 0.1"
+MORE = "More trees, with no stopping"
 PANELS = {
     RATE: ("learning_rate", "test RMSE"),
     ROUNDS: ("learning_rate", "rounds"),

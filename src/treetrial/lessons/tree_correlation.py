@@ -25,10 +25,8 @@ MEASURED, WIDTHS, TOLERANCE = 16, (1, 2, 3, 6, 10), 0.1
 
 
 def measure(draw: Draw) -> Points:
-    columns, samples = (
-        by_column(draw.quantities(300).X),
-        [draw.quantities(300) for _ in range(draw.size(15, 3))],
-    )
+    columns = by_column(draw.quantities(300).X)
+    samples = [draw.quantities(300) for _ in range(draw.size(15, 3))]
     for width in WIDTHS:
         forests = (
             RandomForestRegressor(

@@ -53,10 +53,8 @@ def _build_panel(
     outlook = Outlook(panel, learnt, table.iloc[at].reset_index(drop=True), places, study)
 
     unwanted = _unwanted(panel, table, parts == "train", study, checks)
-    columns, rows = (
-        outlook.features(lambda name: name not in unwanted, checks),
-        rows.reset_index(drop=True),
-    )
+    columns = outlook.features(lambda name: name not in unwanted, checks)
+    rows = rows.reset_index(drop=True)
     encoded, features = encode_features(
         [each.set_axis(table.index[at]) for each in columns],
         (rows["split"] == "train").to_numpy(),

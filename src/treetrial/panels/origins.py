@@ -39,10 +39,8 @@ def assign_origins(
     }
     random = stream(study.seed, "leads")
     fitted = np.flatnonzero(parts != "history")
-    lead, luck = (
-        gap + 1 + (random.random(len(period)) * horizon).astype(int),
-        stream(study.seed, "thinning").random(len(fitted)),
-    )
+    lead = gap + 1 + (random.random(len(period)) * horizon).astype(int)
+    luck = stream(study.seed, "thinning").random(len(fitted))
     fitted = fitted[luck < MOST_FITTED / len(fitted)]
     splits = np.where(period[fitted] <= last["train"], "train", "later")
     frames = [
@@ -58,10 +56,8 @@ def assign_origins(
         )
     for split, (start, end, part) in windows.items():
         rows = np.flatnonzero(judged & (parts == part) & (period >= start) & (period <= end))
-        position, back = (
-            np.repeat(rows, -(-horizon // every)),
-            np.tile(np.arange(-(-horizon // every)), len(rows)),
-        )
+        position = np.repeat(rows, -(-horizon // every))
+        back = np.tile(np.arange(-(-horizon // every)), len(rows))
         offset = period[position] - start
         turn = offset // every - back
         kept = (turn >= 0) & (offset - turn * every < horizon)

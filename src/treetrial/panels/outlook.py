@@ -226,11 +226,9 @@ class Outlook:
 
     def _like_for_like(self, name: str) -> Floats:
         """The recent mean of the periods when a known column was as it will be: on promotion, say."""
-        column, planned, means = (
-            self.panel.table[name],
-            self.rows[name],
-            np.full(len(self.rows), np.nan),
-        )
+        column = self.panel.table[name]
+        planned = self.rows[name]
+        means = np.full(len(self.rows), np.nan)
         counts = column.value_counts()
         for value in counts.index[:FEW_VALUES][counts[:FEW_VALUES] > 0.01 * len(column)]:
             alike = np.where(self.panel.grid(column == value) == 1, self.past.grid, np.nan)

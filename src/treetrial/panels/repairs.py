@@ -53,10 +53,8 @@ def without_gaps(table: pd.DataFrame, study: TableSettings, checks: Checks) -> p
     """In order of time, and with zeros where the study says that absent periods are."""
     panel = Panel.of(table, study, checks)
     present = ~np.isnan(panel.grid(np.zeros(len(table))))
-    started, end = (
-        np.maximum.accumulate(present, axis=1),
-        panel.period[table[study.target].notna()].max(initial=0),
-    )
+    started = np.maximum.accumulate(present, axis=1)
+    end = panel.period[table[study.target].notna()].max(initial=0)
     if (study.absent or ("zero" if study.period else "unknown")) == "zero":
         # To the end of the panel: to stop at a series' last sale would be to know that it was the last.
         series, period = np.nonzero((started & ~present)[:, : end + 1])

@@ -82,10 +82,8 @@ def _damage(rows: pd.DataFrame, kind: str, by: str, axes: Any) -> None:
 
 def _audit(results: Results, suspects: pd.DataFrame, effects: pd.DataFrame) -> Section:
     main = effects[effects["metric"] == results.main_metric]
-    base, dirty = (
-        main.query("condition == 'base'"),
-        suspects.query("condition == 'contaminated' and suspect == 1"),
-    )
+    base = main.query("condition == 'base'")
+    dirty = suspects.query("condition == 'contaminated' and suspect == 1")
     helped, hurt = (base["high"] < 0).sum(), (base["low"] > 0).sum()
     text = (
         f"The table gives test {spoken(results.main_metric)} with and without the "

@@ -176,10 +176,8 @@ class Plots:
         axes.set(xlabel="round", ylabel=spoken(self.results.main_metric))
 
     def _cost(self, axes: Any) -> None:
-        errors, seconds = (
-            self.results.intervals()["value"].drop("oracle", errors="ignore"),
-            self.costs["fit_seconds"].clip(lower=1e-3),
-        )
+        errors = self.results.intervals()["value"].drop("oracle", errors="ignore")
+        seconds = self.costs["fit_seconds"].clip(lower=1e-3)
         # Only models that no cheaper one beats are named, with the winner; the rest would collide.
         frontier = errors[
             errors <= errors[seconds[errors.index].sort_values().index].cummin()[errors.index]
@@ -188,14 +186,7 @@ class Plots:
         for model, marker in zip(
             dict.fromkeys([self.winner, *frontier]), "*osD^v<>Pph", strict=False
         ):
-            axes.scatter(
-                seconds[model],
-                errors[model],
-                s=34,
-                label=model,
-                marker=marker,
-                zorder=3,
-            )
+            axes.scatter(seconds[model], errors[model], s=34, label=model, marker=marker, zorder=3)
         axes.set(xscale="log", xlabel="seconds to fit", ylabel=spoken(self.results.main_metric))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelbottom=False)

@@ -121,10 +121,8 @@ def ties(results: Results, costs: pd.DataFrame) -> list[str]:
 
 
 def on_combining(results: Results) -> str:
-    single, test = (
-        results.best("ours", "library", "baseline"),
-        results.scores("test")[results.main_metric],
-    )
+    single = results.best("ours", "library", "baseline")
+    test = results.scores("test")[results.main_metric]
     best = results.best() if results.best() in ENSEMBLES else results.best("ensemble")
     change = test[best] / test[single] - 1 if test[single] else 0
     return (

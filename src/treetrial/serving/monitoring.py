@@ -32,10 +32,8 @@ class Monitor:
 
     def see(self, batch: Batch) -> None:
         study, table = self._saved.settings, batch.table
-        self.rows, self._fallbacks = (
-            self.rows + len(table),
-            self._fallbacks + int(batch.fallback.sum()),
-        )
+        self.rows = self.rows + len(table)
+        self._fallbacks = self._fallbacks + int(batch.fallback.sum())
         if study.id in table and sum(map(len, self._ids)) < MOST_IDS:
             self._ids.append(table[study.id].dropna())
         elif study.id and study.id not in table:
@@ -102,10 +100,8 @@ def watch_column(
 ) -> None:
     if len(column) < FEWEST_ROWS:
         return
-    drift, missing = (
-        then.drift(column) if column.count() >= FEWEST_ROWS else 0.0,
-        column.isna().mean(),
-    )
+    drift = then.drift(column) if column.count() >= FEWEST_ROWS else 0.0
+    missing = column.isna().mean()
     found = f"drift {drift:.3f} (limit {limit.drift:g})"
     checks.note("retrain_drift" if drift > limit.drift else "drift", name, found)
     moved = abs(missing - then.missing) > limit.missing

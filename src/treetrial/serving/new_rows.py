@@ -38,10 +38,8 @@ def encode_new_rows(
     if history is not None:
         from treetrial.serving.forecasting import outlook_for
 
-        outlook, wanted = (
-            outlook_for(table, history, saved, checks),
-            {each.name for each in saved.features},
-        )
+        outlook = outlook_for(table, history, saved, checks)
+        wanted = {each.name for each in saved.features}
         columns = {each.name: each for each in outlook.features(wanted.__contains__, checks)}
         references = outlook.references().assign(silence=outlook.past.since())
     features = {

@@ -50,10 +50,8 @@ def order_lines(
         for each in [getattr(orders, key)]
     }
     on_hand, on_order = amounts["on_hand"].fillna(0), amounts["on_order"].fillna(0)
-    wanted, pack = (
-        uncertainty.totals(totals)[:, 0],
-        amounts["pack"].fillna(float(uncertainty.whole_units)),
-    )
+    wanted = uncertainty.totals(totals)[:, 0]
+    pack = amounts["pack"].fillna(float(uncertainty.whole_units))
     state = by_series.first()
     risks = {
         "no forecast from the model": by_series["fallback"].any(),

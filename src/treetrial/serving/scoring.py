@@ -81,10 +81,8 @@ class Scorer:
                 row for name in needed_columns(self.saved) for row in checks.unusable.get(name, [])
             ]
             checks.unusable.clear()
-            fallback, predicted = (
-                blank.index.isin(spoilt) | blank.to_numpy(),
-                np.array(self.model.predict(inputs)),
-            )
+            fallback = blank.index.isin(spoilt) | blank.to_numpy()
+            predicted = np.array(self.model.predict(inputs))
             if fallback.any():
                 predicted[fallback] = self._baseline.predict(inputs)[fallback]
             yield Batch(table, inputs, predicted, fallback)

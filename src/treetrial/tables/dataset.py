@@ -43,10 +43,8 @@ class Rows(Inputs):
         return Rows(self.features.iloc[at], self.references.iloc[at], self.target[at])
 
     def followed_by(self, other: "Rows") -> "Rows":
-        features, references = (
-            pd.concat([self.features, other.features]),
-            pd.concat([self.references, other.references]),
-        )
+        features = pd.concat([self.features, other.features])
+        references = pd.concat([self.references, other.references])
         return Rows(features, references, np.concatenate([self.target, other.target]))
 
     def sample(self, most: int, random: np.random.Generator) -> "Rows":

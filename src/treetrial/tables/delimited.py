@@ -101,10 +101,8 @@ def _body(
         if done and not len(table):
             return
         # Each row moves down by the number of rows set aside above it.
-        kept, above = (
-            np.arange(done, done + len(table)) + 1,
-            [row.number - at for at, row in enumerate(ragged)],
-        )
+        kept = np.arange(done, done + len(table)) + 1
+        above = [row.number - at for at, row in enumerate(ragged)]
         yield (
             table.to_pandas().set_axis(kept + np.searchsorted(above, kept, "right")).loc[skip + 1 :]
         )

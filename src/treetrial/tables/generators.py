@@ -132,10 +132,7 @@ def _named(pattern: str, numbers: Ints) -> pd.Series:
     return _words(map(pattern.format, range(numbers.max() + 1)), numbers)
 
 
-GENERATORS: dict[str, Callable[..., tuple[pd.DataFrame, Floats]]] = {
-    "fraud": fraud,
-    "sales": sales,
-}
+GENERATORS: dict[str, Callable[..., tuple[pd.DataFrame, Floats]]] = {"fraud": fraud, "sales": sales}
 
 
 def as_published(table: pd.DataFrame) -> str:

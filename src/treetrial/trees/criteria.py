@@ -103,9 +103,8 @@ def _absolute_costs(
     """
     lower, upper = sweep.lower, sweep.upper
     lower.size[0] = upper.size[0] = 0
-    excess = gap = weight = (
-        0.0  # the lower heap's weight minus the upper's; upper's sum minus lower's
-    )
+    # The excess is the lower heap's weight less the upper's; the gap, upper's sum less lower's.
+    excess = gap = weight = 0.0
     for i in range(len(entries)):
         at = len(entries) - 1 - i if backward else i
         row = np.int64(row_of(entries[at]))

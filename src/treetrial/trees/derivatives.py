@@ -81,11 +81,8 @@ def over_rows(point: Callable[[float, float, float], Point]) -> Callable[..., No
             out, losses = pairs[0, 2 * block * BLOCK :], scratch[member.rank, 0]
             for i in range(len(target)):
                 loss, g, h = point(target[i], score[i], setting)
-                losses[i], out[2 * i], out[2 * i + 1] = (
-                    weight[i] * loss,
-                    weight[i] * g,
-                    weight[i] * h,
-                )
+                w = weight[i]
+                losses[i], out[2 * i], out[2 * i + 1] = w * loss, w * g, w * h
             sums[block] = total(losses[: len(target)])
         finish(member)
 

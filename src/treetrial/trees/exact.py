@@ -28,14 +28,7 @@ from treetrial.trees.partitioning import partition_by
 from treetrial.trees.presorting import DIGIT_BITS, Presorted, sort_rows
 from treetrial.trees.sampling import random_below
 from treetrial.trees.team import ALONE, Member, Team, begin, finish, meet, share
-from treetrial.trees.tree import (
-    Sapling,
-    Tree,
-    add_leaf,
-    harvest,
-    has_room,
-    new_sapling,
-)
+from treetrial.trees.tree import Sapling, Tree, add_leaf, harvest, has_room, new_sapling
 from treetrial.trees.vectors import copy
 
 SORTING_COST = 8  # in partitions
@@ -201,14 +194,13 @@ def _open(leaf: Any, start: int, end: int, depth: int) -> None:
 
 
 @inlined
-def _sorted(shared: Shared, own: Own, search: Search, leaf: Any, place: int) -> tuple[Ints, int]:
-    """A leaf's entries in the order of one feature, and their number."""
-    count = leaf.end - leaf.start
+def _sorted(shared: Shared, own: Own, search: Search, leaf: Any, place: int) -> tuple[Ints]:
+    """A leaf's entries in the order of one feature. A helper can return a view only in a tuple."""
     if len(shared.ranks) == 0:
-        return shared.entries[place, leaf.start : leaf.end], count
+        return (shared.entries[place, leaf.start : leaf.end],)
     rows, ranks = shared.entries[0, leaf.start : leaf.end], shared.ranks[shared.features[place]]
     sort_rows(rows, ranks, own.drawn, search.line, own.digits)
-    return own.drawn[:count], count
+    return (own.drawn[: len(rows)],)
 
 
 @helper
@@ -234,7 +226,7 @@ def _search(
             swap = drawn + random_below(own.random, count - drawn)
             own.deck[drawn], own.deck[swap] = own.deck[swap], own.deck[drawn]
         place, drawn = own.deck[drawn], drawn + 1
-        (entries, _), mine = _sorted(shared, own, search, leaf, place), low <= place < high
+        entries, mine = _sorted(shared, own, search, leaf, place)[0], low <= place < high
         if (mine or shared.per_node < count) and rank_of(entries[0]) != rank_of(entries[-1]):
             varied += 1
             if mine:
@@ -260,9 +252,9 @@ def _enqueue(shared: Shared, own: Own, limit: Limits, node: int, cuts: Records) 
 @helper
 def _split(member: Member, shared: Shared, own: Own, search: Search, parent: int) -> None:
     sapling, leaf, node = own.sapling, own.leaves[parent], own.sapling.nodes[parent]
-    node.feature, node.gain = shared.features[leaf.feature], max(leaf.gain, 0.0)
-    entries, _ = _sorted(shared, own, search, leaf, leaf.feature)
     feature = shared.features[leaf.feature]
+    node.feature, node.gain = feature, max(leaf.gain, 0.0)
+    entries = _sorted(shared, own, search, leaf, leaf.feature)[0]
     line, neutral = line_up(search, feature, entries, leaf.lineup, sapling.values[parent])
     left, right = line[: leaf.n_left], line[leaf.n_left :]
     if search.n_levels[feature]:

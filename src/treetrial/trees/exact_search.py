@@ -84,10 +84,8 @@ def _line_up_levels(search: Search, feature: int, entries: Ints, label: int, val
     queue = sweep.lower
     queue.size[0] = 0
     for level in range(count - 1, 0, -1):
-        pulls[level], weights[level] = (
-            pulls[level] - pulls[level - 1],
-            weights[level] - weights[level - 1],
-        )
+        pulls[level] -= pulls[level - 1]
+        weights[level] -= weights[level - 1]
     for level in range(count):
         rows = ends[level] - (ends[level - 1] if level else 0)
         if rows >= fewest and pulls[level] ** 2 >= bar * weights[level] and weights[level] > 0:

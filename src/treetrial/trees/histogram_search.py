@@ -167,7 +167,10 @@ def best_levels(scan: Scan, units: Units, bins: Ints, g: int, h: int, cut: Any) 
 
 @helper
 def _select(values: Floats, sign: float, keys: Floats, order: Ints) -> None:
-    """Fill `order` with the places of the highest signed values, best first, by insertion."""
+    """Fill `order` with the places of the highest signed values, best first, by insertion.
+
+    A value that does not make it falls into a spare slot past the end.
+    """
     full = np.uint64(len(order))
     for place in range(len(values)):
         key, at = sign * values[place], min(np.uint64(place), full)

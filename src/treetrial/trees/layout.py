@@ -101,8 +101,7 @@ def _pack(narrow: Ints, columns: Ints, groups: Records, words: Ints) -> None:
                 word, at = np.uint64(0), np.uint64(start + row)
                 for lane in range(LANES):
                     if lane < lanes:
-                        word |= np.uint64(
-                            narrow[columns[np.uint64(column + lane)], at]
-                        ) << np.uint64(8 * lane)
+                        code = narrow[columns[np.uint64(column + lane)], at]
+                        word |= np.uint64(code) << np.uint64(8 * lane)
                 block[row, group] = word
             column += lanes

@@ -21,22 +21,16 @@ from treetrial.trees.gain import leaf_weight
 from treetrial.trees.growth import Limits
 from treetrial.trees.heap import new_heap, pop
 from treetrial.trees.histogram import (
+    SPARE,
+    WORTH_KEEPING,
     affordable,
     new_histograms,
     new_tray,
     partition,
 )
-from treetrial.trees.histogram_search import (
-    CATEGORY_LAMBDA,
-    CUT,
-    ONE_AGAINST_REST,
-    Scan,
-    new_scan,
-)
+from treetrial.trees.histogram_search import CATEGORY_LAMBDA, CUT, ONE_AGAINST_REST, Scan, new_scan
 from treetrial.trees.layout import Layout
 from treetrial.trees.leafwise_search import (
-    SPARE,
-    WORTH_KEEPING,
     Own,
     Shared,
     enqueue,
@@ -44,14 +38,7 @@ from treetrial.trees.leafwise_search import (
 )
 from treetrial.trees.merging import add_by_cell
 from treetrial.trees.team import Member, Team, begin, finish, meet, share
-from treetrial.trees.tree import (
-    Tree,
-    add_leaf,
-    harvest,
-    has_room,
-    new_sapling,
-    send_level_left,
-)
+from treetrial.trees.tree import Tree, add_leaf, harvest, has_room, new_sapling, send_level_left
 from treetrial.trees.vectors import fill
 
 WORK_PER_THREAD = 25_000
@@ -228,12 +215,8 @@ def _split(
     lam = limit.reg_lambda + CATEGORY_LAMBDA * many_levels
     node.left = left = _open(own, units, limit, cut.g, cut.h, leaf.depth + 1, parent, lam)
     right = _open(own, units, limit, leaf.g - cut.g, leaf.h - cut.h, leaf.depth + 1, parent, lam)
-    bounds[left, 0], bounds[left, 1], bounds[right, 0], bounds[right, 1] = (
-        start,
-        middle,
-        middle,
-        end,
-    )
+    bounds[left, 0], bounds[left, 1] = start, middle
+    bounds[right, 0], bounds[right, 1] = middle, end
     return (left, right) if 2 * rows_in(cut.h, units) <= node.rows else (right, left)
 
 
@@ -255,10 +238,8 @@ def _describe(layout: Layout, own: Own, feature: Any, cut: Any, node: Any) -> No
     node.threshold, node.missing_right = meanings[cut.bin], 1 - cut.missing_left
     if feature.default >= 0:
         missing_by_default = feature.has_missing and feature.default == feature.size - 1
-        fill(
-            own.sides[:256],
-            cut.missing_left if missing_by_default else int(feature.default <= cut.bin),
-        )
+        usual_side = cut.missing_left if missing_by_default else int(feature.default <= cut.bin)
+        fill(own.sides[:256], usual_side)
     for code in range(feature.size):
         sides[code] = code <= cut.bin
     if feature.has_missing:

@@ -7,37 +7,18 @@ from typing import Any, NamedTuple
 
 from treetrial.arrays import Flags, Floats, Ints, Records
 from treetrial.trees.compiling import helper
-from treetrial.trees.fixed_point import (
-    Units,
-    hessian_in,
-)
+from treetrial.trees.fixed_point import Units, hessian_in
 from treetrial.trees.gain import TIE, leaf_score
 from treetrial.trees.growth import Limits, may_split, priority
 from treetrial.trees.heap import Heap, push
-from treetrial.trees.histogram import (
-    BATCH,
-    Tray,
-    add_rows,
-    add_scaled,
-    clear,
-)
-from treetrial.trees.histogram_search import (
-    Scan,
-    best_levels,
-    best_threshold,
-    restore_default,
-)
+from treetrial.trees.histogram import BATCH, SPARE, WORTH_KEEPING, Tray, add_rows, add_scaled, clear
+from treetrial.trees.histogram_search import Scan, best_levels, best_threshold, restore_default
 from treetrial.trees.layout import Layout
 from treetrial.trees.team import Member, meet, share
-from treetrial.trees.tree import (
-    Sapling,
-)
+from treetrial.trees.tree import Sapling
 
-# Below this, building both children's histograms costs less than fetching the parent's.
-WORTH_KEEPING = 384
 # Threads divide a histogram by rows, not features, if each has a row for every so many bins.
 BINS_PER_ROW = 8
-SPARE = 2  # the first histograms of the pool, for leaves that do not keep theirs
 
 
 class Shared(NamedTuple):
@@ -114,10 +95,8 @@ def search_siblings(
     rows_each = own.sapling.nodes[max(small, 0)].rows // member.size
     by_rows = by_rows and rows_each * BINS_PER_ROW >= len(layout.meanings)
     if by_rows:
-        start, end = (
-            shared.bounds[member.rank, max(small, 0), 0],
-            shared.bounds[member.rank, max(small, 0), 1],
-        )
+        start = shared.bounds[member.rank, max(small, 0), 0]
+        end = shared.bounds[member.rank, max(small, 0), 1]
         partial = shared.partial[member.rank]
         clear(partial)
         add_rows(layout, 0, len(layout.groups), pairs, shared.rows[start:end], own.tray, partial)

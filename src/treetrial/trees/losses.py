@@ -155,10 +155,8 @@ class Scores:
         self.pairs = np.empty((loss.outputs, len(y), 2))
         self._threads = min(team.size, 1 + len(y) * loss.outputs // ROWS_PER_THREAD)
         self._sums, self._weight = np.empty(-(-len(y) // BLOCK)), weights.sum()
-        flat, scratch = (
-            self.pairs.reshape(loss.outputs, -1),
-            np.empty((self._threads, 3 + loss.outputs, BLOCK)),
-        )
+        flat = self.pairs.reshape(loss.outputs, -1)
+        scratch = np.empty((self._threads, 3 + loss.outputs, BLOCK))
         given = y, weights, self.raw, float(loss.setting), flat, scratch, self._sums
         self._arguments = [given] * self._threads
 

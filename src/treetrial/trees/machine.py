@@ -126,10 +126,8 @@ def deal(_: Any, items: Any, start: Any, bits: Any, left: Any, spare: Any, right
             ir.FunctionType(kind, [kind, flags, kind]),
             f"llvm.experimental.vector.compress.v{hand}i{width}",
         )
-        held, mask = (
-            builder.load(place(0, 1), align=4),
-            builder.trunc(arguments[2], ir.IntType(hand)),
-        )
+        held = builder.load(place(0, 1), align=4)
+        mask = builder.trunc(arguments[2], ir.IntType(hand))
         for chosen, target in (mask, place(0, 3)), (builder.not_(mask), place(4, 5)):
             packed = builder.call(pack, [held, builder.bitcast(chosen, flags), kind(ir.Undefined)])
             builder.store(packed, target, align=4)

@@ -6,14 +6,9 @@ from treetrial.arrays import Flags, Floats, Ints, Records
 from treetrial.trees.compiling import helper, kernel
 from treetrial.trees.fixed_point import integer_view, new_block_sums, quantise
 from treetrial.trees.gain import TIE, split_gain
-from treetrial.trees.histogram import (
-    affordable,
-    new_histograms,
-    new_tray,
-    partition,
-)
+from treetrial.trees.histogram import SPARE, affordable, new_histograms, new_tray, partition
 from treetrial.trees.layout import Layout
-from treetrial.trees.symmetric_search import SPARE, TINY, Own, Shared, score_level
+from treetrial.trees.symmetric_search import TINY, Own, Shared, score_level
 from treetrial.trees.team import Member, Team, begin, finish, meet, share
 from treetrial.trees.tree import NODE, Tree
 from treetrial.trees.vectors import highest, position
@@ -89,9 +84,8 @@ def _grow(
         low, high = share(member, len(layout.groups))
         if low < high:
             next_slot = score_level(layout, shared, own, pairs, units, low, high, depth, next_slot)
-            for at in range(
-                layout.groups[low].start, layout.groups[high - 1].end if len(noise) else 0
-            ):
+            start, end = layout.groups[low].start, layout.groups[high - 1].end
+            for at in range(start, end if len(noise) else 0):
                 cosine = shared.scores[at] / np.sqrt(shared.norms[at] + TINY)
                 shared.scores[at] = cosine + noise[depth, at]
         meet(member)
@@ -139,10 +133,8 @@ def _split_level(
     for node in range(2**depth - 1, 2 ** (depth + 1) - 1):
         start, end = bounds[node, 0], bounds[node, 1]
         # A node belongs to the thread in whose share of the rows its middle lies.
-        if (
-            min((start + end) // 2 * member.size // len(shared.rows), member.size - 1)
-            == member.rank
-        ):
+        owner = (start + end) // 2 * member.size // len(shared.rows)
+        if min(owner, member.size - 1) == member.rank:
             rows, spare = shared.rows[start:end], shared.spare_rows[start:end]
             middle = start + partition(layout, feature, own.sides, rows, spare)
             bounds[2 * node + 1, 0], bounds[2 * node + 1, 1] = start, middle

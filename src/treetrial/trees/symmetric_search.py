@@ -13,18 +13,10 @@ from treetrial.arrays import Floats, Ints
 from treetrial.trees.compiling import helper
 from treetrial.trees.fixed_point import Units, hessian_in
 from treetrial.trees.gain import children_score
-from treetrial.trees.histogram import (
-    BATCH,
-    Tray,
-    add_rows,
-    add_scaled,
-    clear,
-)
+from treetrial.trees.histogram import BATCH, SPARE, WORTH_KEEPING, Tray, add_rows, add_scaled, clear
 from treetrial.trees.layout import Layout
 from treetrial.trees.vectors import fill
 
-ROWS_WORTH_KEEPING = 384  # in each part of a leaf
-SPARE = 2
 TINY = 1e-300
 
 
@@ -65,7 +57,7 @@ def score_level(
     start, end = layout.groups[low].start, layout.groups[high - 1].end
     fill(shared.scores[start:end], 0.0)
     fill(shared.norms[start:end], 0.0)
-    bounds, worth = shared.bounds, ROWS_WORTH_KEEPING * len(shared.parts)
+    bounds, worth = shared.bounds, WORTH_KEEPING * len(shared.parts)
     for left in range(2**depth - 1, 2 ** (depth + 1) - 1, 2):
         small, large, inherited = -1, 0, 0
         if depth:
@@ -80,25 +72,14 @@ def score_level(
             elif node >= 0:
                 keep = bounds[node, 1] - bounds[node, 0] >= worth and next_slot < len(shared.pool)
                 keep = keep and depth + 1 < len(shared.chosen)
-                own.slots[node], next_slot = (
-                    (next_slot, next_slot + 1) if keep else (spare, next_slot)
-                )
+                own.slots[node] = next_slot if keep else spare
+                next_slot += keep
         for first in range(low, high, BATCH // 2):
+            last = min(first + BATCH // 2, high)
             for node in small, large:
                 if node >= 0 and bounds[node, 1] > bounds[node, 0]:
-                    subtract = node == large and inherited >= SPARE
-                    sibling = small if subtract else -1
-                    _score_node(
-                        layout,
-                        shared,
-                        own,
-                        pairs,
-                        units,
-                        first,
-                        min(first + BATCH // 2, high),
-                        node,
-                        sibling,
-                    )
+                    sibling = small if node == large and inherited >= SPARE else -1
+                    _score_node(layout, shared, own, pairs, units, first, last, node, sibling)
     return next_slot
 
 
@@ -181,12 +162,8 @@ def _add_plain_scores(sums: Floats, lam: float, scores: Floats) -> None:
 @helper
 def _add_cosine_terms(sums: Floats, lam: float, products: Floats, norms: Floats) -> None:
     body_g, body_w, tail_g, tail_w, end = sums[0], sums[1], sums[2], sums[3], len(products)
-    all_body_g, all_body_w, all_tail_g, all_tail_w = (
-        body_g[end],
-        body_w[end],
-        tail_g[end],
-        tail_w[end],
-    )
+    all_body_g, all_body_w = body_g[end], body_w[end]
+    all_tail_g, all_tail_w = tail_g[end], tail_w[end]
     lam = max(lam, TINY)
     for at in range(end):
         left = body_g[at] / (body_w[at] + lam)
