@@ -18,7 +18,9 @@ table = pd.DataFrame({
 """
 OURS = """
 from treetrial.panels.grid import Panel
-from treetrial.panels.outlook import Outlook, demand_grids
+from treetrial.panels.features import features_of
+from treetrial.panels.outlook import Outlook
+from treetrial.panels.censoring import demand_grids
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 history = {"lags": [1, 7, 28], "means": [7, 28], "spreads": [28], "calendar": ["weekday", "month"]}
@@ -27,7 +29,7 @@ def build():
     panel = Panel.of(table, study, Checks(""))
     places = panel.series, panel.period, panel.period - 1
     outlook = Outlook(panel, demand_grids(panel, study)[0], table, places, study)
-    assert len(outlook.features(lambda name: True, Checks(""))) == 9
+    assert len(features_of(outlook, lambda name: True, Checks(""))) == 9
 """
 THEIRS = """
 from mlforecast import MLForecast

@@ -114,6 +114,9 @@ def loss_difference(
     for seed in range(DRAWS_OF_FEW if len(make().y) < FEW_ROWS else DRAWS):
         case = make(seed=seed)
         pair = [contend(case, 2)[key] for key in ("ours", rival)]
+        if (name, rival) == ("hist", "xgboost"):
+            # It has no limit on a leaf's rows, so ours takes its limit on the hessian.
+            pair[0].set_params(min_samples_leaf=1, min_child_weight=pair[1].min_child_weight)
         for model in pair:
             model.set_params(**{key: seed for key in model.get_params() if "random_state" in key})
         losses.append([loss(name, model.fit(case.X, case.y), case) for model in pair])
@@ -123,7 +126,11 @@ def loss_difference(
 
 
 def compare(
-    name: str, make: Callable[..., Case], settings: dict[str, Any], threads: list[int]
+    name: str,
+    make: Callable[..., Case],
+    settings: dict[str, Any],
+    threads: list[int],
+    rival: str | None,
 ) -> list[str]:
     case, contend = make(), partial(getattr(contenders, name), **settings)
     # Compile, or load, whatever this case needs.
@@ -135,7 +142,7 @@ def compare(
             found = {key: timings(model, case, name == "hist") for key, model in models.items()}
         for what, seconds in found.pop("ours").items():
             ratios[what].append(f"{min(each[what] for each in found.values()) / seconds:.1f}")
-    rival = min(found, key=lambda key: found[key]["fit"])
+    rival = rival or min(found, key=lambda key: found[key]["fit"])
     described = ", ".join(f"{value} {key}" for key, value in settings.items())
     return [
         case.name,
@@ -151,6 +158,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--only", default="hist,cart,forest,gbdt,newton,ordered")
     parser.add_argument("--threads", default="1,2")
+    parser.add_argument("--case", default="", help="only the cases whose source holds this text")
+    parser.add_argument("--rival", help="compare the loss with this library's, not the fastest's")
     options = parser.parse_args()
     print(
         "| Learner | Case | Settings | Fastest to fit | Fit | Batch | Row | Loss |\n"
@@ -158,8 +167,10 @@ def main() -> None:
         + "|"
     )
     for name, make, settings in trials(options.data):
-        if name in options.only.split(","):
-            cells = compare(name, make, settings, list(map(int, options.threads.split(","))))
+        if name in options.only.split(",") and options.case in str(make):
+            cells = compare(
+                name, make, settings, list(map(int, options.threads.split(","))), options.rival
+            )
             print("| " + " | ".join([name, *cells]) + " |", flush=True)
 
 

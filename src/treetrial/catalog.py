@@ -75,6 +75,8 @@ MODELS = {
 }
 # These need what a new file does not have, so they never win.
 UNSERVED = ("oracle", "current")
+# What `predict` gives a row that the model cannot score.
+FALLBACKS = {"classification": "prior", "regression": "mean", "forecast": "trailing_mean"}
 ENSEMBLES = ["average", "blend", "stack"]
 TUNED = {f"{name}_tuned": name for name, entry in MODELS.items() if entry.params}
 # The default study's members. Their settings are in experiments/portfolio.py.

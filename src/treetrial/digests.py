@@ -38,6 +38,12 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def content_digest(path: Path) -> str:
+    """Of a file, or of a folder's files. Hidden ones are Snakemake's, or a file manager's."""
+    files = (file for file in (path, *path.rglob("[!.]*")) if file.is_file())
+    return value_digest({file.relative_to(path).as_posix(): file_digest(file) for file in files})
+
+
 def value_digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 

@@ -14,7 +14,8 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import brier_score_loss
 
 from treetrial.experiments.calibration import calibrate
-from treetrial.experiments.decisions import Decider
+from treetrial.experiments.decisions import decision_tables
+from treetrial.experiments.policies import Decider
 from treetrial.experiments.predictions import Scored
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.rules import Rule, capacity_threshold
@@ -48,7 +49,9 @@ def tables(valid, test, **keys):
         for split, part in (("valid", table[: len(valid)]), ("test", table[len(valid) :]))
     ]
     stakes = Stakes.of(table.index, table["day"], table["loss"], study)
-    return Decider(study, 1, stakes, False).tables(scored, Resamples.of(np.arange(len(test)), 0))
+    return decision_tables(
+        Decider(study, 1, stakes, False), scored, Resamples.of(np.arange(len(test)), 0)
+    )
 
 
 def decide(valid, test, **keys):

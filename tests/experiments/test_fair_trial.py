@@ -154,17 +154,12 @@ def test_a_lead_that_comes_from_one_week_does_not_unseat_the_favourite():
     weeks = np.arange(5000) // 1000
     errors = {"blend": np.ones(5000), "cart": np.where(weeks == 0, 0.5, 1.01)}
 
-    def winner(units):
-        return choose_winner(
-            [
-                Scored(
-                    name, "base", "valid", weeks, 0 * own, own, {"favoured": name == "blend"}, units
-                )
-                for name, own in errors.items()
-            ]
-        )
-
-    assert (winner(None), winner(weeks)) == ("cart", "blend")
+    scored = [
+        Scored(name, "base", "valid", weeks, 0 * own, own, {"favoured": name == "blend"})
+        for name, own in errors.items()
+    ]
+    assert choose_winner(scored, np.arange(5000)) == "cart"
+    assert choose_winner(scored, weeks) == "blend"
 
 
 def test_too_few_times_to_fold_is_explained():

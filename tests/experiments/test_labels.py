@@ -12,7 +12,8 @@ from treetrial.experiments.auditing import audit, weigh_labels
 from treetrial.experiments.calibration import calibrate
 from treetrial.experiments.conditions import balanced, balancing_weights
 from treetrial.experiments.contamination import contaminate
-from treetrial.experiments.folds import fitting, make_folds
+from treetrial.experiments.fitting import fit_model
+from treetrial.experiments.folds import make_folds
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.sweeping import sweep
 from treetrial.experiments.training import train_model
@@ -108,7 +109,7 @@ def test_every_loss_learns_at_any_scale(name, unit, tmp_path):
             0,
             params={"loss": loss, "n_estimators": 60, "learning_rate": 0.2, "max_depth": 3},
         )
-        fitting(setup, 0, lambda: (data.rows("train"), data.rows("valid")))(1).save(tmp_path / loss)
+        fit_model(setup, data.rows("train"), data.rows("valid")).save(tmp_path / loss)
         assert (
             np.abs(load_model(tmp_path / loss).predict(test) - test.target).mean() < 0.25 * unit
         ), loss

@@ -191,6 +191,9 @@ def test_a_forecast_uses_its_saved_history(project, predict):
         predict(project.folder / "s.yaml", future[4:5])[0]["prediction"][0]
         == output["prediction"][4]
     )
+    (project.results / "s/models/history.parquet").write_bytes(b"PAR1")
+    with pytest.raises(SystemExit, match=r"history\.parquet is damaged"):
+        predict(project.folder / "s.yaml", future)
 
 
 def test_results_saved_in_format_1_still_predict(predict):
@@ -200,6 +203,23 @@ def test_results_saved_in_format_1_still_predict(predict):
         options = ["--model", model] * (model != "winner")
         output = predict(folder / "s.yaml", NEW[: len(expected)], *options)[0]
         np.testing.assert_allclose(output["prediction"], expected[model], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [
+        ("lightgbm/0/lightgbm.txt", ["--model", "lightgbm"]),
+        ("xgboost/1/xgboost.ubj", ["--model", "stack"]),
+        ("refit/*/0/model.json", []),
+        ("manifest.json", []),
+    ],
+)
+def test_a_damaged_model_is_refused(predict, tmp_path, file, options):
+    folder = shutil.copytree(ROOT / "tests/workflow/format_1", tmp_path / "copy")
+    damaged = next((folder / "results/s/models").glob(file))
+    damaged.write_bytes(damaged.read_bytes()[:-40] + b"\xff" * 40)
+    with pytest.raises(SystemExit, match="is damaged"):
+        predict(folder / "s.yaml", NEW, *options)
 
 
 def test_one_day_of_a_forecast_shows_no_drift_in_its_prices():

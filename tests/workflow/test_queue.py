@@ -112,7 +112,7 @@ def test_few_distinct_rows_still_give_a_queue_within_capacity(project):
     project.run("s.yaml", "data")
     project.run("s.yaml")
     assert pd.read_csv(project.results / "s/decisions.csv")["saving"].max() > 50 * before
-    project.write("s.yaml", study.replace("folds: 5", "folds: 3"))
+    project.write("s.yaml", f"{study}\nseed: 7")
     project.run("s.yaml", "train")
     assert (
         "did not finish"

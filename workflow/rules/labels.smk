@@ -43,6 +43,6 @@ rule compare_stockouts:
         "results/{study}/logs/stockouts.log",
     threads: threads_for_data
     resources:
-        mem_mb=sizing.PROCESS_MB,
+        mem_mb=memory_for_data,
     run:
         this_run.job(input, output, log, threads)

@@ -1,11 +1,12 @@
 import pandas as pd
 
 from treetrial.claims.studies import FIGURES
-from treetrial.claims.verdicts import judge, tally
+from treetrial.claims.verdicts import judge
 from treetrial.experiments.results import Results
 from treetrial.files import read_json, write_csv, write_text
 from treetrial.pipeline.home import CLAIMS
 from treetrial.pipeline.job import Job
+from treetrial.report.wording import tally
 
 
 def main(job: Job) -> None:

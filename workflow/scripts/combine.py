@@ -1,6 +1,5 @@
 from treetrial.experiments.combining import combine
-from treetrial.files import write_parquet
-from treetrial.models.base import saving
+from treetrial.files import replacing, write_parquet
 from treetrial.pipeline.job import Job
 from treetrial.tables.dataset import Dataset
 
@@ -11,6 +10,6 @@ def main(job: Job) -> None:
         job.input_list("members"),
         Dataset.load(job.input("dataset"), features=False),
     )
-    with saving(job.output("model"), job.digest) as folder:
+    with replacing(job.output("model")) as folder:
         model.save(folder)
     write_parquet(predictions, record, job.output("predictions"))

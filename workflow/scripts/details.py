@@ -1,8 +1,9 @@
 import pandas as pd
 
-from treetrial.experiments.combining import correlations_table, settings_table, weights_table
+from treetrial.experiments.combining import correlations_table, weights_table
 from treetrial.experiments.costs import costs_table
 from treetrial.experiments.curves import confusion_table, curves_table
+from treetrial.experiments.overview import settings_table
 from treetrial.experiments.predictions import failures_in, load_predictions
 from treetrial.files import read_json, read_parquet, write_csv
 from treetrial.pipeline.job import Job

@@ -6,8 +6,9 @@ from treetrial.files import read_parquet, write_json, write_parquet
 from treetrial.pipeline.job import Job
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import Schema, read_number_column
+from treetrial.tables.columns import read_number_column
 from treetrial.tables.dataset import Dataset
+from treetrial.tables.kinds import Schema
 
 
 def main(job: Job) -> None:

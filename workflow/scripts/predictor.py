@@ -1,10 +1,11 @@
-from treetrial.experiments.decisions import Decider
+from treetrial.digests import content_digest
+from treetrial.experiments.policies import Decider
 from treetrial.experiments.predictions import EVERY_SPLIT, load_predictions
 from treetrial.experiments.results import Results
 from treetrial.files import read_parquet, write_parquet, write_text
-from treetrial.models.base import marks_of
 from treetrial.pipeline.job import Job
-from treetrial.serving.predictor import Predictor, describe_run
+from treetrial.serving.describing import describe_run
+from treetrial.serving.predictor import Predictor
 from treetrial.study import Study
 from treetrial.tables.dataset import Dataset
 
@@ -16,14 +17,15 @@ def main(job: Job) -> None:
     decider = Decider.of(study, dataset, None if losses is None else losses["loss"])
     scored = load_predictions(job.input_list("predictions"), EVERY_SPLIT)
     refit = next(load_predictions(job.input_list("refit")), None)
+    write_parquet(table if study.task == "forecast" else table[:0], {}, job.output("history"))
+    saved = [*job.input_list("models"), job.output("history")]
     predictor = Predictor(
         study=job.ticket["study"],
         data=job.ticket["data"],
-        marks=marks_of(job.input_list("models")),
+        digests={path.name: content_digest(path) for path in saved},
         refit=decider.policy(refit, refit) if refit else None,
         reading=(about | stakes)["schema"],
         usual_loss=stakes.get("usual", 0),
         **describe_run(results, dataset, table, scored, decider, study),
     )
-    write_parquet(table if study.task == "forecast" else table[:0], {}, job.output("history"))
     write_text(predictor.model_dump_json(indent=1), job.output("predictor"))

@@ -1,7 +1,6 @@
 from treetrial.experiments.predictions import load_predictions
 from treetrial.experiments.refitting import refit_winner
-from treetrial.files import write_parquet
-from treetrial.models.base import saving
+from treetrial.files import replacing, write_parquet
 from treetrial.pipeline.job import Job
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset
@@ -10,7 +9,7 @@ from treetrial.tables.dataset import Dataset
 def main(job: Job) -> None:
     scored = list(load_predictions(job.input_list("predictions"), ("valid",)))
     dataset, output = Dataset.load(job.input("dataset")), job.output("model")
-    with saving(output, job.digest) as folder:
+    with replacing(output) as folder:
         unseen = refit_winner(
             dataset,
             scored,

@@ -2,8 +2,8 @@ from treetrial.errors import InputError
 from treetrial.experiments.costs import metered, serving_costs
 from treetrial.experiments.portfolio import fold_count, setup_for
 from treetrial.experiments.training import train_model
-from treetrial.files import read_json, write_json, write_parquet
-from treetrial.models.base import make_model, saving
+from treetrial.files import read_json, replacing, write_json, write_parquet
+from treetrial.models.base import make_model
 from treetrial.pipeline.job import Job
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset
@@ -23,7 +23,7 @@ def main(job: Job) -> None:
             dataset, setup, study, fold_count(dataset, job.ticket["folds"], name)
         )
     costs["fit_seconds"] /= len(record)
-    with saving(job.output("model"), job.digest) as folder:
+    with replacing(job.output("model")) as folder:
         model.save(folder)
     write_json(
         costs | serving_costs(model, dataset.rows("test"), job.output("model")), job.output("costs")

@@ -59,12 +59,8 @@ def mean(y: pd.Series) -> float:
 
 def sse(y: pd.Series, prediction: Floats | None = None) -> float:
     """About the prediction, or else about the mean."""
-    return (
-        2
-        * gradients(derivatives.squared, y, mean(y) if prediction is None else prediction)[
-            "loss"
-        ].sum()
-    )
+    about = mean(y) if prediction is None else prediction
+    return 2 * gradients(derivatives.squared, y, about)["loss"].sum()
 
 
 def gini(y: pd.Series) -> float:

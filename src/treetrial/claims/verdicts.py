@@ -37,7 +37,3 @@ def judge(claims: pd.DataFrame, computed: Mapping[str, Mapping[str, float]]) -> 
         ]
         raise InputError("\n".join(["claims with an unexpected status:", *lines]))
     return table[["id", "published", "computed", "status", "source", "meaning"]]
-
-
-def tally(judged: pd.DataFrame) -> str:
-    return ", ".join(f"{count} {name}" for name, count in judged["status"].value_counts().items())

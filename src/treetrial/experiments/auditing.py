@@ -9,7 +9,8 @@ import pandas as pd
 
 from treetrial.arrays import Flags, Floats
 from treetrial.experiments.conditions import contaminated
-from treetrial.experiments.folds import cross_validate, fitting, make_folds
+from treetrial.experiments.fitting import fit_model
+from treetrial.experiments.folds import cross_validate, make_folds
 from treetrial.experiments.portfolio import setup_for
 from treetrial.experiments.resampling import Resamples
 from treetrial.metrics import resampled_metrics
@@ -118,8 +119,8 @@ def _effect_of_dropping(
 ) -> Iterator[tuple[str, *tuple[float, ...]]]:
     def metrics(kept: Flags) -> dict[str, Floats]:
         train = np.arange(len(kept)) < n_train
-        sides = (_keeping_classes(pool, side, kept, setup) for side in (train, ~train))
-        model = fitting(setup, 0, lambda: (next(sides), next(sides)))(setup.threads)
+        fitted, stopping = (_keeping_classes(pool, side, kept, setup) for side in (train, ~train))
+        model = fit_model(setup, fitted, stopping)
         return resampled_metrics(test.target, model.predict(test), resamples)
 
     before, after = metrics(np.ones_like(suspect)), metrics(~suspect)

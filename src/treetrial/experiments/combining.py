@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
 from treetrial.errors import InputError
 from treetrial.experiments.predictions import (
@@ -65,14 +66,7 @@ def weights_table(scored: Iterable[Scored]) -> pd.DataFrame:
 def correlations_table(scored: Iterable[Scored]) -> pd.DataFrame:
     """The correlation of each two models' errors on the validation rows."""
     errors = {
-        each.model: (
-            each.predicted
-            - (
-                np.eye(each.predicted.shape[1])[each.target]
-                if each.predicted.ndim == 2
-                else each.target
-            )
-        ).ravel()
+        each.model: _errors(each.target, each.predicted)
         for each in in_base(scored, "valid")
         if MODELS[each.model].kind in ("ours", "library") or each.model == "linear"
     }
@@ -85,14 +79,6 @@ def correlations_table(scored: Iterable[Scored]) -> pd.DataFrame:
     )
 
 
-def settings_table(scored: Iterable[Scored]) -> pd.DataFrame:
-    """Each model's parameters, given or chosen."""
-    rows = [
-        (each.model, key, str(value))
-        for each in in_base(scored, "valid")
-        for key, value in (
-            each.facts.get("params", {}) | {"rounds": each.facts.get("rounds")}
-        ).items()
-        if value is not None
-    ]
-    return pd.DataFrame(rows, columns=["model", "parameter", "setting"])
+def _errors(target: Floats, predicted: Floats) -> Floats:
+    truth = np.eye(predicted.shape[1])[target] if predicted.ndim == 2 else target
+    return (predicted - truth).ravel()

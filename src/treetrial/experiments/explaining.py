@@ -55,18 +55,3 @@ def _rises(model: Model, rows: Rows, columns: Floats, order: Floats) -> Floats:
         [main_loss(rows.target, each) for each in np.split(predicted, len(copies) + 1)]
     )
     return losses[1:] - losses[0]
-
-
-def top_reasons(
-    model: Model, rows: Inputs, names: list[str], classes: Floats | None, count: int
-) -> pd.DataFrame:
-    """For each row, the columns that moved its prediction most, and by how much in raw score."""
-    values = model.contributions(rows)
-    own = values[:, :, -1] if classes is None else values[np.arange(len(values)), :, classes]
-    order = np.argsort(-np.abs(own), axis=1, kind="stable")[:, :count]
-    reasons = {}
-    for rank, at in enumerate(order.T, 1):
-        effects = own[np.arange(len(own)), at]
-        reasons[f"reason_{rank}"] = np.where(effects != 0, np.array(names)[at], "")
-        reasons[f"reason_{rank}_effect"] = effects
-    return pd.DataFrame(reasons, rows.features.index)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.metrics import all_metrics, row_losses
-from treetrial.panels.outlook import KNOWN_NAMES
+from treetrial.panels.features import derived_from_known
 from treetrial.streams import stream
 from treetrial.study import FeatureSettings
 from treetrial.tables.dataset import Dataset
@@ -89,8 +89,7 @@ def _suspect_columns(dataset: Dataset, study: FeatureSettings) -> Iterator[Note]
         *(set(names.values()) - set(study.known) if study.task == "forecast" else ()),
     }
     # What is derived from a known column would hide that column's part.
-    derived = tuple(f"{each}_{kind}" for each in study.known for kind in KNOWN_NAMES.values())
-    derived += tuple(f"{study.target}_with_same_{each}" for each in study.known)
+    derived = derived_from_known(study)
     names = {column: name for column, name in names.items() if name not in derived}
     probe, columns = Probe(dataset, study.seed), list(names)
     cleared = False

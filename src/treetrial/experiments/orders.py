@@ -47,7 +47,7 @@ def replay(demand: Floats, wanted: Floats, packs: Floats, orders: Orders) -> tup
     arriving = np.zeros((len(demand), demand.shape[1] + orders.cover))
     stock = order_sizes(wanted[:, 0], np.zeros(len(demand)), packs)
     for period in range(demand.shape[1]):
-        review, between = divmod(period, orders.cover - orders.lead_time)
+        review, between = divmod(period, orders.review)
         if not between and review < wanted.shape[1]:
             position = stock + arriving[:, period : period + orders.lead_time].sum(axis=1)
             arriving[:, period + orders.lead_time] = order_sizes(wanted[:, review], position, packs)
@@ -61,7 +61,7 @@ def judge_orders(
     backtests: pd.DataFrame, test: pd.DataFrame, packs: pd.Series, orders: Orders
 ) -> pd.DataFrame:
     """The test period, lived through with quantile orders and with orders of the mean forecast."""
-    review, start = orders.cover - orders.lead_time, test["origin"].min()
+    review, start = orders.review, test["origin"].min()
     totals = cover_totals(
         test[
             (test["origin"] + orders.cover <= test["period"].max())
@@ -87,10 +87,9 @@ def judge_orders(
         wanted = np.full((len(series), turns), np.nan)
         wanted[cell] = level
         # Each order answers for the review period that begins when it arrives.
+        periods = slice(orders.lead_time, orders.lead_time + turns * review)
         asked, lost, held = (
-            each[:, orders.lead_time :][:, : turns * review].reshape(len(series), turns, review)[
-                cell
-            ]
+            each[:, periods].reshape(len(series), turns, review)[cell]
             for each in (demand, *replay(demand, wanted, packs[series].to_numpy(), orders))
         )
         short, left = lost.sum(), held[:, -1].sum()

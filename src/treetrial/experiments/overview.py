@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from treetrial.experiments.predictions import Scored, in_base
+from treetrial.tables.checks import notes_table
 from treetrial.tables.dataset import Dataset
 from treetrial.tables.splits import PARTS
 
@@ -27,4 +28,17 @@ def checks_table(notes: list[dict[str, str]], scored: Iterable[Scored]) -> pd.Da
     message = "The best single column on training rows"
     best = [{"check": "best_column", "column": name, "message": message} for name in chosen]
     alarms_first = sorted(notes + best, key=lambda note: not note["check"].startswith("leak_"))
-    return pd.DataFrame(alarms_first, columns=["check", "column", "message"])
+    return notes_table(alarms_first)
+
+
+def settings_table(scored: Iterable[Scored]) -> pd.DataFrame:
+    """Each model's parameters, given or chosen."""
+    rows = [
+        (each.model, key, str(value))
+        for each in in_base(scored, "valid")
+        for key, value in (
+            each.facts.get("params", {}) | {"rounds": each.facts.get("rounds")}
+        ).items()
+        if value is not None
+    ]
+    return pd.DataFrame(rows, columns=["model", "parameter", "setting"])

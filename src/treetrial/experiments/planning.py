@@ -1,14 +1,16 @@
 """A forecast's tables: backtests, quantiles and orders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from treetrial.experiments.backtesting import backtests_table, links_of
+from treetrial.experiments.backtesting import rounds_of
 from treetrial.experiments.orders import judge_orders, total_errors
 from treetrial.experiments.predictions import Scored, by_split
 from treetrial.experiments.quantiles import Errors, judge_quantiles, with_units
+from treetrial.metrics import all_metrics
 from treetrial.sections import Backtest, Orders
 from treetrial.study import PlanningSettings
 from treetrial.tables.dataset import Dataset
@@ -28,7 +30,7 @@ class Uncertainty:
     def of(
         cls, dataset: Dataset, splits: dict[str, Scored], study: PlanningSettings, *names: str
     ) -> "Uncertainty":
-        rows = with_units(links_of(dataset, splits, *names))
+        rows = with_units(_links_of(dataset, splits, *names))
         totals = total_errors(rows, study.orders) if study.orders else None
         return cls(Errors.of(rows, study.quantiles), totals, _in_whole_units(dataset))
 
@@ -67,7 +69,7 @@ def planning_tables(
     for splits in by_split(scored) if dataset.is_panel else ():
         if (test := splits["test"]).condition == "base":
             sides = [
-                with_units(links_of(dataset, splits, *names))
+                with_units(_links_of(dataset, splits, *names))
                 for names in (("oof", "valid"), ("test",))
             ]
             found["quantiles"][test.model] = judge_quantiles(sides[0], sides[1], study.quantiles)
@@ -82,7 +84,48 @@ def planning_tables(
         for name, parts in found.items()
     }
     return (
-        tables | {"backtests": backtests_table(dataset, scored, rounds, how)}
+        tables | {"backtests": _backtests_table(dataset, scored, rounds, how)}
         if dataset.is_panel
         else tables
     )
+
+
+def _backtests_table(
+    dataset: Dataset, scored: Iterable[Scored], count: int | None, how: Backtest
+) -> pd.DataFrame:
+    """Each model's metrics in each round. The last round is the test, which nothing has seen."""
+    links = {split: dataset.rows(split).references for split in ("oof", "valid", "test")}
+    rounds = rounds_of(dataset, count, how) if count else []
+    starts = np.cumsum([0, *map(len, rounds)])
+    windows = [
+        ("oof", links["oof"].iloc[at], slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
+    ]
+    windows += [(split, links[split], slice(None)) for split in ("valid", "test")]
+    rows = [
+        (
+            each.model,
+            number,
+            split.replace("oof", "train"),
+            *map(str, own["time"].agg(["min", "max"])),
+            len(own),
+            *item,
+        )
+        for splits in by_split(scored)
+        for number, (split, own, part) in enumerate(windows, 1)
+        if (each := splits.get(split)) and each.condition == "base"
+        for item in all_metrics(each.target[part], each.predicted[part]).items()
+    ]
+    table = pd.DataFrame(
+        rows, columns=["model", "round", "split", "first", "last", "rows", "metric", "value"]
+    )
+    return table.replace(" 00:00:00$", "", regex=True)
+
+
+def _links_of(dataset: Dataset, splits: dict[str, Scored], *names: str) -> pd.DataFrame:
+    """The references of these splits' predictions, end to end, with `target` and `predicted`."""
+    parts = []
+    for each in (splits[name] for name in names if name in splits):
+        # The rounds are the last of the `oof` rows, which are in order of origin.
+        links = dataset.rows(each.split).references[-len(each.rows) :]
+        parts.append(links.assign(target=each.target, predicted=each.predicted))
+    return pd.concat(parts, ignore_index=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from treetrial.catalog import MODELS
 from treetrial.models.base import MOST_ROUNDS, Setup
-from treetrial.tables.dataset import Dataset, Rows
+from treetrial.tables.dataset import Dataset
 
 FORECASTING = {
     "learning_rate": 0.01,
@@ -67,9 +67,12 @@ MOST_CELLS = dict.fromkeys(MEMBERS, 60_000_000) | {
 FEWEST_ROUNDS = 300
 
 
+def outputs_of(n_classes: int) -> int:
+    return n_classes if n_classes > 2 else 1
+
+
 def cells(dataset: Dataset) -> int:
-    outputs = dataset.n_classes if dataset.n_classes > 2 else 1
-    return dataset.n_labelled * len(dataset.features) * outputs
+    return dataset.n_labelled * len(dataset.features) * outputs_of(dataset.n_classes)
 
 
 def fold_count(dataset: Dataset, asked: int | str | None, name: str) -> int | None:
@@ -93,15 +96,3 @@ def setup_for(
         int(np.clip(MOST_ROUNDS * 2 / haste, FEWEST_ROUNDS, MOST_ROUNDS)) if own else MOST_ROUNDS
     )
     return Setup(name, dataset.n_classes, seed, threads, own | params, most_rounds=rounds)
-
-
-def thinned(rows: Rows, most: int, classify: bool, random: np.random.Generator) -> Rows:
-    """At most so many rows, drawn at random, and one of each class."""
-    if len(rows.target) <= most:
-        return rows
-    kept = random.random(len(rows.target)) < most / len(rows.target)
-    if classify:
-        kept[
-            [np.argmax(rows.target == each) for each in np.flatnonzero(np.bincount(rows.target))]
-        ] = True
-    return rows.take(np.flatnonzero(kept))

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
-from treetrial.experiments.resampling import units_of
 from treetrial.files import read_about, read_parquet
 from treetrial.tables.dataset import Rows
 
@@ -28,7 +27,6 @@ class Scored:
     target: Floats
     predicted: Floats
     facts: dict[str, Any]  # what happened in training
-    units: Ints | None = None  # of valid rows: a number shared by those that depend on each other
 
 
 def in_base(scored: Iterable[Scored], split: str) -> list[Scored]:
@@ -65,7 +63,6 @@ def prediction_table(condition: str, split: str, rows: Rows, predicted: Floats) 
         "condition": pd.Categorical.from_codes(codes + CONDITIONS.index(condition), CONDITIONS),
         "split": pd.Categorical.from_codes(codes + EVERY_SPLIT.index(split), EVERY_SPLIT),
         "row": rows.features.index,
-        "unit": units_of(rows.references) if split == "valid" else 0,
     }
     return with_predictions(pd.DataFrame(keys | {"target": rows.target}), predicted)
 
@@ -74,6 +71,10 @@ def with_predictions(rows: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
     if predicted.ndim == 1:
         return rows.assign(prediction=predicted)
     return rows.assign(**{f"probability_{each}": column for each, column in enumerate(predicted.T)})
+
+
+def predictions_in(rows: pd.DataFrame) -> Floats:
+    return rows.get("prediction", rows.filter(like="probability_")).to_numpy()
 
 
 def failures_in(paths: Iterable[Path]) -> list[dict[str, str]]:
@@ -89,15 +90,5 @@ def load_predictions(
         table, record = read_parquet(path)
         table = table[table["split"].isin(splits)]
         for (condition, split), part in table.groupby(["condition", "split"], sort=False):
-            predicted = part.get("prediction", part.filter(like="probability_")).to_numpy()
-            target = part["target"].to_numpy()
-            yield Scored(
-                path.stem,
-                condition,
-                split,
-                part["row"].to_numpy(),
-                target,
-                predicted,
-                record.get(condition, {}),
-                part["unit"].to_numpy() if split == "valid" else None,
-            )
+            arrays = part["row"].to_numpy(), part["target"].to_numpy(), predictions_in(part)
+            yield Scored(path.stem, condition, split, *arrays, record.get(condition, {}))

@@ -28,9 +28,8 @@ class Errors:
     usual_unit: float
     leads: list[float]
     signals: list[float]
-    quantiles: list[
-        list[float]
-    ]  # by cell, then by level; the last cell is for series that stand still
+    # By cell, then by level. The last cell is for series that stand still.
+    quantiles: list[list[float]]
     count: int = 0
 
     @classmethod

@@ -5,7 +5,7 @@ This is the only step that learns from test labels, and no reported figure comes
 
 import shutil
 from collections.abc import Sequence
-from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,11 @@ import pandas as pd
 
 from treetrial.arrays import Floats, Ints
 from treetrial.experiments.backtesting import known_at
-from treetrial.experiments.folds import MOST_OUT_OF_FOLD, fit_all, random_blocks, refitting
+from treetrial.experiments.fitting import refit_model, side_by_side
+from treetrial.experiments.folds import MOST_OUT_OF_FOLD, random_blocks
 from treetrial.experiments.portfolio import LARGE_CELLS, cells
 from treetrial.experiments.predictions import Scored, in_base, prediction_table
+from treetrial.experiments.resampling import units_of
 from treetrial.experiments.scoring import choose_winner
 from treetrial.models.base import Model, Setup, load_model
 from treetrial.models.mixtures import Average, Committee
@@ -39,20 +41,20 @@ def refit_winner(
     each leave out half of the test rows, and their predictions for those are returned.
     """
     facts = {each.model: each.facts for each in in_base(scored, "valid")}
-    winner, rows, small = choose_winner(scored), dataset.labelled(), cells(dataset) <= LARGE_CELLS
-    seed = study.seed
+    winner = choose_winner(scored, units_of(dataset.rows("valid").references))
+    rows, small, seed = dataset.labelled(), cells(dataset) <= LARGE_CELLS, study.seed
     if study.backtest:
         rows = known_at(rows, rows.references["period"].max(), study.backtest)
     members, halves = list(facts[winner].get("weights", [winner])), _halves(dataset, rows, seed)
     omitted = halves + [np.empty(0, int)] * (small if halves else SEEDS if small else 1)
 
-    def fit(name: str, repeat: int, threads: int) -> Model:
-        setup = Setup(name, dataset.n_classes, seed, params=facts[name]["params"])
+    def fit(task: tuple[str, int], threads: int) -> Model:
+        name, repeat = task
+        setup = Setup(name, dataset.n_classes, seed, threads, facts[name]["params"])
         kept = rows.take(np.delete(np.arange(len(rows.target)), omitted[repeat]))
-        return refitting(setup, facts[name].get("rounds"), kept, repeat)(threads)
+        return refit_model(setup, facts[name].get("rounds"), kept, repeat)
 
-    tasks = [partial(fit, name, repeat) for name in members for repeat in range(len(omitted))]
-    models = iter(fit_all(tasks, threads, rows))
+    models = iter(side_by_side(fit, list(product(members, range(len(omitted)))), threads, rows))
     fits = {name: [next(models) for _ in omitted] for name in members}
     for name in members:
         Committee.of(fits[name]).save(folder / name)

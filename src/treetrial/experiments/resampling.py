@@ -37,9 +37,8 @@ def units_of(links: pd.DataFrame) -> Ints:
     return moment * (moments // length) // moments
 
 
-def is_clearly_positive(values: Floats, units: Ints | None) -> bool:
+def is_clearly_positive(values: Floats, units: Ints) -> bool:
     """Whether the 95% interval of the mean is above zero. The rows of one unit count as one."""
-    units = np.arange(len(values)) if units is None else units
     sums, count = np.bincount(units, values - values.mean()), np.count_nonzero(np.bincount(units))
     if count < 2:
         return False

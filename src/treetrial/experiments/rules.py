@@ -43,10 +43,8 @@ class Rule:
     most: int | None = None  # in a batch of rows, or in each day
     daily: bool = False
     obstacle: str = COARSE  # why its limit might leave no alert at all
-    seen: tuple[int, int] = (
-        0,
-        0,
-    )  # how many rows reached the threshold when it was set, and of how many
+    # How many rows reached the threshold when it was set, and of how many.
+    seen: tuple[int, int] = 0, 0
 
     def priority(self, cases: Cases) -> Floats:
         return cases.savings if self.by_saving else cases.scores

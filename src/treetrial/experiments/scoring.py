@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Ints
 from treetrial.catalog import MODELS, UNSERVED
 from treetrial.experiments.predictions import Scored, in_base
-from treetrial.experiments.resampling import Resamples, is_clearly_positive
-from treetrial.metrics import Scales, all_metrics, main_loss, resampled_metrics, row_losses
+from treetrial.experiments.resampling import Resamples, is_clearly_positive, units_of
+from treetrial.metrics import all_metrics, main_loss, resampled_metrics, row_losses
+from treetrial.tables.dataset import Dataset
 
 SHARES = ("average_precision", "roc_auc", "brier", "accuracy")
 INTERVAL = ["value", "low", "high"]
@@ -20,17 +22,18 @@ def leader(losses: dict[str, float], *kinds: str) -> str | None:
     return min(allowed, key=losses.__getitem__, default=None)
 
 
-def choose_winner(scored: Sequence[Scored]) -> str:
+def choose_winner(scored: Sequence[Scored], units: Ints) -> str:
     """The least validation loss wins; but a favoured combination gives way only to a clear lead.
 
     Among many close models the luckiest would otherwise win, and a combination is the safer bet.
+    Valid rows with the same one of `units` depend on each other.
     """
     valid = in_base(scored, "valid")
     losses = {each.model: row_losses(each.target, each.predicted) for each in valid}
     best = str(leader({name: each.mean() for name, each in losses.items()}))
     favourite = next((each.model for each in valid if each.facts.get("favoured")), best)
     lead = losses[favourite] - losses[best]
-    return best if is_clearly_positive(lead, valid[0].units) else favourite
+    return best if is_clearly_positive(lead, units) else favourite
 
 
 def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, ...]:
@@ -41,12 +44,13 @@ def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, 
 
 
 def score_models(
-    scored: Sequence[Scored], test: Resamples, scales: dict[str, Scales | None]
+    scored: Sequence[Scored], test: Resamples, dataset: Dataset
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every metric, and each model's differences from the leader and from the best baseline.
 
     All models meet the same resamples, so a difference has a paired interval.
     """
+    scales = {split: dataset.scales(split) for split in ("valid", "test")}
     rows, drawn = [], {}
     for each in scored:
         keys = each.model, each.condition, each.split
@@ -63,7 +67,8 @@ def score_models(
     losses = {
         each.model: main_loss(each.target, each.predicted) for each in in_base(scored, "valid")
     }
-    rivals = {"leader": choose_winner(scored), "baseline": leader(losses, "baseline")}
+    winner = choose_winner(scored, units_of(dataset.rows("valid").references))
+    rivals = {"leader": winner, "baseline": leader(losses, "baseline")}
     differences = [
         (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))
         for role, rival in rivals.items()

@@ -14,7 +14,7 @@ from treetrial.metrics import all_metrics, main_losses
 from treetrial.study import FeatureSettings
 from treetrial.tables.dataset import Dataset
 from treetrial.tables.encoding import Feature
-from treetrial.tables.labels import fold
+from treetrial.tables.labels import fold, on_levels
 
 MOST_LEVELS = 12
 FEWEST_ROWS = 10
@@ -77,8 +77,7 @@ def find_segments(
 
 def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
     if column.dtype == "category":
-        known = column.cat.rename_categories(fold).cat.set_categories(levels)
-        labels = known.astype("str").fillna("(other)")
+        labels = on_levels(column, levels).astype("str").fillna("(other)")
     else:
         dated = column.dtype.kind == "M"
         edges = [str(pd.Timestamp(edge, unit="us")) if dated else f"{edge:g}" for edge in levels]

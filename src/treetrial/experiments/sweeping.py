@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from treetrial.catalog import MODELS
 from treetrial.errors import InputError
 from treetrial.experiments.conditions import contamination_stream
 from treetrial.experiments.contamination import contaminate
-from treetrial.experiments.folds import fitting
+from treetrial.experiments.fitting import fit_model
 from treetrial.metrics import all_metrics, ratio
 from treetrial.models.base import Setup
 from treetrial.sections import CLASS_ERRORS, QUANTITY_ERRORS, Sweep
@@ -35,7 +34,7 @@ def sweep(dataset: Dataset, setup: Setup, study: TrainingSettings, how: Sweep) -
     for keys, sides in _draws(dataset, study, how):
         for loss in how.losses if has_losses else [usual]:
             own = replace(setup, params=setup.params | {"loss": loss}) if has_losses else setup
-            predicted = fitting(own, 0, lambda sides=sides: sides)(setup.threads).predict(test)  # type: ignore[misc]
+            predicted = fit_model(own, *sides).predict(test)
             found += [
                 (setup.name, loss, *keys, *item)
                 for item in all_metrics(test.target, predicted).items()
@@ -56,9 +55,11 @@ def _draws(
     segments = _segment(dataset, how.segment, train, valid) if "segment" in kinds else (None, None)
     for kind, rate, size in product(kinds, how.rates, [np.nan] if classes else how.sizes):
         for repeat in range(how.repeats):
-            given: Any = kind, rate, size, contamination_stream(study, repeat), classes, positive
-            spoilt = contaminate(train, *given, segments[0])  # type: ignore[call-arg]
-            judge = contaminate(valid, *given, segments[1]) if how.valid else valid  # type: ignore[call-arg]
+            random = contamination_stream(study, repeat)
+            spoilt = contaminate(train, kind, rate, size, random, classes, positive, segments[0])
+            judge = valid
+            if how.valid:
+                judge = contaminate(valid, kind, rate, size, random, classes, positive, segments[1])
             yield (kind, rate, size), (spoilt, judge)
 
 

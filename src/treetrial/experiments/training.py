@@ -8,7 +8,8 @@ import pandas as pd
 from treetrial.arrays import Floats
 from treetrial.experiments.backtesting import backtest
 from treetrial.experiments.conditions import conditions
-from treetrial.experiments.folds import cross_validate, fitting, make_folds, model_for_new_rows
+from treetrial.experiments.fitting import fit_model
+from treetrial.experiments.folds import cross_validate, make_folds, model_for_new_rows
 from treetrial.experiments.predictions import prediction_table
 from treetrial.models.base import Model, Setup
 from treetrial.sections import Backtest
@@ -47,7 +48,7 @@ type HeldOut = dict[str, tuple[Rows, Floats]]
 
 
 def _fit_once(setup: Setup, train: Rows, valid: Rows) -> tuple[Model, HeldOut]:
-    model = fitting(setup, 0, lambda: (train, valid))(setup.threads)
+    model = fit_model(setup, train, valid)
     return model, {"valid": (valid, model.predict(valid))}
 
 

@@ -9,7 +9,9 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
+from treetrial.experiments.predictions import predictions_in
 from treetrial.experiments.training import train_model
 from treetrial.lessons.course import Claims, Found, Points
 from treetrial.lessons.samples import Draw
@@ -17,7 +19,7 @@ from treetrial.metrics import all_metrics
 from treetrial.models.base import Setup
 from treetrial.panels.building import build
 from treetrial.pipeline.home import STUDIES
-from treetrial.study import TrainingSettings
+from treetrial.study import Study, TrainingSettings
 from treetrial.study_file import load_study
 from treetrial.tables.checks import Checks
 from treetrial.tables.generators import GENERATORS
@@ -29,34 +31,29 @@ WINS, GAPS = "How often each library wins", "By how much"
 PANELS = {WINS: ("", "share of draws"), GAPS: ("", "lead over the three's mean, in %")}
 
 
+def _typed(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """As the workflow would read it back from a file."""
+    table = table.drop(columns=study.id)
+    if study.task == "classification":
+        table[study.target] = table[study.target].astype(str)
+    kinds = {name: "category" if own.dtype == "str" else "float" for name, own in table.items()}
+    return table.astype(kinds | {study.time: "datetime64[us]"} if study.time else kinds)
+
+
 @cache
 def leads(seed: int) -> dict[str, np.ndarray]:
     """In each contest, each library's lead over the mean, in percent. Harm is in percent of clean MAE."""
     found = {}
     for name, metric in ("fraud", "average_precision"), ("sales", "mae"):
-        study, table = load_study(STUDIES / f"{name}.yaml"), GENERATORS[name](seed)[0]
-        kinds = dict.fromkeys(table.select_dtypes("number"), float) | dict.fromkeys(
-            table.select_dtypes("str"), "category"
-        )
-        table = table.astype(kinds | {study.time: "datetime64[us]"} if study.time else kinds).drop(
-            columns=study.id
-        )
-        dataset = build(
-            table
-            if study.time
-            else table.assign(y=table["y"].astype(int).astype(str).astype("category")),
-            study,
-            Checks(name),
-        )
+        study = load_study(STUDIES / f"{name}.yaml")
+        dataset = build(_typed(GENERATORS[name](seed)[0], study), study, Checks(name))
         spoilt = study.contamination and study.contamination.model_copy(update={"seed": seed + 100})
         for library in LIBRARIES:
             setup = Setup(library, dataset.n_classes, study.seed, params=study.params_of(library))
             predictions = train_model(dataset, setup, TrainingSettings(contamination=spoilt))[0]
             for condition, rows in predictions.query("split == 'test'").groupby("condition"):
-                predicted = rows.get("prediction", rows.filter(like="probability")).to_numpy()
-                found[name, condition, library] = all_metrics(rows["target"].to_numpy(), predicted)[
-                    metric
-                ]
+                scores = all_metrics(rows["target"].to_numpy(), predictions_in(rows))
+                found[name, condition, library] = scores[metric]
     fraud, clean, dirty = (
         np.array([found[*key, each] for each in LIBRARIES])
         for key in (("fraud", "base"), ("sales", "base"), ("sales", "contaminated"))

@@ -1,8 +1,6 @@
 """The interface behind which every model stands, and the registry that finds one by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any, ClassVar
 from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
 from treetrial.errors import InputError
-from treetrial.files import read_json, replacing, write_json
+from treetrial.files import read_json, write_json
 from treetrial.tables.dataset import Inputs, Rows
 
 FORMAT = 1
@@ -91,18 +89,6 @@ class Model(ABC):
 def make_model(setup: Setup) -> Model:
     entry = MODELS[setup.name]
     return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(setup)
-
-
-@contextmanager
-def saving(folder: Path, mark: str) -> Iterator[Path]:
-    """Where to save a model so that it appears whole, marked with all that it was made from."""
-    with replacing(folder) as draft:
-        yield draft
-        write_json(mark, draft / "mark.json")
-
-
-def marks_of(folders: Iterable[Path]) -> dict[str, str]:
-    return {each.name: read_json(file) for each in folders if (file := each / "mark.json").exists()}
 
 
 def load_model(folder: Path, threads: int = 1) -> Model:

@@ -29,7 +29,7 @@ class BestColumn(Linear):
         rows = stream(self.setup.seed, "best_column").permutation(len(train.target))
         first, second = rows[0:MOST_ROWS:2], rows[1:MOST_ROWS:2]
         # Both halves get one row of each class, however rare.
-        shared = np.unique(train.target, return_index=True)[1] if self.setup.n_classes else rows[:0]
+        shared = train.first_of_each_class() if self.setup.n_classes else rows[:0]
         return np.union1d(first, shared), np.union1d(second, shared)
 
     def _held_out_loss(self, train: Rows, name: str, halves: tuple[Ints, Ints]) -> float:

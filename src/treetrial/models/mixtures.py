@@ -108,10 +108,8 @@ class Stack(Average):
         inputs, count = self._inputs(list(predictions.values())), len(predictions)
         classify = inputs.ndim == 3
         centre, unit = (0.0, 1.0) if classify else (target.mean(), target.std() or 1.0)
-        inputs, truth = (
-            (inputs - centre) / unit,
-            np.eye(inputs.shape[2])[target] if classify else (target - centre) / unit,
-        )
+        inputs = (inputs - centre) / unit
+        truth = np.eye(inputs.shape[2])[target] if classify else (target - centre) / unit
         even = np.append(np.full(count, 1 / count), np.zeros(truth[0].size))
 
         def loss_and_slope(guess: Floats) -> tuple[float, Floats]:
@@ -119,22 +117,16 @@ class Stack(Average):
             error, pull = predicted - truth, STACK_PENALTY * (guess - even)
             loss = row_losses(target, predicted).sum() if classify else np.square(error).sum() / 2
             slope = np.append((inputs * error).reshape(count, -1).sum(axis=1), error.sum(axis=0))
-            return (loss + (pull * (guess - even)).sum() / 2) / len(target), (slope + pull) / len(
-                target
-            )
+            penalty = (pull * (guess - even)).sum() / 2
+            return (loss + penalty) / len(target), (slope + pull) / len(target)
 
         best = minimize(loss_and_slope, even, jac=True, method="L-BFGS-B", tol=1e-12).x
         self.weights = dict(zip(predictions, best[:count].tolist(), strict=True))
         self.intercepts = (best[count:] * unit + centre * (1 - best[:count].sum())).tolist()
 
     def combine(self, predictions: dict[str, Floats]) -> Floats:
-        inputs = dict(
-            zip(
-                self.weights,
-                self._inputs([predictions[name] for name in self.weights]),
-                strict=True,
-            )
-        )
+        stacked = self._inputs([predictions[name] for name in self.weights])
+        inputs = dict(zip(self.weights, stacked, strict=True))
         return self._link(super().combine(inputs) + self.intercepts)
 
     @staticmethod

@@ -56,7 +56,6 @@ class Prophet(Reference):
             if str(series) in self.fits and len(dates):
                 distinct, which = np.unique(dates, return_inverse=True)
                 model = _library().serialize.model_from_json(self.fits[str(series)])
-                predicted[at[dates.index]] = model.predict(pd.DataFrame({"ds": distinct}))[
-                    "yhat"
-                ].to_numpy()[which]
+                forecast = model.predict(pd.DataFrame({"ds": distinct}))["yhat"].to_numpy()
+                predicted[at[dates.index]] = forecast[which]
         return rows.floored(predicted)

@@ -27,9 +27,8 @@ def shap_values(trees: Any, X: Floats, n_levels: Ints, outputs: int) -> Floats:
         blocks = [_tree_text(tree, output % width, n_levels) for tree in own if len(tree.nodes) > 1]
         if blocks:
             model = lightgbm.Booster(model_str=_model_text(blocks, X.shape[1]))
-            values[:, :, output] = np.asarray(model.predict(X, pred_contrib=True, num_threads=1))[
-                :, :-1
-            ]
+            found = model.predict(X, pred_contrib=True, num_threads=1)
+            values[:, :, output] = np.asarray(found)[:, :-1]
     return values
 
 

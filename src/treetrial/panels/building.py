@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
+from treetrial.panels.censoring import demand_grids
+from treetrial.panels.features import features_of
 from treetrial.panels.grid import Panel
 from treetrial.panels.lags import EVER, Past
 from treetrial.panels.origins import assign_origins
-from treetrial.panels.outlook import Outlook, demand_grids
+from treetrial.panels.outlook import Outlook
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.dataset import Dataset
@@ -24,9 +26,8 @@ def build(
     table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None = None
 ) -> Dataset:
     """The dataset of any study."""
-    return (_build_panel if study.task == "forecast" else build_dataset)(
-        table, study, checks, truth
-    )
+    builder = _build_panel if study.task == "forecast" else build_dataset
+    return builder(table, study, checks, truth)
 
 
 def _build_panel(
@@ -53,7 +54,7 @@ def _build_panel(
     outlook = Outlook(panel, learnt, table.iloc[at].reset_index(drop=True), places, study)
 
     unwanted = _unwanted(panel, table, parts == "train", study, checks)
-    columns = outlook.features(lambda name: name not in unwanted, checks)
+    columns = features_of(outlook, lambda name: name not in unwanted, checks)
     rows = rows.reset_index(drop=True)
     encoded, features = encode_features(
         [each.set_axis(table.index[at]) for each in columns],
@@ -134,9 +135,8 @@ def _note_fallbacks(
 def _segments(outlook: Outlook, links: pd.DataFrame, train: pd.Series) -> pd.DataFrame:
     """Groups of rows to break the errors down by. All are known at the origin."""
     study, lead = outlook.study, links["period"] - links["origin"]
-    firsts = np.arange(
-        study.gap + 1, lead.max() + 1, width := -(-(study.horizon or 1) // MOST_LEADS)
-    )
+    width = -(-(study.horizon or 1) // MOST_LEADS)
+    firsts = np.arange(study.gap + 1, lead.max() + 1, width)
     digits, edges = len(str(lead.max())), links["size"][train].quantile([1 / 3, 2 / 3]).fillna(0)
     ahead = [
         f"{each:0{digits}}" + f" to {min(each + width - 1, lead.max())}" * (width > 1)

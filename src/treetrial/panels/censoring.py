@@ -6,6 +6,7 @@ from scipy.special import erfcx
 
 from treetrial.arrays import Floats
 from treetrial.panels.grid import Panel
+from treetrial.study import FeatureSettings
 
 MOST_TERMS = 8
 
@@ -45,7 +46,7 @@ class Usual:
         self.variance += rate * (errors**2 / self._total - (1 - unknown) * self.variance)
 
 
-def estimated_demand(
+def _estimated_demand(
     panel: Panel, sales: Floats, out: Floats, known: list[str], full: float | None
 ) -> Floats:
     """Each censored cell becomes its expected demand, from its own series' earlier periods.
@@ -86,3 +87,14 @@ def _terms(known: pd.DataFrame) -> Floats:
     )
     standard = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
     return np.column_stack([np.ones(len(known)), standard.to_numpy(float)])
+
+
+def demand_grids(panel: Panel, study: FeatureSettings) -> tuple[Floats, Floats]:
+    """The demand that models learn from, and that which they are judged on."""
+    sales = panel.grid(panel.table[study.target].to_numpy())
+    if not study.stockouts or study.stockouts.method == "keep":
+        return sales, sales
+    out = panel.grid(panel.table[study.stockouts.column].to_numpy())
+    estimated = _estimated_demand(panel, sales, out, study.known, study.stockouts.full)
+    excluded = study.stockouts.method == "exclude"
+    return np.where(out > 0, np.nan, sales) if excluded else estimated, estimated

@@ -117,9 +117,8 @@ def _windows(
         for totals in counts, sums, squares:
             # From the end, so that each is read before it is changed.
             for step in range(periods - span):
-                totals[np.uint64(periods - 1 - step)] -= totals[
-                    np.uint64(periods - 1 - step - span)
-                ]
+                end = periods - 1 - step
+                totals[np.uint64(end)] -= totals[np.uint64(end - span)]
         for now in range(periods):
             mean = sums[now] / counts[now] if counts[now] else np.nan
             variance = (

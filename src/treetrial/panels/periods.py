@@ -55,9 +55,8 @@ class Clock:
     def periods(self, times: pd.Series, checks: Checks) -> Ints:
         """The number of steps from the anchor to each time."""
         which, distinct = pd.factorize(times, use_na_sentinel=False)
-        periods = ((_readings(pd.Series(distinct), self.monthly) - self.anchor) / self.gap).fillna(
-            0
-        )
+        readings = _readings(pd.Series(distinct), self.monthly)
+        periods = ((readings - self.anchor) / self.gap).fillna(0)
         if (stray := np.abs(periods - periods.round()) > 1e-6).any():
             checks.refuse(
                 times[stray.to_numpy()[which]],

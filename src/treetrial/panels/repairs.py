@@ -12,7 +12,8 @@ from treetrial.panels.grid import Panel, number_series
 from treetrial.panels.summing import summed, usual_reach
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import Reach, Schema, read_table
+from treetrial.tables.columns import read_table
+from treetrial.tables.kinds import Reach, Schema
 
 
 def read_study_table(
@@ -54,14 +55,13 @@ def without_gaps(table: pd.DataFrame, study: TableSettings, checks: Checks) -> p
     panel = Panel.of(table, study, checks)
     present = ~np.isnan(panel.grid(np.zeros(len(table))))
     started = np.maximum.accumulate(present, axis=1)
+    continues = np.maximum.accumulate(present[:, ::-1], axis=1)[:, ::-1]
     end = panel.period[table[study.target].notna()].max(initial=0)
     if (study.absent or ("zero" if study.period else "unknown")) == "zero":
         # To the end of the panel: to stop at a series' last sale would be to know that it was the last.
         series, period = np.nonzero((started & ~present)[:, : end + 1])
         table = _filled(panel, series, period, study, checks)
-    elif absent := (
-        started & ~present & np.maximum.accumulate(present[:, ::-1], axis=1)[:, ::-1]
-    ).sum():
+    elif absent := (started & ~present & continues).sum():
         checks.note("absent_periods", study.time, f"{absent:,} absent periods count as unknown")
     if launched := (~started[:-1, 1]).sum():
         checks.note("launches", study.time, f"{launched:,} series start after the first period")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import Reach
+from treetrial.tables.kinds import Reach
 
 CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q"}
 UNUSUAL = 0.02  # of the periods start later, or end earlier, than a whole one may

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from treetrial.digests import file_digest, value_digest
 from treetrial.files import read_json
 
 
@@ -20,12 +19,6 @@ class Job:
     @cached_property
     def ticket(self) -> dict[str, Any]:
         return read_json(self.input("ticket"))["job"]
-
-    @property
-    def digest(self) -> str:
-        """Of the ticket, and of every other file that the job reads."""
-        files = [path for name in self.inputs if name != "ticket" for path in self.input_list(name)]
-        return value_digest([self.ticket, *map(file_digest, files)])
 
     def input(self, name: str) -> Path:
         return Path(self.inputs[name])

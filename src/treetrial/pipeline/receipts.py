@@ -1,6 +1,6 @@
 """What became of each job. Snakemake trusts any file that exists, even a truncated one.
 
-A job that succeeds leaves a receipt beside its ticket, with the size of every file that it wrote. One
+A job that succeeds leaves a receipt beside its ticket, with a digest of every file that it wrote. One
 that fails leaves its message.
 """
 
@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from treetrial.digests import file_digest
 from treetrial.files import read_json, write_json, write_text
 
 
@@ -26,9 +27,7 @@ def forget(ticket: Path) -> None:
 
 def record_success(ticket: Path, outputs: Iterable[str]) -> None:
     paths = (path for each in map(Path, outputs) for path in (each, *each.rglob("*")))
-    write_json(
-        {str(path): path.stat().st_size for path in paths if path.is_file()}, _receipt(ticket)
-    )
+    write_json({str(path): file_digest(path) for path in paths if path.is_file()}, _receipt(ticket))
 
 
 def record_failure(ticket: Path, message: str) -> None:
@@ -37,9 +36,8 @@ def record_failure(ticket: Path, message: str) -> None:
 
 def is_intact(ticket: Path) -> bool:
     try:
-        return all(
-            Path(path).stat().st_size == size for path, size in read_json(_receipt(ticket)).items()
-        )
+        written = read_json(_receipt(ticket))
+        return all(file_digest(Path(path)) == digest for path, digest in written.items())
     except (OSError, json.JSONDecodeError, UnicodeError):
         return False
 

@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from treetrial.catalog import FALLBACKS
 from treetrial.errors import InputError
-from treetrial.pipeline import console, receipts, tickets
+from treetrial.pipeline import console, issuing, receipts, tickets
 from treetrial.pipeline.job import Job
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.workers import INTERRUPTED, Workers
 
 # A study can do without one of these jobs: unless it is for a baseline that `predict` falls back on.
 DISPENSABLE = ("tune", "train", "combine", "explain", "sweep", "audit", "stockouts")
-FALLBACKS = ("prior", "mean", "trailing_mean")
 
 
 class Run:
@@ -37,8 +37,8 @@ class Run:
 
     def _lock(self) -> None:
         """The system releases this lock however the process ends, so none is ever left behind."""
-        tickets.FOLDER.mkdir(parents=True, exist_ok=True)
-        self._lock_file = (lock := tickets.FOLDER / ".lock").open("a")
+        issuing.FOLDER.mkdir(parents=True, exist_ok=True)
+        self._lock_file = (lock := issuing.FOLDER / ".lock").open("a")
         try:
             fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -51,11 +51,11 @@ class Run:
         """An input function that keeps a job's ticket up to date."""
 
         def path_of(wildcards: Any) -> str:
-            path = tickets.path_of(make, given := dict(wildcards.items()))
+            path = issuing.path_of(make, given := dict(wildcards.items()))
             if self._is_main and path not in self._issued:
                 self._issued.add(path)
                 try:
-                    tickets.issue(make(self.plan, **given), path)
+                    issuing.issue(make(self.plan, **given), path)
                 except OSError as error:
                     _stop(error)
             return str(path)
@@ -83,7 +83,7 @@ class Run:
     def _carries_on(self, job: Job, failure: str) -> bool:
         """Record a failure, and if the study can do without the job, leave empty outputs that say so."""
         script, model = job.ticket["script"], job.ticket.get("model")
-        if dispensable := script in DISPENSABLE and model not in FALLBACKS:
+        if dispensable := script in DISPENSABLE and model not in FALLBACKS.values():
             failure = f"{script} {model or ''}".strip() + f" failed: {failure}"
         self._failures.append(failure)
         with suppress(OSError):

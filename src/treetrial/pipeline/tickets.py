@@ -5,17 +5,12 @@ only when its content changes, so a job reruns exactly then. Snakemake's `params
 only for as long as `.snakemake` survives, and comparing them imports pandas on every run.
 """
 
-import json
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.digests import file_digest, software, version
-from treetrial.files import read_json, write_text
 from treetrial.lessons import NAMES as LESSONS
-from treetrial.pipeline import receipts
 from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS, STUDIES
 from treetrial.pipeline.plan import Plan
 from treetrial.study import (
@@ -26,12 +21,15 @@ from treetrial.study import (
     TrainingSettings,
 )
 
-FOLDER = Path(".snakemake/tickets")
 type Ticket = dict[str, Any]
 
 
 def _ticket(script: str, *modules: str, **content: Any) -> Ticket:
     return {"script": script, **content, **software(SCRIPTS / f"{script}.py", *modules)}
+
+
+def _modules_of(*models: str) -> list[str]:
+    return [module for name in models for module in MODELS[name].modules]
 
 
 def generate(plan: Plan, study: str) -> Ticket:
@@ -80,9 +78,8 @@ def combine(plan: Plan, study: str, model: str) -> Ticket:
 
 
 def refit(plan: Plan, study: str) -> Ticket:
-    return _ticket(
-        "refit", settings=plan.studies[study].part(TrainingSettings), models=plan.models(study)
-    )
+    models, settings = plan.models(study), plan.studies[study].part(TrainingSettings)
+    return _ticket("refit", *_modules_of(*models), settings=settings, models=models)
 
 
 def explain(plan: Plan, study: str, model: str) -> Ticket:
@@ -115,11 +112,7 @@ def audit(plan: Plan, study: str) -> Ticket:
     settings = plan.studies[study]
     return _ticket(
         "audit",
-        *(
-            each
-            for name in [*settings.untuned, "hist_gbdt", "linear"]
-            for each in MODELS[name].modules
-        ),
+        *_modules_of(*settings.untuned, "hist_gbdt", "linear"),
         settings=settings.part(TrainingSettings),
         roles=settings.part(FeatureSettings),
         models={name: settings.params_of(name) for name in settings.untuned},
@@ -225,7 +218,7 @@ def parity(plan: Plan) -> Ticket:
 def lesson(plan: Plan, lesson: str) -> Ticket:
     # Only the replication reads the article's studies, and fits its libraries by name.
     studies = [STUDIES / f"{name}.yaml" for name in plan.published if lesson == "replication"]
-    libraries = [MODELS[name].modules[0] for name in ("xgboost", "lightgbm", "catboost") if studies]
+    libraries = _modules_of("xgboost", "lightgbm", "catboost") if studies else []
     return _ticket(
         "lesson",
         f"treetrial.lessons.{lesson}",
@@ -243,19 +236,3 @@ def course(plan: Plan) -> Ticket:
 
 def reproduce(plan: Plan) -> Ticket:
     return _ticket("reproduce", studies=[str(file) for file in plan.files.values()])
-
-
-def path_of(make: Callable[..., Ticket], wildcards: dict[str, str]) -> Path:
-    parts = [wildcards.get(key, "").strip("/") for key in ("study", "view", "model", "lesson")]
-    return FOLDER.joinpath(*parts, f"{make.__name__}.json")
-
-
-def issue(ticket: Ticket, path: Path) -> None:
-    """Rewrite a ticket that has changed, or whose job's files are not as it left them."""
-    try:
-        unchanged = json.dumps(read_json(path)["job"]) == json.dumps(ticket)
-    except (FileNotFoundError, ValueError, KeyError):
-        unchanged = False
-    if not (unchanged and receipts.is_intact(path)):
-        # Snakemake would ignore a newer file with the same content.
-        write_text(json.dumps({"job": ticket, "issued": time.time_ns()}, indent=2), path)

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 
 import psutil
@@ -27,11 +28,7 @@ class Workers:
 
     def run(self, job: Job) -> str | None:
         """None, or why the job failed. Safe to call from several threads."""
-        try:
-            # The most recently used worker has the most libraries loaded.
-            worker = self._idle.pop()
-        except IndexError:
-            worker = self._start()
+        worker = self._hire()
         assert worker.stdin and worker.stdout
         print(json.dumps(asdict(job)), file=worker.stdin, flush=True)
         if not (answer := worker.stdout.readline()):
@@ -48,8 +45,12 @@ class Workers:
             self._idle.append(worker)
         return json.loads(answer)
 
-    @staticmethod
-    def _start() -> subprocess.Popen[str]:
+    def _hire(self) -> subprocess.Popen[str]:
+        with suppress(IndexError):
+            # The last one used has the most libraries loaded. One may have been killed while idle.
+            while (worker := self._idle.pop()).poll() is not None:
+                pass
+            return worker
         # -P keeps the user's files from shadowing modules; -u keeps logs current.
         command = [sys.executable, "-P", "-u", "-m", "treetrial.pipeline.worker"]
         return subprocess.Popen(

@@ -130,3 +130,7 @@ def on_combining(results: Results) -> str:
         f"{spoken(results.main_metric)} is {abs(change):.1%} {'below' if change < 0 else 'above'} "
         f"that of {single}, the best single model on the validation rows."
     )
+
+
+def tally(judged: pd.DataFrame) -> str:
+    return ", ".join(f"{count} {name}" for name, count in judged["status"].value_counts().items())

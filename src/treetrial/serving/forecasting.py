@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from treetrial.files import read_parquet
+from treetrial.panels.censoring import demand_grids
 from treetrial.panels.grid import Panel
-from treetrial.panels.outlook import Outlook, demand_grids
+from treetrial.panels.outlook import Outlook
 from treetrial.panels.periods import Clock
 from treetrial.panels.repairs import one_row_each, without_gaps
 from treetrial.panels.summing import period_starts
@@ -21,6 +22,7 @@ def load_history(
     folder: Path, newer: Path | None, saved: Predictor, checks: Checks
 ) -> pd.DataFrame:
     """Where both have a series and period, the newer file's row stands."""
+    saved.require_intact(folder, ["history.parquet"])
     study, (history, _) = saved.settings, read_parquet(folder / "history.parquet")
     if newer is None:
         return history

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Floats
 from treetrial.errors import InputError
 from treetrial.experiments.calibration import Calibrator
-from treetrial.experiments.explaining import top_reasons
 from treetrial.models.base import Model
 from treetrial.serving.predictor import Predictor, main_score
 from treetrial.serving.scoring import Batch
+from treetrial.tables.dataset import Inputs
 
 
 def output_lines(
@@ -45,4 +46,19 @@ def reasons_for(
             else batch.predicted.argmax(axis=1)
         )
     names = [each.name for each in saved.features]
-    return top_reasons(model.spokesman(), batch.inputs, names, classes, count)[~batch.fallback]
+    return _top_reasons(model.spokesman(), batch.inputs, names, classes, count)[~batch.fallback]
+
+
+def _top_reasons(
+    model: Model, rows: Inputs, names: list[str], classes: Floats | None, count: int
+) -> pd.DataFrame:
+    """For each row, the columns that moved its prediction most, and by how much in raw score."""
+    values = model.contributions(rows)
+    own = values[:, :, -1] if classes is None else values[np.arange(len(values)), :, classes]
+    order = np.argsort(-np.abs(own), axis=1, kind="stable")[:, :count]
+    reasons = {}
+    for rank, at in enumerate(order.T, 1):
+        effects = own[np.arange(len(own)), at]
+        reasons[f"reason_{rank}"] = np.where(effects != 0, np.array(names)[at], "")
+        reasons[f"reason_{rank}_effect"] = effects
+    return pd.DataFrame(reasons, rows.features.index)

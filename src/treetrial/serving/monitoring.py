@@ -14,7 +14,7 @@ from treetrial.serving.predictor import OVERALL, Predictor, Record, main_score
 from treetrial.serving.scoring import Batch
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold
+from treetrial.tables.labels import fold, on_levels
 from treetrial.tables.maturity import maturing
 
 FEWEST_PERIODS = 14
@@ -124,11 +124,7 @@ def watch_errors(
         mature = times is not None and maturing(times, saved.settings) <= times.max()
         column = column.where(pd.Series(mature, column.index))
     if saved.classes:
-        codes = (
-            column.cat.rename_categories(fold)
-            .cat.set_categories(list(map(fold, saved.classes.names)))
-            .cat.codes
-        )
+        codes = on_levels(column, list(map(fold, saved.classes.names))).cat.codes
         checks.note_rows(
             "unknown_class", column[column.notna() & (codes < 0)], "had a class not in training"
         )

@@ -36,11 +36,12 @@ def encode_new_rows(
 ) -> Inputs:
     columns, references = dict(table.items()), table[[]]
     if history is not None:
+        from treetrial.panels.features import features_of
         from treetrial.serving.forecasting import outlook_for
 
         outlook = outlook_for(table, history, saved, checks)
         wanted = {each.name for each in saved.features}
-        columns = {each.name: each for each in outlook.features(wanted.__contains__, checks)}
+        columns = {each.name: each for each in features_of(outlook, wanted.__contains__, checks)}
         references = outlook.references().assign(silence=outlook.past.since())
     features = {
         f"f{at}": each.encode(columns[each.name], checks) for at, each in enumerate(saved.features)

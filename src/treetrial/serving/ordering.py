@@ -1,4 +1,6 @@
-"""From a new file's forecasts to a line of the order file for each series."""
+"""From a new file's forecasts to their quantiles, and a line of the order file for each series."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,15 +8,20 @@ import pandas as pd
 from treetrial.errors import InputError, listing
 from treetrial.experiments.orders import cover_totals, order_sizes
 from treetrial.experiments.planning import Uncertainty
+from treetrial.experiments.quantiles import with_units
+from treetrial.files import write_csv
 from treetrial.panels.building import AT_RISK
+from treetrial.serving.forecasting import open_leads
+from treetrial.serving.scoring import Batch, Scorer
 from treetrial.study import Study
+from treetrial.tables.checks import Checks
 
 FEW_PERIODS = 14
 FEWEST_ERRORS = 20
 FAR_ABOVE_USUAL = 2
 
 
-def order_lines(
+def _order_lines(
     table: pd.DataFrame,
     forecasts: pd.DataFrame,
     uncertainty: Uncertainty,
@@ -24,12 +31,8 @@ def order_lines(
     """`forecasts` are the rows' references, with `predicted`, `unit`, `lead` and `fallback`."""
     assert study.orders and uncertainty.totals
     named = table[study.series].notna().all(axis="columns")
-    table, forecasts, orders, last = (
-        table[named],
-        forecasts[named],
-        study.orders,
-        forecasts["origin"].max(),
-    )
+    orders, last = study.orders, forecasts["origin"].max()
+    table, forecasts = table[named], forecasts[named]
     # Series with no history share one id, so the keys tell them apart.
     own = table.groupby(study.series, sort=False).ngroup() if study.series else 0
     forecasts = forecasts.assign(series=own)
@@ -81,3 +84,19 @@ def order_lines(
         .rename(columns={name: f"{name}_id" for name in results})
         .assign(**results)
     )
+
+
+def plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> pd.DataFrame:
+    """A forecast's quantiles; and its order file, if that is asked for."""
+    study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
+    assert uncertainty
+    forecasts = with_units(
+        batch.inputs.references.assign(predicted=batch.predicted, fallback=batch.fallback)
+    )
+    if orders:
+        leads = open_leads(scorer.history, scorer.saved)
+        write_csv(lines := _order_lines(batch.table, forecasts, uncertainty, leads, study), orders)
+        total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
+        checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
+    names = [f"quantile_{level:g}" for level in study.quantiles]
+    return pd.DataFrame(np.asarray(uncertainty.rows(forecasts)), batch.table.index, names)

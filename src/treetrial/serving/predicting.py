@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from treetrial.digests import file_digest
 from treetrial.errors import InputError, listing, suggest
-from treetrial.experiments.quantiles import with_units
 from treetrial.files import appending_csv, write_csv
 from treetrial.serving.lines import output_lines, reasons_for
 from treetrial.serving.monitoring import Monitor
 from treetrial.serving.predictor import Predictor
 from treetrial.serving.queueing import Reviewer, ranked
-from treetrial.serving.scoring import Batch, Scorer
+from treetrial.serving.scoring import Scorer
 from treetrial.study import Study
-from treetrial.tables.checks import Checks, LenientChecks
+from treetrial.tables.checks import Checks, LenientChecks, notes_table
 
 QUEUE_REASONS = 3
 
@@ -55,28 +53,23 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
             if reviewer:
                 decided, places = reviewer.decide(batch, checks)
             elif record.uncertainty:
-                decided = _plan(batch, scorer, asked.orders, checks)
+                from treetrial.serving.ordering import plan
+
+                decided = plan(batch, scorer, asked.orders, checks)
             lines = output_lines(batch, policy.calibrator, decided, saved)
             append(lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
             if asked.queue:
                 queued = batch.take(batch.table.index.get_indexer(places.index))
                 count = (asked.reasons or QUEUE_REASONS) * scorer.model.spokesman().explains
-                queue.append(
-                    (
-                        lines.loc[places.index].join(
-                            reasons_for(queued, scorer.model, saved, count, True)
-                        ),
-                        places,
-                    )
-                )
+                reasons = reasons_for(queued, scorer.model, saved, count, queued=True)
+                queue.append((lines.loc[places.index].join(reasons), places))
     if asked.queue:
         write_csv(ranked(queue), asked.queue)
     monitor.report(record, study.retrain)
     if reviewer:
         reviewer.report(checks)
     model = scorer.name + ", refitted on every labelled row" * scorer.refit
-    notes = pd.DataFrame(checks.notes, columns=["check", "column", "message"])
-    return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes
+    return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes_table(checks.notes)
 
 
 def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> Scorer:
@@ -86,29 +79,6 @@ def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> S
 
         history = load_history(folder, asked.history, saved, checks)
     return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
-
-
-def _plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> pd.DataFrame:
-    """A forecast's quantiles; and its order file, if that is asked for."""
-    from treetrial.serving.forecasting import open_leads
-    from treetrial.serving.ordering import order_lines
-
-    study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
-    assert uncertainty
-    forecasts = with_units(
-        batch.inputs.references.assign(predicted=batch.predicted, fallback=batch.fallback)
-    )
-    if orders:
-        write_csv(
-            lines := order_lines(
-                batch.table, forecasts, uncertainty, open_leads(scorer.history, scorer.saved), study
-            ),
-            orders,
-        )
-        total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
-        checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
-    names = [f"quantile_{level:g}" for level in study.quantiles]
-    return pd.DataFrame(np.asarray(uncertainty.rows(forecasts)), batch.table.index, names)
 
 
 def _require_possible(asked: Request, saved: Predictor) -> None:

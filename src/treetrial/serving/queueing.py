@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from treetrial.experiments.decisions import Policy
+from treetrial.experiments.policies import Policy
 from treetrial.experiments.rules import Cases, Rule
 from treetrial.experiments.stakes import Stakes, complete_losses
 from treetrial.serving.predictor import Predictor

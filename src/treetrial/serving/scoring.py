@@ -1,6 +1,5 @@
 """A new file's predictions, a batch at a time, so that memory does not grow with the file."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Flags, Floats, Ints
-from treetrial.errors import InputError
-from treetrial.models.base import Model, load_model, marks_of
+from treetrial.catalog import ENSEMBLES
+from treetrial.models.base import Model, load_model
 from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import LenientChecks
@@ -60,17 +59,9 @@ class Scorer:
         return self._load(self.saved.baseline, False)
 
     def _load(self, name: str, refit: bool) -> Model:
-        try:
-            found = marks_of(self.folder / each for each in self.saved.marks)
-            if found != self.saved.marks:
-                raise InputError(
-                    f"the last run in {self.folder.parent} did not finish; run the study again"
-                )
-            return load_model(self.folder.joinpath(*["refit"] * refit, name), self.threads)
-        except (OSError, json.JSONDecodeError) as error:
-            raise InputError(
-                f"cannot load the model {name!r}: {error}. Run the study again"
-            ) from None
+        members = self.saved.settings.members_of(name) if name in ENSEMBLES else []
+        self.saved.require_intact(self.folder, ["refit"] if refit else [name, *members])
+        return load_model(self.folder.joinpath(*["refit"] * refit, name), self.threads)
 
     def batches(self, new: Path, amounts: list[str], checks: LenientChecks) -> Iterator[Batch]:
         for table in read_new_rows(new, self.saved, amounts, checks):

@@ -77,6 +77,10 @@ class LenientChecks(Checks):
         self.notes[at]["message"] = words(rows + len(cells))
 
 
+def notes_table(notes: list[dict[str, str]]) -> pd.DataFrame:
+    return pd.DataFrame(notes, columns=["check", "column", "message"])
+
+
 def _locate(cells: pd.Series, problem: str, rows: int) -> str:
     value = "the empty cell" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0])[:80])
     more = f" ({rows:,} such rows)" if rows > 1 else ""

@@ -47,6 +47,10 @@ class Rows(Inputs):
         references = pd.concat([self.references, other.references])
         return Rows(features, references, np.concatenate([self.target, other.target]))
 
+    def first_of_each_class(self) -> Ints:
+        present = np.flatnonzero(np.bincount(self.target))
+        return np.array([np.argmax(self.target == each) for each in present])
+
     def sample(self, most: int, random: np.random.Generator) -> "Rows":
         return self.take(np.sort(random.permutation(len(self.target))[:most]))
 

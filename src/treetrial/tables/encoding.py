@@ -6,7 +6,7 @@ import pandas as pd
 
 from treetrial.errors import listing
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold
+from treetrial.tables.labels import fold, on_levels
 
 EPOCH = pd.Timestamp("1970-01-01")
 # Beyond this ratio of size to range, single precision would blur neighbouring values.
@@ -23,7 +23,7 @@ class Feature:
     def encode(self, column: pd.Series, checks: Checks) -> pd.Series:
         if self.levels is None:
             return _as_number(column) - self.offset if self.offset else _as_number(column)
-        values = column.cat.rename_categories(fold).cat.set_categories(self.levels)
+        values = on_levels(column, self.levels)
         unseen = column[column.notna() & values.isna()]
         named = listing(map(repr, unseen.unique()[:3]))
         checks.note_rows(

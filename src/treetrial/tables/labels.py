@@ -28,6 +28,11 @@ def read_labels(cells: pd.Series, checks: Checks) -> pd.Series:
     return cells.astype(pd.CategoricalDtype([spelling[key] for key in sorted(spelling)]))
 
 
+def on_levels(column: pd.Series, levels: list[str]) -> pd.Series:
+    """The labels, folded. Those that are not among these folded levels become missing."""
+    return column.cat.rename_categories(fold).cat.set_categories(levels)
+
+
 def on_shared_levels(*tables: pd.DataFrame) -> list[pd.DataFrame]:
     """The same tables, with their labels folded and on one list of levels."""
     shared = [table.copy(deep=False) for table in tables]
@@ -35,5 +40,5 @@ def on_shared_levels(*tables: pd.DataFrame) -> list[pd.DataFrame]:
         having = [table for table in shared if name in table]
         levels = sorted({fold(level) for table in having for level in table[name].cat.categories})
         for table in having:
-            table[name] = table[name].cat.rename_categories(fold).cat.set_categories(levels)
+            table[name] = on_levels(table[name], levels)
     return shared

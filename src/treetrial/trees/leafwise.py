@@ -30,12 +30,7 @@ from treetrial.trees.histogram import (
 )
 from treetrial.trees.histogram_search import CATEGORY_LAMBDA, CUT, ONE_AGAINST_REST, Scan, new_scan
 from treetrial.trees.layout import Layout
-from treetrial.trees.leafwise_search import (
-    Own,
-    Shared,
-    enqueue,
-    search_siblings,
-)
+from treetrial.trees.leafwise_search import Own, Shared, enqueue, search_siblings
 from treetrial.trees.merging import add_by_cell
 from treetrial.trees.team import Member, Team, begin, finish, meet, share
 from treetrial.trees.tree import Tree, add_leaf, harvest, has_room, new_sapling, send_level_left

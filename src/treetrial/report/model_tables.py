@@ -1,0 +1,86 @@
+"""The tables that compare a study's models on its page."""
+
+import pandas as pd
+
+from treetrial.catalog import MODELS, TUNED
+from treetrial.experiments.results import Results
+from treetrial.report.markdown import cell
+from treetrial.report.table_cells import Cell, as_cell, with_intervals
+from treetrial.report.wording import spoken
+
+MOST_COLUMNS = 15
+
+
+def models_table(results: Results) -> pd.DataFrame:
+    metric, table = results.main_metric, pd.DataFrame(index=pd.Index(results.ranking, name="model"))
+    table["kind"] = [MODELS[model].kind for model in table.index]
+    table[f"valid {spoken(metric)}"] = results.scores("valid")[metric]
+    for each in results.scores("test"):
+        table[f"test {spoken(each)}"] = with_intervals(results.intervals(each))
+    for role in "leader", "baseline":
+        gaps = with_intervals(results.differences(role)).reindex(
+            table.index, fill_value=Cell("", 0)
+        )
+        table[f"{spoken(metric)} minus the {role}'s"] = gaps
+    return table.reset_index()
+
+
+def condition_table(results: Results, condition: str) -> pd.DataFrame:
+    before, after = (
+        results.scores("test", each).loc[results.ranking] for each in ("base", condition)
+    )
+    table = {
+        spoken(name): [
+            Cell(f"{cell(a)} → {cell(b)}", as_cell(b - a).number)
+            for a, b in zip(before[name], after[name], strict=True)
+        ]
+        for name in before
+    }
+    return pd.DataFrame(table, before.index).reset_index()
+
+
+def segments_table(results: Results) -> pd.DataFrame:
+    rows = results.segments.set_index(["column", "level", "rows"])
+    main, winner = rows[rows["metric"] == results.main_metric], results.best()
+    table = {
+        model: with_intervals(main[main["model"] == model])
+        for model in dict.fromkeys([winner, results.best("baseline")])
+    }
+    if len(bias := rows.query("metric == 'bias' and model == @winner")):
+        table[f"bias of {winner}"] = bias["value"]
+    return pd.DataFrame(table).reset_index()
+
+
+def as_grid(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of (row, column, value), as a grid in the same order."""
+    row, column, value = table.columns
+    grid = table.pivot(index=row, columns=column, values=value)
+    return grid.loc[table[row].unique(), table[column].unique()].reset_index()
+
+
+def tuning_table(results: Results) -> pd.DataFrame:
+    scores = {split: results.scores(split)[results.main_metric] for split in ("valid", "test")}
+    rows = [
+        {"model": TUNED[name]}
+        | {
+            f"{split}, {kind}": each[model]
+            for split, each in scores.items()
+            for kind, model in (("default", TUNED[name]), ("tuned", name))
+        }
+        for name in results.ranking
+        if TUNED.get(name) in results.ranking
+    ]
+    return pd.DataFrame(rows)
+
+
+def importance_tables(table: pd.DataFrame, results: Results) -> dict[str, pd.DataFrame]:
+    by_model = dict(list(table.groupby("model")))
+    return {
+        model: by_model[model]
+        .drop(columns="model")
+        .nlargest(
+            MOST_COLUMNS, ["shap", "gain"] if by_model[model]["shap"].notna().all() else "gain"
+        )
+        for model in results.ranking
+        if model in by_model
+    }

@@ -1,0 +1,61 @@
+"""What a run's results leave for `predict`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from treetrial.catalog import FALLBACKS, UNSERVED
+from treetrial.experiments.planning import Uncertainty
+from treetrial.experiments.policies import Decider
+from treetrial.experiments.predictions import EVERY_SPLIT, Scored, by_split
+from treetrial.experiments.results import Results
+from treetrial.experiments.segments import chosen_segments
+from treetrial.serving.drift import Profile
+from treetrial.serving.predictor import Record, main_score
+from treetrial.study import Study
+from treetrial.tables.dataset import Dataset
+
+
+def describe_run(
+    results: Results,
+    dataset: Dataset,
+    table: pd.DataFrame,
+    scored: Iterable[Scored],
+    decider: Decider,
+    study: Study,
+) -> dict[str, Any]:
+    """The parts of a `Predictor` that come from the results."""
+    overall = results.metrics.query("condition == 'base' and split == 'test'").assign(
+        column="", level=""
+    )
+    losses = pd.concat([overall, results.segments]).query("metric == @results.main_metric")
+    losses = losses.set_index("model")[["column", "level", "value", "low", "high"]]
+
+    def held_out(model: str) -> tuple[str, ...]:
+        return EVERY_SPLIT if study.refits and model == results.best() else ("oof", "valid")
+
+    models = {
+        each.model: Record(
+            policy=decider.policy_of(splits),
+            uncertainty=Uncertainty.of(dataset, splits, study, *held_out(each.model))
+            if dataset.is_panel
+            else None,
+            scores=Profile.of(main_score(each.predicted, dataset.classes)),
+            losses=list(losses.loc[[each.model]].itertuples(index=False, name=None)),
+        )
+        for splits in by_split(scored)
+        if (each := splits["valid"]).condition == "base" and each.model not in UNSERVED
+    }
+    # A forecast's first rows lack their lags, so its latest rows stand for what is usual.
+    usual = dataset.rows("test" if study.task == "forecast" else "train")
+    return {
+        "features": dataset.features,
+        "classes": dataset.classes,
+        "profiles": [Profile.of(column) for _, column in usual.features.items()],
+        "segments": chosen_segments(study, dataset, table),
+        "metric": results.main_metric,
+        "winner": results.best(),
+        "baseline": FALLBACKS[study.task],
+        "models": models,
+    }
