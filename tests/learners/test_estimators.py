@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT, mixed_table
+from numba import typeof
 from sklearn.base import clone, is_classifier
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
@@ -141,3 +142,10 @@ def test_degenerate_tables(name):
     model = make(name)
     for rows in [[0.0], [0.0]], [[np.nan], [np.nan]], [[np.nan], [1e300]], [["a"], ["b"]]:
         assert np.isfinite(output(model.fit(rows, [0, 1]), rows)).all()
+
+
+def test_a_loaded_model_needs_no_kernel_of_its_own(tmp_path):
+    X = np.random.default_rng(0).normal(size=(50, 2))
+    model = learners.CARTRegressor().fit(X, X[:, 0])
+    model.save(tmp_path / "model.npz")
+    assert typeof(learners.load(tmp_path / "model.npz").trees_.nodes) == typeof(model.trees_.nodes)

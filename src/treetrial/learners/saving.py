@@ -13,6 +13,7 @@ import numpy as np
 from treetrial.files import replacing
 from treetrial.trees.ensemble import Ensemble
 from treetrial.trees.losses import REGRESSION_LOSSES, Logistic, Softmax
+from treetrial.trees.tree import NODE
 
 FORMAT = 1
 _STORABLE: dict[str, type] = {
@@ -41,8 +42,15 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "fitted": _encode(fitted, arrays),
     }
     text = np.frombuffer(json.dumps(record).encode(), np.uint8)
-    with replacing(Path(path)) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, *arrays, record=text, allow_pickle=False)
+    named = {f"arr_{at}": array for at, array in enumerate(arrays)} | {"record": text}
+    # NumPy's own archives are compressed harder, which takes longer than growing a forest.
+    with (
+        replacing(Path(path)) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, array in named.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -95,6 +103,8 @@ def _decode(value: Any, arrays: Any) -> Any:
     if "objects" in value:
         return np.array(value["objects"], object)
     if "array" in value:
-        return arrays[f"arr_{value['array']}"]
+        array = arrays[f"arr_{value['array']}"]
+        # A file forgets that records are aligned, and Numba would compile its kernels again.
+        return array.view(NODE) if array.dtype == NODE else array
     content = {key: _decode(each, arrays) for key, each in value["dict"].items()}
     return _STORABLE[value["class"]](**content) if "class" in value else content

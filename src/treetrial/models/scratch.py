@@ -64,10 +64,9 @@ class Scratch(Model):
         X, n_levels, to_columns = learner.as_trees_see(rows.features)
         boosted = hasattr(learner, "start_")
         outputs = len(learner.start_) if boosted else learner.trees_.values.shape[1]
-        values = np.einsum(
-            "rfo,fc->rco", shap_values(learner.trees_, X, n_levels, outputs), to_columns
-        )
-        return values[:, :, int(outputs == 2) :] / (1 if boosted else len(learner.trees_))
+        by_feature = shap_values(learner.trees_, X, n_levels, outputs, self.setup.threads)
+        values = np.einsum("rfo,fc->rco", by_feature, to_columns)
+        return values / (1 if boosted else len(learner.trees_))
 
     def _write(self, folder: Path) -> None:
         self.estimator.save(folder / "learner.npz")

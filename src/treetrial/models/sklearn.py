@@ -59,7 +59,7 @@ class Tree(Library):
 
     def _contributions(self, rows: Inputs) -> Floats:
         values = self._by_feature(self.estimator.contributions(self._inputs(rows)), rows)
-        return np.pad(values[:, int(self.setup.n_classes == 2) :], [(0, 0), (0, 0), (0, 1)])
+        return np.pad(values, [(0, 0), (0, 0), (0, 1)])
 
     def _write(self, folder: Path) -> None:
         save_trees(getattr(self.estimator, "estimators_", [self.estimator]), folder / "trees.npz")

@@ -49,9 +49,8 @@ class SavedTrees:
 
     def contributions(self, X: Floats) -> Floats:
         """Row by output by column."""
-        values = shap_values(
-            self._trees, X.astype(float), np.zeros(X.shape[1], int), self._trees.values.shape[1]
-        )
+        no_levels, outputs = np.zeros(X.shape[1], int), self._trees.values.shape[1]
+        values = shap_values(self._trees, X.astype(float), no_levels, outputs, self._threads)
         return values.transpose(0, 2, 1) / len(self._trees)
 
     def predict(self, X: Floats) -> Floats:

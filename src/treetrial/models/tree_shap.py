@@ -14,22 +14,26 @@ from treetrial.arrays import Floats, Ints
 CATEGORICAL, MISSING_GOES_LEFT, MISSING_IS_NAN = 1, 2, 8
 
 
-def shap_values(trees: Any, X: Floats, n_levels: Ints, outputs: int) -> Floats:
-    """Row by feature by output: what each feature adds to an ensemble's summed leaves."""
+def shap_values(trees: Any, X: Floats, n_levels: Ints, outputs: int, threads: int = 1) -> Floats:
+    """Row by feature by output: what each feature adds to an ensemble's summed leaves.
+
+    Two classes mirror each other, so only the second's values are given.
+    """
     # Imported by name, so that upgrading LightGBM does not retrain every model that it explains.
     lightgbm = import_module("lightgbm")
 
     # LightGBM sends a missing category to the right, so it becomes a level of its own.
     X = np.where(np.isnan(X) & (n_levels > 0), n_levels, X)
     width, values = trees.values.shape[1], np.zeros((*X.shape, outputs))
-    for output in range(outputs):
+    first = int(outputs == 2)
+    for output in range(first, outputs):
         own = (trees[at] for at in range(len(trees)) if width > 1 or at % outputs == output)
         blocks = [_tree_text(tree, output % width, n_levels) for tree in own if len(tree.nodes) > 1]
         if blocks:
             model = lightgbm.Booster(model_str=_model_text(blocks, X.shape[1]))
-            found = model.predict(X, pred_contrib=True, num_threads=1)
+            found = model.predict(X, pred_contrib=True, num_threads=threads)
             values[:, :, output] = np.asarray(found)[:, :-1]
-    return values
+    return values[:, :, first:]
 
 
 def _lines(fields: dict[str, Iterable[Any]]) -> str:
