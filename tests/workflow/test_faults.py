@@ -14,7 +14,9 @@ import psutil
 import pytest
 from helpers import ROOT, Project
 
+from treetrial.pipeline.job import Job
 from treetrial.pipeline.reproduce import fingerprints
+from treetrial.pipeline.workers import Workers
 
 STUDY = """
 task: classification
@@ -182,3 +184,16 @@ def test_no_input_lies_where_the_run_writes(clean, project):
     project.write("s.yaml", "task: regression\ndata: results/s/work/table.parquet\ntarget: amount")
     assert "lies where this run writes" in project.treetrial("run", "s.yaml").stderr
     assert mine.read_bytes() == (clean.results / "s/work/table.parquet").read_bytes()
+
+
+def test_a_worker_that_was_killed_while_idle_is_passed_over(tmp_path):
+    (ticket := tmp_path / "ticket.json").write_text('{"job": {}}')
+    outputs = {"note": str(tmp_path / "note.json")}
+    job = Job({"ticket": str(ticket)}, outputs, str(tmp_path / "log"), 1, failure="a stand-in")
+    workers, before = Workers(), psutil.Process().children()
+    assert workers.run(job) is None
+    [idle] = [each for each in psutil.Process().children() if each not in before]
+    idle.kill()
+    wait_until(lambda: idle.status() == psutil.STATUS_ZOMBIE and idle.num_threads() == 1)
+    assert workers.run(job) is None
+    workers.close()

@@ -15,6 +15,6 @@ def histogram_work(trees: Ensemble, columns: int, bins: int) -> tuple[int, int]:
     rows = splits = 0
     for tree in map(trees.__getitem__, range(len(trees))):
         sizes, left = tree.nodes["rows"].astype(int), tree.nodes["left"][~tree.is_leaf]
-        rows = rows + sizes[0] + np.minimum(sizes[left], sizes[left + 1]).sum()
-        splits = splits + len(left)
+        rows += sizes[0] + np.minimum(sizes[left], sizes[left + 1]).sum()
+        splits += len(left)
     return int(rows) * columns, splits * bins

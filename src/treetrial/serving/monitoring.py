@@ -32,8 +32,8 @@ class Monitor:
 
     def see(self, batch: Batch) -> None:
         study, table = self._saved.settings, batch.table
-        self.rows = self.rows + len(table)
-        self._fallbacks = self._fallbacks + int(batch.fallback.sum())
+        self.rows += len(table)
+        self._fallbacks += int(batch.fallback.sum())
         if study.id in table and sum(map(len, self._ids)) < MOST_IDS:
             self._ids.append(table[study.id].dropna())
         elif study.id and study.id not in table:

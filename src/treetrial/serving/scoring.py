@@ -59,8 +59,9 @@ class Scorer:
         return self._load(self.saved.baseline, False)
 
     def _load(self, name: str, refit: bool) -> Model:
-        members = self.saved.settings.members_of(name) if name in ENSEMBLES else []
-        self.saved.require_intact(self.folder, ["refit"] if refit else [name, *members])
+        # A combination's members are among the other models.
+        own = list(self.saved.models) if name in ENSEMBLES else [name]
+        self.saved.require_intact(self.folder, ["refit"] if refit else own)
         return load_model(self.folder.joinpath(*["refit"] * refit, name), self.threads)
 
     def batches(self, new: Path, amounts: list[str], checks: LenientChecks) -> Iterator[Batch]:

@@ -49,14 +49,8 @@ class Scan(NamedTuple):
 
 def new_scan(limit: Limits, smoothing: float, min_group_rows: int, most_bins: int) -> Scan:
     g, h, scores, levels = aligned((4, (most_bins // STRIDE + 2) * STRIDE), np.int64)
-    space = (
-        g,
-        h,
-        scores.view(float),
-        levels,
-        np.empty(MOST_LISTED + 1),
-        np.empty(MOST_LISTED + 1, np.int64),
-    )
+    keys, order = np.empty(MOST_LISTED + 1), np.empty(MOST_LISTED + 1, np.int64)
+    space = g, h, scores.view(float), levels, keys, order
     return Scan(limit, float(smoothing), int(min_group_rows), *space)
 
 
