@@ -30,7 +30,7 @@ class Uncertainty:
     def of(
         cls, dataset: Dataset, splits: dict[str, Scored], study: PlanningSettings, *names: str
     ) -> "Uncertainty":
-        rows = with_units(_links_of(dataset, splits, *names))
+        rows = _forecasts(dataset, splits, *names)
         totals = total_errors(rows, study.orders) if study.orders else None
         return cls(Errors.of(rows, study.quantiles), totals, _in_whole_units(dataset))
 
@@ -68,15 +68,12 @@ def planning_tables(
     found: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in TABLES}
     for splits in by_split(scored) if dataset.is_panel else ():
         if (test := splits["test"]).condition == "base":
-            sides = [
-                with_units(_links_of(dataset, splits, *names))
-                for names in (("oof", "valid"), ("test",))
-            ]
-            found["quantiles"][test.model] = judge_quantiles(sides[0], sides[1], study.quantiles)
+            earlier = _forecasts(dataset, splits, "oof", "valid")
+            judged = _forecasts(dataset, splits, "test")
+            found["quantiles"][test.model] = judge_quantiles(earlier, judged, study.quantiles)
             if study.orders:
-                found["orders"][test.model] = judge_orders(
-                    sides[0], sides[1], _packs(dataset, table, study.orders), study.orders
-                )
+                packs = _packs(dataset, table, study.orders)
+                found["orders"][test.model] = judge_orders(earlier, judged, packs, study.orders)
     tables = {
         name: pd.concat(parts, names=["model"]).reset_index("model")
         if parts
@@ -121,11 +118,11 @@ def _backtests_table(
     return table.replace(" 00:00:00$", "", regex=True)
 
 
-def _links_of(dataset: Dataset, splits: dict[str, Scored], *names: str) -> pd.DataFrame:
-    """The references of these splits' predictions, end to end, with `target` and `predicted`."""
+def _forecasts(dataset: Dataset, splits: dict[str, Scored], *names: str) -> pd.DataFrame:
+    """The references of these splits' predictions, end to end, as `Errors` takes them."""
     parts = []
     for each in (splits[name] for name in names if name in splits):
         # The rounds are the last of the `oof` rows, which are in order of origin.
         links = dataset.rows(each.split).references[-len(each.rows) :]
         parts.append(links.assign(target=each.target, predicted=each.predicted))
-    return pd.concat(parts, ignore_index=True)
+    return with_units(pd.concat(parts, ignore_index=True))

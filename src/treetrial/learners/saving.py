@@ -43,7 +43,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     }
     text = np.frombuffer(json.dumps(record).encode(), np.uint8)
     named = {f"arr_{at}": array for at, array in enumerate(arrays)} | {"record": text}
-    # NumPy's own archives are compressed harder, which takes longer than growing a forest.
+    # NumPy's own archives are compressed harder, which takes half as long as growing a forest.
     with (
         replacing(Path(path)) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,

@@ -14,7 +14,7 @@ from treetrial.trees.vectors import aligned
 
 BLOCK = 2048
 BATCH = 8  # groups; their words fill one cache line
-AHEAD = 128  # rows; with 24, a million rows take a fifth longer
+AHEAD = 128  # rows; with 24, deep trees on a million rows take a fifth longer
 POOL_BYTES = 1 << 28
 SPARE = 2  # the first histograms of a pool, for leaves that do not keep theirs
 # Below so many rows, building both children's histograms costs less than fetching the parent's.
