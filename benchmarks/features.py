@@ -28,7 +28,7 @@ study = FeatureSettings(task="forecast", target="y", time="ds", series="unique_i
 def build():
     panel = Panel.of(table, study, Checks(""))
     places = panel.series, panel.period, panel.period - 1
-    outlook = Outlook(panel, demand_grids(panel, study)[0], table, places, study)
+    outlook = Outlook(panel, demand_grids(panel, {}, study)[0], table, places, {}, study)
     assert len(features_of(outlook, lambda name: True, Checks(""))) == 9
 """
 THEIRS = """

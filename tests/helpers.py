@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -7,10 +8,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.panels.building import build
 from treetrial.panels.repairs import read_study_table
 from treetrial.study import FeatureSettings
-from treetrial.tables.checks import Checks
+from treetrial.tables.checks import Checks, LenientChecks
 
 ROOT = Path(__file__).parents[1]
 
@@ -43,6 +45,40 @@ def read(content, name="data.csv", **keys):
         path = Path(folder, name)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return read_study_table(path, study, checks)[0], checks, study
+
+
+def column(values, sep=",", **keys):
+    """How a training file's column is read."""
+    return read(pd.DataFrame({"x": values, "outcome": "ok"}).to_csv(index=False, sep=sep), **keys)[
+        0
+    ]["x"]
+
+
+def notes(checks):
+    return {note["check"]: note["message"] for note in checks.notes}
+
+
+def saved_as(table, suffix, **options):
+    """The bytes of the table in that format."""
+    file = io.BytesIO()
+    write = {"csv": table.to_csv, "xlsx": table.to_excel, "parquet": table.to_parquet}[suffix]
+    write(file, index=False, **options)
+    return file.getvalue()
+
+
+def read_new(training, new, names=("a.csv", "b.csv"), **keys):
+    """A new file's table as the training file's saved formats read it, and the checks."""
+    study = FeatureSettings(**{"task": "classification", "target": "outcome"} | keys)
+    with TemporaryDirectory() as folder:
+        first, second = (Path(folder, name) for name in names)
+        for path, content in (first, training), (second, new):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        pipeline, table = FeaturePipeline.fit_formats(first, study, Checks(""))
+        pipeline = FeaturePipeline.model_validate_json(
+            pipeline.with_labels(table).model_dump_json()
+        )
+        needed, checks = [name for name in table if name != study.target], LenientChecks("")
+        return pd.concat(pipeline.read(second, needed, [], study, checks)), checks
 
 
 def dataset_of(content, **keys):

@@ -8,6 +8,8 @@ PACKAGE = ROOT / "src/treetrial"
 # Modules at the top of the package are layer 1.
 LAYERS = {
     "tables": 2,
+    "data": 2,
+    "features": 2,
     "trees": 2,
     "panels": 3,
     "learners": 3,

@@ -28,6 +28,12 @@ def test_labels_stay_as_typed(tmp_path, label):
     assert load(tmp_path, f"{MINIMAL}positive: {label}").positive == label
 
 
+def test_null_in_quotes_is_a_label(tmp_path):
+    assert [
+        load(tmp_path, f"{MINIMAL}positive: {each}").positive for each in ('"null"', "null")
+    ] == ["null", None]
+
+
 def test_numbers_and_single_names_are_read(tmp_path):
     study = load(tmp_path, f"{MINIMAL}capacity: 1e-2\nignore: note\nweighting: yes\ntime:\n")
     assert (study.capacity.share, study.ignore, study.weighting, study.time) == (
@@ -55,6 +61,8 @@ def test_numbers_and_single_names_are_read(tmp_path):
         ("capacity: 2.5", "capacity.share: should be less than or equal to 1"),
         ("capacity: {per_day: 5}", "need 'time'"),
         ("costs: {review: 1, loss: -5}", "costs.loss: should be a column, or a number"),
+        ("decimal: {a: x}", "decimal.a: should be '.' or ','"),
+        ("dates: us", "dates: should be 'day_first'"),
         ("rule: cost", "needs settings"),
         ("sweep: {kinds: shock}", "'shock' does not apply"),
         ("audit: maybe", "audit: "),

@@ -5,7 +5,7 @@ import re
 import zoneinfo
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED, of_kind, portfolio
 from treetrial.consistency import require_consistent
@@ -37,15 +37,44 @@ from treetrial.sections import (
 
 # In order of preference, for a study that does not say which one `predict` follows.
 RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
+# One value for every column, or a value for each of some columns.
+type ByColumn[T] = Annotated[
+    Annotated[T | None, Tag("all")] | Annotated[dict[str, T], Tag("each")],
+    Discriminator(lambda given: "each" if isinstance(given, dict) else "all"),
+]
 
 
 class Spelling(Section):
     """Settles how a file writes its text, numbers and dates."""
 
     encoding: str = "utf-8"
-    decimal: Literal[".", ","] | None = None
-    dates: Literal["day_first", "month_first", "serial", "numbers"] | None = None
+    decimal: ByColumn[Literal[".", ","]] = None
+    dates: ByColumn[Literal["day_first", "month_first", "year_first", "serial", "numbers"]] = None
+    first_year: ByColumn[Annotated[int, Field(ge=1800, le=2100)]] = None
+    case: ByColumn[Literal["keep", "ignore"]] = None
+    timezone: str | None = None
     missing: Names = []
+
+    def for_column(self, key: str, column: str) -> Any:
+        given = getattr(self, key)
+        if not isinstance(given, dict):
+            return given
+        return {name.casefold(): value for name, value in given.items()}.get(column.casefold())
+
+    @property
+    def spelt_columns(self) -> list[tuple[str, str]]:
+        """(key, column) for each column that has a setting of its own."""
+        given = {key: getattr(self, key) for key in Spelling.model_fields}
+        return [
+            (key, name) for key, each in given.items() if isinstance(each, dict) for name in each
+        ]
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        if name and name not in (zones := zoneinfo.available_timezones()):
+            raise ValueError(f"{name!r} is not a time zone. {suggest(name, sorted(zones))}")
+        return name
 
     @field_validator("encoding")
     @classmethod
@@ -71,7 +100,6 @@ class TableSettings(Spelling):
     keep: Names = []
     segments: Names = []
     split: Split = Field(default_factory=Split)
-    timezone: str | None = None
     period: str | None = None
     absent: Literal["zero", "unknown"] | None = None
     returns: Literal["keep", "ignore"] = "keep"
@@ -82,22 +110,15 @@ class TableSettings(Spelling):
     def _column_alone(cls, given: Any) -> Any:
         return {"column": given} if isinstance(given, str) else given
 
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str | None) -> str | None:
-        if name and name not in (zones := zoneinfo.available_timezones()):
-            raise ValueError(f"{name!r} is not a time zone. {suggest(name, sorted(zones))}")
-        return name
-
     @field_validator("period")
     @classmethod
     def _known_period(cls, name: str | None) -> str | None:
         if name and not re.fullmatch(
-            r"hour|day|week|month|quarter|(?:[1-6]|1[025]|[23]0)min", name
+            r"hour|day|week|month|quarter|year|(?:[1-6]|1[025]|[23]0)min", name
         ):
             raise ValueError(
-                "should be hour, day, week, month, quarter, or minutes that divide an hour, such "
-                f"as 15min; not {name!r}"
+                "should be hour, day, week, month, quarter, year, or minutes that divide an hour, "
+                f"such as 15min; not {name!r}"
             )
         return name
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from treetrial.errors import InputError
 from treetrial.study import Study
@@ -19,7 +20,8 @@ def load_study(path: Path) -> Study:
     """The study in `path`, with its data file resolved against the study's own folder."""
     try:
         # Every scalar stays text until its key gives it a type, so `yes` and `007` survive.
-        given = YAML(typ="base").load(_within_limits(path))
+        given = _plain(YAML(typ="base").compose(text := _within_limits(path)))
+        YAML(typ="base").load(text)  # Only this step finds a key that is given twice.
     except OSError as error:
         raise InputError(f"{path}: cannot read the study: {error.strerror}") from None
     except YAMLError as error:
@@ -27,7 +29,7 @@ def load_study(path: Path) -> Study:
     if not isinstance(given, dict):
         raise InputError(f"{path}: a study is a YAML mapping with at least task, data and target")
     try:
-        study = Study.model_validate(_without_blanks(given))
+        study = Study.model_validate(given)
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
     if isinstance(study.data, str):
@@ -63,12 +65,15 @@ def _within_limits(path: Path) -> bytes:
     return text
 
 
-def _without_blanks(given: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_blanks(value) if isinstance(value, dict) else value
-        for key, value in given.items()
-        if value not in ("", "~", "null")
-    }
+def _plain(node: Node | None) -> Any:
+    """A key whose value is blank is left out. In quotes, "null" is a word like any other."""
+    if isinstance(node, MappingNode):
+        return {
+            str(key.value): _plain(value)
+            for key, value in node.value
+            if value.value != "" and (value.value not in ("~", "null") or value.style)
+        }
+    return list(map(_plain, node.value)) if isinstance(node, SequenceNode) else node and node.value
 
 
 def _yaml_problem(error: YAMLError) -> str:
@@ -79,7 +84,7 @@ def _yaml_problem(error: YAMLError) -> str:
 
 def first_problem(error: ValidationError) -> str:
     first = error.errors()[0]
-    key = ".".join(str(part) for part in first["loc"])
+    key = ".".join(str(part) for part in first["loc"] if part not in ("all", "each"))
     if first["type"] == "missing":
         return f"the key {key!r} is required"
     if first["type"] == "value_error":

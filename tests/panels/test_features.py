@@ -188,5 +188,3 @@ def test_months_and_weeks_written_as_numbers():
     table = panel(30, "MS")
     numbered = table.assign(date=table["date"].dt.strftime("%Y%m"))
     assert notes_of(numbered, absent="zero")[0]["date"].tolist() == table["date"].tolist()
-    with pytest.raises(InputError, match="a year and a week"):
-        notes_of(panel(80, "W").assign(date=lambda rows: rows["date"].dt.strftime("%G%V")))

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import claims_table, dataset_of, named_features
+from helpers import claims_table, dataset_of, named_features, notes, read
 
 from treetrial.errors import InputError
+from treetrial.panels.building import build
+from treetrial.tables.dataset import Dataset
 
 TABLE = claims_table(500)
 
@@ -67,3 +69,41 @@ def test_timestamps_stay_distinct_in_single_precision():
         dataset_of(TABLE.assign(stamp=1_700_000_000 + TABLE.index), keep=["stamp"])
     )
     assert rows["stamp"].astype("float32").nunique() == len(TABLE)
+
+
+def test_the_refit_knows_the_levels_that_come_after_the_train_rows(tmp_path):
+    table = TABLE.assign(channel=TABLE["channel"].mask(TABLE.index >= 450, "app"))
+    dataset_of(table, id="claim", time="opened").save(tmp_path / "a.parquet")
+    dataset = Dataset.load(tmp_path / "a.parquet")
+    assert dataset.labelled().features["f2"].count() == 450
+    assert (
+        dataset.with_later_levels().labelled().features["f2"].tolist() == table["channel"].tolist()
+    )
+
+
+def test_rows_read_are_rows_used_and_rows_set_aside():
+    table = TABLE.assign(customer=TABLE.index.where(TABLE.index % 50 > 0, 0))
+    table.loc[[3, 499], "outcome"], table.loc[440, "outcome"] = np.nan, "legal"
+    keys = {"time": "opened", "label_delay": 5, "split": {"group": "customer"}}
+    typed, checks, study = read(table.to_csv(index=False) + "Total,,9,,,,\n", **keys)
+    used = build(typed, study, checks).table
+    assert list(checks.aside.values()) == [1, 2, 4, 4, 1]
+    assert notes(checks)["rows_set_aside"].startswith(
+        f"501 rows were read, {len(used)} used and 12 set aside: 1 add up other rows; 2 have no known"
+    )
+
+
+@pytest.mark.parametrize("sizes", [(10, 10, 480), (480, 10, 10), (250, 5, 5, 240)])
+def test_a_few_times_fill_every_part(sizes):
+    table = TABLE.assign(
+        opened=np.repeat(range(2020, 2020 + len(sizes)), sizes), outcome=TABLE.index % 2
+    )
+    times = dataset_of(table, time="opened").table.groupby("split")["time"]
+    assert times.max()["train"] < times.min()["valid"] <= times.max()["valid"] < times.min()["test"]
+
+
+def test_two_times_are_too_few_and_the_way_out_works():
+    table = TABLE.assign(opened=2020 + TABLE.index % 2)
+    with pytest.raises(InputError, match=r"2 distinct times, and three are needed. Remove 'time'"):
+        dataset_of(table, time="opened")
+    assert len(dataset_of(table).table) == len(table)

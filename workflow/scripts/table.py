@@ -10,7 +10,9 @@ from treetrial.tables.checks import Checks
 
 def main(job: Job) -> None:
     checks = Checks(job.ticket["file"])
-    table, schema = read_study_table(
+    table, pipeline = read_study_table(
         Path(checks.file), TableSettings(**job.ticket["settings"]), checks
     )
-    write_parquet(table, {"checks": asdict(checks), "schema": asdict(schema)}, job.output("table"))
+    write_parquet(
+        table, {"checks": asdict(checks), "pipeline": pipeline.model_dump()}, job.output("table")
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.data.formats.labels import in_order
 from treetrial.experiments.predictions import Scored, in_base
 from treetrial.experiments.resampling import Resamples
 from treetrial.experiments.scoring import INTERVAL, possible
@@ -14,7 +15,6 @@ from treetrial.metrics import all_metrics, main_losses
 from treetrial.study import FeatureSettings
 from treetrial.tables.dataset import Dataset
 from treetrial.tables.encoding import Feature
-from treetrial.tables.labels import fold, on_levels
 
 MOST_LEVELS = 12
 FEWEST_ROWS = 10
@@ -51,7 +51,7 @@ def forecast_segments(links: pd.DataFrame) -> Iterator[Segment]:
 def _levels(column: pd.Series) -> list[str] | list[float]:
     """A category's commonest levels, or the edges that cut a number into quarters."""
     if column.dtype == "category":
-        return sorted(map(fold, column.value_counts().index[:MOST_LEVELS]))
+        return in_order(column.value_counts().index[:MOST_LEVELS])
     values = column.dropna().astype("int64" if column.dtype.kind == "M" else float)
     if values.nunique() <= MOST_LEVELS:
         return np.unique(values)[:-1].tolist()
@@ -77,7 +77,7 @@ def find_segments(
 
 def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
     if column.dtype == "category":
-        labels = on_levels(column, levels).astype("str").fillna("(other)")
+        labels = column.cat.set_categories(levels).astype("str").fillna("(other)")
     else:
         dated = column.dtype.kind == "M"
         edges = [str(pd.Timestamp(edge, unit="us")) if dated else f"{edge:g}" for edge in levels]

@@ -1,16 +1,19 @@
 """What a decision needs to know of each row besides its score: its day, and the loss at stake."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Flags, Floats, Ints
+from treetrial.data.formats.labels import fold
 from treetrial.errors import InputError
 from treetrial.experiments.rules import Cases
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.sections import Costs
-from treetrial.study import DecisionSettings
+from treetrial.study import DecisionSettings, Spelling, TableSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.dataset import Dataset
 
@@ -55,6 +58,22 @@ def _days(times: pd.Series, length: float | None) -> pd.Series:
             "them, as in {per_day: 20, day: 86400}"
         )
     return (times // length).fillna(-1).astype("int64")
+
+
+def read_losses(
+    path: Path, name: str, pipeline: FeaturePipeline, study: TableSettings
+) -> tuple[pd.Series, FeaturePipeline]:
+    """The column of losses, whether or not the models use it, and a pipeline that knows its format."""
+    checks, kinds = (
+        Checks(str(path)),
+        {fold(each): own.kind for each, own in pipeline.formats.items()},
+    )
+    if kinds.get(fold(name), "number") != "number":
+        raise checks.error(f"column {name!r} is not read as numbers, so it cannot be 'costs.loss'")
+    spelling = study.model_dump(include=set(Spelling.model_fields))
+    only = TableSettings(task="regression", target=name, features=[], **spelling)
+    own, table = FeaturePipeline.fit_formats(path, only, checks)
+    return table[name], pipeline.updated(formats=pipeline.formats | own.formats)
 
 
 def usual_loss(losses: pd.Series, dataset: Dataset, checks: Checks) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
+from treetrial.features.known import KnownColumn
 from treetrial.panels.censoring import demand_grids
 from treetrial.panels.features import features_of
 from treetrial.panels.grid import Panel
@@ -27,18 +28,18 @@ def build(
 ) -> Dataset:
     """The dataset of any study."""
     builder = _build_panel if study.task == "forecast" else build_dataset
-    return builder(table, study, checks, truth)
+    dataset = builder(table, study, checks, truth)
+    checks.note_balance()
+    return dataset
 
 
 def _build_panel(
     table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None
 ) -> Dataset:
     panel, target = Panel.of(table, study, checks), table[study.target]
-    checks.note_rows("no_target", target[target.isna()], "had no known target and were set aside")
     parts = split_rows(table[target.notna()], study, checks).reindex(
         table.index, fill_value="history"
     )
-    learnt, judged = demand_grids(panel, study)
     rows = assign_origins(
         pd.Categorical(parts),
         panel.period,
@@ -46,12 +47,15 @@ def _build_panel(
         study,
         checks,
     )
+    early = panel.period <= rows["origin"][~rows["split"].isin(["train", "later"])].min()
+    known = {name: KnownColumn.fit(table[name][early]) for name in study.known}
+    learnt, judged = demand_grids(panel, known, study)
     cell = panel.series[rows["position"]], panel.period[rows["position"]]
     rows["target"] = np.where(rows["split"].isin(["train", "later"]), learnt[cell], judged[cell])
     rows = rows.dropna()
     at = rows["position"].to_numpy()
     places = panel.series[at], panel.period[at], rows["origin"].to_numpy()
-    outlook = Outlook(panel, learnt, table.iloc[at].reset_index(drop=True), places, study)
+    outlook = Outlook(panel, learnt, table.iloc[at].reset_index(drop=True), places, known, study)
 
     unwanted = _unwanted(panel, table, parts == "train", study, checks)
     columns = features_of(outlook, lambda name: name not in unwanted, checks)
@@ -77,7 +81,7 @@ def _build_panel(
         ],
         axis=1,
     )
-    return Dataset(whole.set_axis(table.index[at]), features, None)
+    return Dataset(whole.set_axis(table.index[at]), features, None, known)
 
 
 def _unwanted(
@@ -147,7 +151,7 @@ def _segments(outlook: Outlook, links: pd.DataFrame, train: pd.Series) -> pd.Dat
         "movers": (np.searchsorted(edges, links["size"].fillna(0)), ["slow", "medium", "fast"]),
         "age": (links["age"] >= outlook.step.long, ["new", "mature"]),
     }
-    if study.holidays and not (clock := outlook.panel.clock).monthly:
+    if study.holidays and not (clock := outlook.panel.clock).months:
         groups["holiday"] = (outlook.holidays[0] < max(1, clock.gap.days), ["no", "yes"])
     if study.stockouts:
         groups["stock-out risk"] = (links["stockouts"] >= AT_RISK, ["low", "high"])

@@ -5,10 +5,9 @@ import pandas as pd
 from scipy.special import erfcx
 
 from treetrial.arrays import Floats
+from treetrial.features.known import MOST_TERMS, KnownColumn
 from treetrial.panels.grid import Panel
 from treetrial.study import FeatureSettings
-
-MOST_TERMS = 8
 
 
 class Usual:
@@ -47,7 +46,7 @@ class Usual:
 
 
 def _estimated_demand(
-    panel: Panel, sales: Floats, out: Floats, known: list[str], full: float | None
+    panel: Panel, sales: Floats, out: Floats, known: dict[str, KnownColumn], full: float | None
 ) -> Floats:
     """Each censored cell becomes its expected demand, from its own series' earlier periods.
 
@@ -55,7 +54,7 @@ def _estimated_demand(
     Without, the estimate is the mean of a normal demand above the sales. What is usual is then learnt
     from the estimate, as in the EM algorithm.
     """
-    demand, terms, step = sales.copy(), _terms(panel.table[known]), panel.clock.step
+    demand, terms, step = sales.copy(), _terms(panel.table, known), panel.clock.step
     rows = np.nan_to_num(panel.grid(np.arange(len(terms)))).astype(np.intp)
     usual = Usual(len(sales), terms.shape[1], step.season, step.long)
     for period in range(sales.shape[1]):
@@ -73,28 +72,21 @@ def _estimated_demand(
     return demand
 
 
-def _terms(known: pd.DataFrame) -> Floats:
-    """A constant, and the known columns standardised. Categories of a few levels are one-hot."""
-    few = [
-        name
-        for name, own in known.items()
-        if own.dtype == float or (own.dtype == "category" and own.nunique() <= MOST_TERMS)
-    ]
-    numbers = (
-        pd.get_dummies(known[few], drop_first=True).iloc[:, :MOST_TERMS].astype(float)
-        if few
-        else known[[]]
-    )
-    standard = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
-    return np.column_stack([np.ones(len(known)), standard.to_numpy(float)])
+def _terms(table: pd.DataFrame, known: dict[str, KnownColumn]) -> Floats:
+    """A constant, then the known numbers standardised, then the levels of the known categories."""
+    names = sorted(known, key=lambda name: table[name].dtype == "category")
+    terms = [term for name in names for term in known[name].standardised(table[name])]
+    return np.column_stack([np.ones(len(table)), *terms[:MOST_TERMS]])
 
 
-def demand_grids(panel: Panel, study: FeatureSettings) -> tuple[Floats, Floats]:
+def demand_grids(
+    panel: Panel, known: dict[str, KnownColumn], study: FeatureSettings
+) -> tuple[Floats, Floats]:
     """The demand that models learn from, and that which they are judged on."""
     sales = panel.grid(panel.table[study.target].to_numpy())
     if not study.stockouts or study.stockouts.method == "keep":
         return sales, sales
     out = panel.grid(panel.table[study.stockouts.column].to_numpy())
-    estimated = _estimated_demand(panel, sales, out, study.known, study.stockouts.full)
+    estimated = _estimated_demand(panel, sales, out, known, study.stockouts.full)
     excluded = study.stockouts.method == "exclude"
     return np.where(out > 0, np.nan, sales) if excluded else estimated, estimated

@@ -15,7 +15,6 @@ from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
 from treetrial.tables.features import free_columns
 
-FEW_VALUES = 6
 COMPARISONS = "less_usual", "over_usual", "less_last_season", "less_recent"
 type Recipes = Iterator[tuple[str, Callable[[], Any]]]
 
@@ -145,8 +144,8 @@ def _compared(outlook: Outlook, name: str, how: str) -> Floats:
 def _like_for_like(outlook: Outlook, name: str) -> Floats:
     """The recent mean of the periods when a known column was as it will be: on promotion, say."""
     column, planned, past = outlook.panel.table[name], outlook.rows[name], outlook.past
-    counts, means = column.value_counts(), np.full(len(planned), np.nan)
-    for value in counts.index[:FEW_VALUES][counts[:FEW_VALUES] > 0.01 * len(column)]:
-        alike = np.where(outlook.panel.grid(column == value) == 1, past.grid, np.nan)
-        means = np.where(planned == value, past.of(alike).mean(2 * outlook.step.long), means)
+    known, means = outlook.known[name], np.full(len(planned), np.nan)
+    for before, now in zip(known.matches(column), known.matches(planned), strict=True):
+        alike = np.where(outlook.panel.grid(before) == 1, past.grid, np.nan)
+        means = np.where(now, past.of(alike).mean(2 * outlook.step.long), means)
     return means

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.data.formats.labels import fold
 from treetrial.panels.periods import Clock
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold
 
 MOST_CELLS = 50_000_000
 LONGEST_SILENCE = 5  # times the span of all the other rows
@@ -56,7 +56,10 @@ def number_series(table: pd.DataFrame, keys: list[str], checks: Checks) -> tuple
         column = table[key]
         if column.hasnans:
             checks.refuse(column[column.isna()], "names no series")
-        levels = pd.util.hash_array(np.array(["", *map(fold, column.cat.categories)], object))
+        names = pd.Series(["", *column.cat.categories])
+        # Retyping a key leaves its id as it is, unless another key differs from it only in that way.
+        names = names.where((folded := names.map(fold)).duplicated(keep=False), folded)
+        levels = pd.util.hash_array(names.to_numpy(object))
         series, pairs = pd.factorize(series * len(levels) + column.cat.codes.to_numpy() + 1)
         ids = pd.util.hash_array(ids[pairs // len(levels)]) + levels[pairs % len(levels)]
     return series, ids.view(np.int64)

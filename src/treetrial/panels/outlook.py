@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.features.known import KnownColumn
 from treetrial.panels.calendars import PARTS, days_around_holidays
 from treetrial.panels.grid import Panel
 from treetrial.panels.lags import EVER, Past
@@ -22,12 +23,13 @@ class Outlook:
         demand: Floats,
         rows: pd.DataFrame,
         places: tuple[Ints, Ints, Ints],
+        known: dict[str, KnownColumn],
         study: FeatureSettings,
     ) -> None:
         """`places` are the rows' series, periods and origins."""
         self.panel, self.rows, self.study, self.step = panel, rows, study, panel.clock.step
         self.series, self.period, self.origin = places
-        self.past = Past(demand, *places)
+        self.past, self.known = Past(demand, *places), known
 
     @cached_property
     def _times(self) -> tuple[Ints, pd.DatetimeIndex]:

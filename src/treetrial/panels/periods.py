@@ -10,6 +10,8 @@ from treetrial.arrays import Ints
 from treetrial.tables.checks import Checks
 
 DAY = pd.Timedelta(days=1)
+MONTH = 365.25 * DAY / 12
+MOST_DRIFT = 0.4  # of a step, between periods that differ in length
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Clock:
     monthly: bool
     gap: Any  # a span of time, a number of months, or a plain number
     anchor: Any
+    # Where periods differ in length, as in a 4-4-5 calendar: the time of each one, by its number.
+    uneven: pd.Series | None = None
 
     @classmethod
     def of(cls, times: pd.Series, checks: Checks) -> "Clock":
@@ -45,33 +49,77 @@ class Clock:
         gap = gaps.mode().iloc[0]
         if dated and not monthly and DAY < gap < 7 * DAY and (gaps % gap != pd.Timedelta(0)).any():
             gap = DAY
+        if dated and not monthly and (uneven := _uneven_periods(times)) is not None:
+            return cls(False, (times.max() - times.min()) / uneven.index[-1], times.min(), uneven)
         # A reading that is in step with the one before it, so that a stray one takes the blame.
         return cls(monthly, gap, readings.iloc[1 + np.argmax(gaps == gap)])
 
     @property
     def step(self) -> Step:
-        return _monthly(int(self.gap)) if self.monthly else _step(self.gap)
+        return _monthly(self.months) if self.months else _step(self.gap)
+
+    @property
+    def months(self) -> int:
+        """How many months a period lasts, or 0 if it is not a matter of months."""
+        if self.uneven is None:
+            return int(self.gap) if self.monthly else 0
+        return (
+            round(months)
+            if abs((months := self.gap / MONTH) / max(round(months), 1) - 1) < 0.04
+            else 0
+        )
+
+    @property
+    def length(self) -> pd.Timedelta:
+        """About how long a period of dates lasts."""
+        return self.gap * MONTH if self.monthly else self.gap
 
     def periods(self, times: pd.Series, checks: Checks) -> Ints:
         """The number of steps from the anchor to each time."""
         which, distinct = pd.factorize(times, use_na_sentinel=False)
         readings = _readings(pd.Series(distinct), self.monthly)
-        periods = ((readings - self.anchor) / self.gap).fillna(0)
-        if (stray := np.abs(periods - periods.round()) > 1e-6).any():
+        periods, leeway = ((readings - self.anchor) / self.gap).fillna(0), 1e-6
+        if self.uneven is not None:
+            # Counted from the latest period that is known by then, so that no drift builds up.
+            latest = self.uneven.iloc[(self.uneven.searchsorted(readings, "right") - 1).clip(0)]
+            periods = (latest.index + (readings - latest.array) / self.gap).fillna(0)
+            periods, leeway = pd.Series(periods), MOST_DRIFT
+        if (stray := np.abs(periods - periods.round()) > leeway).any():
+            apart = f"{self.gap} month{'s' * (self.gap > 1)}" if self.monthly else self.gap
             checks.refuse(
                 times[stray.to_numpy()[which]],
-                f"falls between the periods of the other rows, which are {self.gap} apart. To sum "
+                f"falls between the periods of the other rows, which are {apart} apart. To sum "
                 "rows into periods, set 'period'; for local days, set 'timezone'",
             )
         return periods.round().to_numpy("int64")[which]
 
     def times_from(self, times: pd.Series, count: int) -> pd.Index:
         """So many periods, from the first of these times."""
+        if self.uneven is not None:
+            first = self.uneven.index[self.uneven.searchsorted(times.min())]
+            last = self.uneven.index[-1] + count
+            known = pd.concat(
+                [self.uneven, pd.Series({last: self.uneven.iloc[-1] + count * self.gap})]
+            )
+            every = known.reindex(range(first, last + 1)).interpolate().dt.round("D")
+            return pd.Index(every[:count]).astype(times.dtype)
         if not self.monthly:
             return pd.Index(times.min() + self.gap * np.arange(count)).astype(times.dtype)
         ends, months = times.dt.is_month_end.all(), int(self.gap)
         step = pd.offsets.MonthEnd(months) if ends else pd.DateOffset(months=months)
         return pd.date_range(times.min(), periods=count, freq=step).astype(times.dtype)
+
+
+def _uneven_periods(times: pd.Series) -> pd.Series | None:
+    """Fiscal months, last business days and weeks moved by a holiday lie near a step, not on it."""
+    gaps = times.diff().dropna()
+    usual = gaps.quantile(0.5, "lower")
+    if usual < 7 * DAY or not (gaps % usual).any() or (times != times.dt.normalize()).any():
+        return None
+    steps = gaps / gaps[(gaps / usual).between(0.6, 1.6)].mean()
+    if steps.min() < 0.5 or (steps - steps.round()).abs().max() > MOST_DRIFT:
+        return None
+    return times.set_axis([0, *steps.round().cumsum().astype(int)])
 
 
 def _readings(times: pd.Series, monthly: bool) -> pd.Series:

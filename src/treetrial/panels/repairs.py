@@ -1,6 +1,5 @@
 """From a log or a gappy export to one row for each series and period. Every repair is counted."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,28 +7,37 @@ import pandas as pd
 
 from treetrial.arrays import Ints
 from treetrial.errors import listing
+from treetrial.features.pipeline import FeaturePipeline, Reach
+from treetrial.panels.clock_changes import in_zone, require_zone
 from treetrial.panels.grid import Panel, number_series
-from treetrial.panels.summing import summed, usual_reach
+from treetrial.panels.summing import period_of, summed, usual_reach
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_table
-from treetrial.tables.kinds import Reach, Schema
 
 
 def read_study_table(
     path: Path, study: TableSettings, checks: Checks
-) -> tuple[pd.DataFrame, Schema]:
+) -> tuple[pd.DataFrame, FeaturePipeline]:
     """Any study's typed table. A forecast's is repaired."""
-    table, schema = read_table(path, study, checks)
+    pipeline, table = FeaturePipeline.fit_formats(path, study, checks)
     if study.task == "forecast":
-        schema = replace(schema, reach=usual_reach(table, study, checks) if study.period else None)
-        table = without_gaps(one_row_each(table, study, schema.reach, checks), study, checks)
-    return table, schema
+        table[study.time] = in_zone(table, study, checks)
+        period = period_of(table[study.time], study, checks)
+        pipeline = pipeline.updated(reach=usual_reach(table, study, period) if period else None)
+        table = without_gaps(
+            one_row_each(table, study, period, pipeline.reach, checks), study, checks
+        )
+    return table, pipeline
 
 
 def one_row_each(
-    table: pd.DataFrame, study: TableSettings, reach: Reach | None, checks: Checks
+    table: pd.DataFrame,
+    study: TableSettings,
+    period: str | None,
+    reach: Reach | None,
+    checks: Checks,
 ) -> pd.DataFrame:
+    require_zone(table, study, checks)
     number_series(table, study.series, checks)
     target = table[study.target]
     if study.returns == "ignore":
@@ -37,7 +45,10 @@ def one_row_each(
         table = table.assign(**{study.target: target.clip(lower=0)})
     else:
         checks.note_rows("returns", target[target < 0], "were negative, and were kept")
-    table = summed(table, study, reach, checks) if study.period else _by_wall_clock(table, study)
+    if period:
+        return summed(table, study, period, reach, checks)
+    checks.set_aside("no_target", target[target.isna()], "have no known target")
+    table = _by_wall_clock(table, study)
     repeats = table.loc[table.duplicated(keys := [*study.series, study.time]), keys]
     if len(repeats):
         shown = [

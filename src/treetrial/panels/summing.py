@@ -2,57 +2,93 @@
 
 import pandas as pd
 
+from treetrial.features.pipeline import Reach
+from treetrial.panels.periods import DAY, MONTH, Clock
 from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.kinds import Reach
 
-CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q"}
+CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+LENGTHS = {
+    "hour": DAY / 24,
+    "day": DAY,
+    "week": 7 * DAY,
+    "month": MONTH,
+    "quarter": 3 * MONTH,
+    "year": 12 * MONTH,
+}
+FEWEST_STEPS = 6  # to be sure of the step of some times
 UNUSUAL = 0.02  # of the periods start later, or end earlier, than a whole one may
 LEEWAY = 0.05  # of a period
 
 
-def period_starts(times: pd.Series, period: str, checks: Checks) -> pd.Series:
+def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | None:
+    """The period to sum to. Rows that are dated by fiscal periods of that length keep their dates."""
+    if not study.period:
+        return None
     if times.dtype.kind != "M":
         raise checks.error(f"'period' needs dates, but column {times.name!r} holds numbers")
+    distinct = times.dropna().drop_duplicates().sort_values()
+    length = LENGTHS.get(study.period) or pd.Timedelta(study.period)
+    if len(distinct) < FEWEST_STEPS or distinct.diff().min() < 0.7 * length:
+        return study.period
+    clock = Clock.of(distinct, checks)
+    if clock.length > 1.5 * length and distinct.diff().max() < 1.5 * clock.length:
+        raise checks.error(
+            f"the times in column {times.name!r} are {clock.length / DAY:.3g} days apart, so most periods "
+            f"of 'period: {study.period}' would be invented. Remove 'period', or make it longer"
+        )
+    fiscal = not period_starts(distinct, study.period).is_unique or (
+        clock.uneven is not None and length > 7 * DAY and distinct.dt.day.min() < 20
+    )
+    return "day" if fiscal and abs(clock.length / length - 1) < 0.15 else study.period
+
+
+def period_starts(times: pd.Series, period: str) -> pd.Series:
     wall = times.dt.tz_localize(None)
     if period in CALENDAR_PERIODS:
         return wall.dt.to_period(CALENDAR_PERIODS[period]).dt.start_time.dt.as_unit("us")
     return times - (wall - wall.dt.floor("1h" if period == "hour" else period))
 
 
-def _extents(table: pd.DataFrame, study: TableSettings, checks: Checks) -> pd.DataFrame:
+def _extents(table: pd.DataFrame, study: TableSettings, period: str) -> pd.DataFrame:
     """How many seconds into each period its first and last amounts come."""
     times = table[study.time][table[study.target].notna()]
-    starts = period_starts(times, str(study.period), checks)
+    starts = period_starts(times, period)
     into = (times if starts.dt.tz else times.dt.tz_localize(None)) - starts
     return into.dt.total_seconds().groupby(starts).agg(["min", "max"])
 
 
-def usual_reach(table: pd.DataFrame, study: TableSettings, checks: Checks) -> Reach | None:
+def usual_reach(table: pd.DataFrame, study: TableSettings, period: str) -> Reach | None:
     """From the periods between the first and the last, which no export has cut."""
-    if len(inner := (extents := _extents(table, study, checks))[1:-1]) < 2:
+    if len(inner := (extents := _extents(table, study, period))[1:-1]) < 2:
         return None
     # Months differ by three days.
-    leeway = LEEWAY * inner["max"].max() + 3 * 86_400 * (study.period in ("month", "quarter"))
+    leeway = LEEWAY * inner["max"].max() + 3 * 86_400 * (period in ("month", "quarter", "year"))
     start = inner["min"].quantile(1 - UNUSUAL, "higher") + leeway
     end = inner["max"].quantile(UNUSUAL, "lower") - leeway
-    return Reach(float(start), float(end), bool(extents["max"].iloc[-1] < end))
+    return Reach(start=start, end=end, last_was_cut=bool(extents["max"].iloc[-1] < end))
 
 
 def summed(
-    table: pd.DataFrame, study: TableSettings, reach: Reach | None, checks: Checks
+    table: pd.DataFrame, study: TableSettings, period: str, reach: Reach | None, checks: Checks
 ) -> pd.DataFrame:
-    times, extents = table[study.time], _extents(table, study, checks)
-    starts, cut_short = period_starts(times, str(study.period), checks), [False, False]
+    times, extents = table[study.time], _extents(table, study, period)
+    starts, cut_short = period_starts(times, period), [False, False]
     if reach and len(extents):
         cut_short = [extents["min"].iloc[0] > reach.start, extents["max"].iloc[-1] < reach.end]
     # An export cut in mid-period would look like a collapse in demand.
     partial = starts.isin(extents.index[[0, -1]][cut_short] if any(cut_short) else [])
-    checks.note_rows(
-        "partial_period", times[partial], "were left out: the file holds only part of their period"
+    checks.set_aside(
+        "partial_period", times[partial], "lie in a period that the file holds only part of"
     )
     groups = table.assign(**{str(study.time): starts})[~partial].groupby(
         [*study.series, study.time], sort=False
+    )
+    unknown = groups[study.target].transform("sum", skipna=False).isna()
+    checks.set_aside(
+        "no_target",
+        table[study.target][unknown.index[unknown]],
+        "lie in a period with a blank target",
     )
     stockout, sums = study.stockouts, groups.head(1).copy()
     added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]

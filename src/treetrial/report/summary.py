@@ -8,6 +8,18 @@ from treetrial.experiments.results import Results
 from treetrial.report.markdown import cells, escape, markdown_table, printable
 from treetrial.report.wording import RULES, verdict
 
+# Checks that change what the rows or columns are. The others stay in checks.csv and the report.
+TOLD = (
+    "rows_set_aside",
+    "positive",
+    "mixed",
+    "codes",
+    "century",
+    "case",
+    "hidden_column",
+    "unreadable_column",
+)
+
 
 def headline(results: Results, quote: Callable[[str], str] = printable) -> str:
     """The answer in words, then every model from best to worst on validation rows."""
@@ -19,6 +31,9 @@ def headline(results: Results, quote: Callable[[str], str] = printable) -> str:
         table["alerts"], table["caught"] = alerts["alerts"], alerts["tp"]
     alarms = [f"Leak alarm: {quote(message)}." for message in results.alarms["message"]]
     alarms += [f"Left out, because {quote(message)}" for message in results.failures]
+    told = results.checks[results.checks["check"].isin(TOLD)]
+    for column, message in told[["column", "message"]].itertuples(index=False):
+        alarms.append(quote(f"Column {column}: " * bool(column) + message) + ".")
     ranked = markdown_table(cells(table.loc[results.ranking].reset_index()))
     return "\n\n".join([" ".join(verdict(results)), *alarms, ranked]) + "\n"
 

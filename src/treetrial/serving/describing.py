@@ -11,6 +11,7 @@ from treetrial.experiments.policies import Decider
 from treetrial.experiments.predictions import EVERY_SPLIT, Scored, by_split
 from treetrial.experiments.results import Results
 from treetrial.experiments.segments import chosen_segments
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.serving.drift import Profile
 from treetrial.serving.predictor import Record, main_score
 from treetrial.study import Study
@@ -19,6 +20,7 @@ from treetrial.tables.dataset import Dataset
 
 def describe_run(
     results: Results,
+    pipeline: FeaturePipeline,
     dataset: Dataset,
     table: pd.DataFrame,
     scored: Iterable[Scored],
@@ -49,13 +51,27 @@ def describe_run(
     }
     # A forecast's first rows lack their lags, so its latest rows stand for what is usual.
     usual = dataset.rows("test" if study.task == "forecast" else "train")
+    segments = chosen_segments(study, dataset, table)
     return {
-        "features": dataset.features,
+        "pipeline": _fitted(pipeline, dataset, table, [study.target, *segments], study),
         "classes": dataset.classes,
         "profiles": [Profile.of(column) for _, column in usual.features.items()],
-        "segments": chosen_segments(study, dataset, table),
+        "segments": segments,
         "metric": results.main_metric,
         "winner": results.best(),
         "baseline": FALLBACKS[study.task],
         "models": models,
     }
+
+
+def _fitted(
+    pipeline: FeaturePipeline,
+    dataset: Dataset,
+    table: pd.DataFrame,
+    others: list[str],
+    study: Study,
+) -> FeaturePipeline:
+    """A column that was left out, such as an id, is not worth the room that its labels would take."""
+    used = {*others, *(each.name for each in dataset.features)}
+    labelled = table if study.task == "forecast" else table.filter(used)
+    return pipeline.with_labels(labelled).updated(features=dataset.features, known=dataset.known)

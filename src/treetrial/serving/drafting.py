@@ -9,20 +9,22 @@ from typing import Any
 
 import pandas as pd
 
+from treetrial.data.formats.cells import NO_VALUE
+from treetrial.data.formats.date_numbers import LAYOUTS, find_layout
+from treetrial.data.formats.labels import fold
 from treetrial.errors import InputError
 from treetrial.experiments.leaks import find_leaks
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.panels.building import build
 from treetrial.panels.repairs import read_study_table
 from treetrial.report.markdown import printable
 from treetrial.study import FeatureSettings, Spelling, TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_table
 from treetrial.tables.identifiers import is_identifier, named_like_an_id
-from treetrial.tables.labels import fold
-from treetrial.tables.numbers import NO_VALUE
 
 MOST_NUMBERED_CLASSES = 10
-TIME_NAME = re.compile(r"time|timestamp|date|day|period|week|year", re.IGNORECASE)
+TIME_NAME = re.compile(r"time|timestamp|date|day|period|week|year|fy|fiscal.year", re.IGNORECASE)
+CALENDAR_NAME = re.compile(r"date|day|week|month|quarter|period|year|yyyy", re.IGNORECASE)
 MEANINGS = {
     "task": "or classification, regression, forecast",
     "data": "relative to this file",
@@ -40,10 +42,14 @@ def draft_study(
 ) -> tuple[str, list[str]]:
     """The study's text, and any alarms."""
     given: dict[str, Any] = spelling.model_dump(exclude_defaults=True) | {"target": target}
-    checks = Checks(str(data))
-    table, _ = read_table(data, TableSettings(task="classification", **given), checks)
+
+    def read(task: str) -> pd.DataFrame:
+        study = TableSettings.model_validate(given | {"task": task})
+        return FeaturePipeline.fit_formats(data, study, Checks(str(data)))[1]
+
+    table, checks = read("classification"), Checks(str(data))
     if task != "classification" and (task or _is_quantity(table[target])):
-        table, _ = read_table(data, TableSettings(task="regression", **given), checks)
+        table = read("regression")
     keys = _guess_roles(table, target, task)
     study = FeatureSettings(**given | keys)
     dataset = build(read_study_table(data, study, checks)[0], study, checks)
@@ -89,10 +95,10 @@ def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str
     counted = [
         n
         for n in complete.select_dtypes(float)
-        if TIME_NAME.fullmatch(n) and table[n].nunique() > 31
+        if (TIME_NAME.fullmatch(n) and table[n].nunique() > 31) or _is_calendar(table[n])
     ]
     time = next(
-        iter([name for name in dates if not re.search("birth|dob", name, re.I)] + counted), None
+        iter([name for name in dates + counted if not re.search("birth|dob", name, re.I)]), None
     )
     ids = sorted(
         (n for n in others if n != time and is_identifier(table[n])),
@@ -119,6 +125,18 @@ def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str
         keys |= {"series": series, "horizon": 1}
     keys["categories"] = [name for name in codes if name not in (keys.get("series") or [])]
     return {key: value for key, value in keys.items() if value}
+
+
+def _is_calendar(column: pd.Series) -> bool:
+    """Years, or dates and weeks written as numbers, under a name that says so."""
+    if (
+        not CALENDAR_NAME.search(str(column.name))
+        or column.value_counts(normalize=True).max() > 0.15
+    ):
+        return False
+    layout = find_layout(column, list(LAYOUTS), "day_first", Checks(""))
+    # A car's year is seldom the time of its sale, so a year alone must be all of the name.
+    return bool(layout) and (layout != "yyyy" or bool(TIME_NAME.fullmatch(str(column.name))))
 
 
 def _series_keys(table: pd.DataFrame, time: str, labels: list[str]) -> list[str] | None:

@@ -5,17 +5,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from treetrial.data.formats.labels import on_shared_levels
 from treetrial.files import read_parquet
 from treetrial.panels.censoring import demand_grids
+from treetrial.panels.clock_changes import localised
 from treetrial.panels.grid import Panel
 from treetrial.panels.outlook import Outlook
 from treetrial.panels.periods import Clock
 from treetrial.panels.repairs import one_row_each, without_gaps
-from treetrial.panels.summing import period_starts
+from treetrial.panels.summing import period_of, period_starts
 from treetrial.serving.predictor import Predictor
+from treetrial.study import TableSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_new_tables
-from treetrial.tables.labels import on_shared_levels
 
 
 def load_history(
@@ -33,13 +34,14 @@ def load_history(
         *study.known,
         *([study.stockouts.column] if study.stockouts else []),
     ]
-    [added] = read_new_tables(
-        newer, needed, [name for name in history if name not in needed], study, saved.reading, own
+    [added] = saved.pipeline.read(
+        newer, needed, [name for name in history if name not in needed], study, own
     )
-    lines, added = added[study.time], one_row_each(added, study, saved.reading.reach, own)
-    added[study.time] = _like(added[study.time], history[study.time], own)
-    if study.period:
-        _require_unbroken(period_starts(lines, study.period, own), added, history, saved, own)
+    added, period = added.filter(history.columns), period_of(history[study.time], study, own)
+    added[study.time] = lines = _like(added, history[study.time], study, own)
+    added = one_row_each(added, study, period, saved.pipeline.reach, own)
+    if period:
+        _require_unbroken(period_starts(lines, period), added, history, saved, own)
     history, added = on_shared_levels(history[history.index > 0], added)
     both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
     both = both.astype(history.dtypes.to_dict())
@@ -52,15 +54,11 @@ def _require_unbroken(
     starts: pd.Series, added: pd.DataFrame, history: pd.DataFrame, saved: Predictor, checks: Checks
 ) -> None:
     """A period that neither file holds whole would pass for one with no sales."""
-    study, reach = saved.settings, saved.reading.reach
+    study, reach = saved.settings, saved.pipeline.reach
     times = history[study.time][history[study.target].notna()]
     following = Clock.of(times, checks).times_from(times[times == times.max()], 2)[1]
     begins = added[study.time].min()
-    wanted = (
-        following
-        if reach and reach.last_was_cut
-        else max(following, _like(starts, times, checks).min())
-    )
+    wanted = following if reach and reach.last_was_cut else max(following, starts.min())
     if begins > wanted:
         raise checks.error(
             f"the {study.period} from {wanted} is not whole in this file or in the study's. Start "
@@ -68,20 +66,16 @@ def _require_unbroken(
         )
 
 
-def _like(times: pd.Series, usual: pd.Series, checks: Checks) -> pd.Series:
-    """In the same kind of clock as the history's."""
-    if (times.dtype.kind == "M") != (usual.dtype.kind == "M"):
-        raise checks.error(f"column {times.name!r} must hold times like {usual.iloc[0]}")
+def _like(rows: pd.DataFrame, usual: pd.Series, study: TableSettings, checks: Checks) -> pd.Series:
+    """The rows' times, on the same kind of clock as the history's."""
+    times = rows[study.time]
     if times.dtype.kind != "M" or bool(times.dt.tz) == bool(usual.dt.tz):
         return times
-    if usual.dt.tz:
-        local = times.dt.tz_localize(usual.dt.tz, ambiguous="NaT", nonexistent="NaT")
-        checks.refuse(
-            times[local.isna() & times.notna()],
-            "is skipped or repeated when the clocks change. Give it an offset",
-        )
-        return local
-    return times.dt.tz_localize(None)
+    if not usual.dt.tz:
+        return times.dt.tz_localize(None)
+    local = localised(rows, study)
+    checks.refuse(times[local.isna() & times.notna()], "is skipped when the clocks change")
+    return local
 
 
 def open_leads(history: pd.DataFrame, saved: Predictor) -> list[int]:
@@ -100,9 +94,13 @@ def outlook_for(
     """Each row is forecast from the end of the history, so none depends on the others in its file."""
     study = saved.settings
     history, rows = on_shared_levels(history, new)
-    times = _like(rows[study.time], history[study.time], checks)
-    rows[study.time] = period_starts(times, study.period, checks) if study.period else times
+    times, summed_to = (
+        _like(rows, history[study.time], study, checks),
+        period_of(history[study.time], study, checks),
+    )
+    rows[study.time] = period_starts(times, summed_to) if summed_to else times
     finer = rows.duplicated(keys := [*study.series, study.time]) & ~new.duplicated(keys)
+    finer &= rows[keys].notna().all(axis="columns")
     checks.ask(
         times[finer],
         f"is a second time in one {study.period}. Give one row for each series and {study.period}",
@@ -110,7 +108,9 @@ def outlook_for(
     panel = Panel.of(history, study, checks)
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
-    outlook = Outlook(panel, demand_grids(panel, study)[0], rows, (series, period, origin), study)
+    known = saved.pipeline.known
+    demand = demand_grids(panel, known, study)[0]
+    outlook = Outlook(panel, demand, rows, (series, period, origin), known, study)
     reach = study.gap + (study.horizon or 1)
     checks.refuse(times[period - origin > reach], f"is more than {reach} periods after the history")
     checks.refuse(times[outlook.past.age() == 0], "is for a series with no history")

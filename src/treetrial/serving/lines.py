@@ -6,6 +6,7 @@ import pandas as pd
 from treetrial.arrays import Floats
 from treetrial.errors import InputError
 from treetrial.experiments.calibration import Calibrator
+from treetrial.features.pipeline import as_given
 from treetrial.models.base import Model
 from treetrial.serving.predictor import Predictor, main_score
 from treetrial.serving.scoring import Batch
@@ -16,9 +17,9 @@ def output_lines(
     batch: Batch, calibrator: Calibrator, decided: pd.DataFrame, saved: Predictor
 ) -> pd.DataFrame:
     study, classes, table = saved.settings, saved.classes, batch.table
-    keys = [study.id] * (study.id in table) + [*study.series, study.time] * (
-        study.task == "forecast"
-    )
+    keys = [str(study.id)] * (study.id in table)
+    if study.task == "forecast":
+        keys += [*study.series, str(study.time)]
     results, predicted = pd.DataFrame(index=table.index), calibrator(batch.predicted)
     if classes and len(classes.names) > 2:
         results["prediction"] = np.array(classes.names)[predicted.argmax(axis=1)]
@@ -26,7 +27,9 @@ def output_lines(
     else:
         results["prediction"] = main_score(predicted, classes).to_numpy()
     results = results.join(decided).assign(fallback=batch.fallback.astype(int))
-    ids = table[keys] if keys else table.index.to_frame(name="row")
+    if classes and len(classes.names) == 2:
+        results["positive_class"] = classes.names[1]
+    ids = as_given(table, keys) if keys else table.index.to_frame(name="row")
     return ids.rename(columns={name: f"{name}_id" for name in [*results, "rank"]}).join(results)
 
 

@@ -14,7 +14,6 @@ from treetrial.serving.predictor import OVERALL, Predictor, Record, main_score
 from treetrial.serving.scoring import Batch
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold, on_levels
 from treetrial.tables.maturity import maturing
 
 FEWEST_PERIODS = 14
@@ -124,7 +123,7 @@ def watch_errors(
         mature = times is not None and maturing(times, saved.settings) <= times.max()
         column = column.where(pd.Series(mature, column.index))
     if saved.classes:
-        codes = on_levels(column, list(map(fold, saved.classes.names))).cat.codes
+        codes = column.cat.set_categories(saved.classes.names).cat.codes
         checks.note_rows(
             "unknown_class", column[column.notna() & (codes < 0)], "had a class not in training"
         )

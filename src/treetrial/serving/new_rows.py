@@ -1,14 +1,12 @@
 """From a new file to the rows that a saved model sees, by the code that built its training rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import Checks
-from treetrial.tables.columns import read_new_tables
 from treetrial.tables.dataset import Inputs
 
 
@@ -27,8 +25,9 @@ def read_new_rows(
     study, needed = saved.settings, needed_columns(saved) + amounts
     daily = ((study.capacity and study.capacity.per_day) or study.label_delay) and study.time
     optional = [name for name in (study.id, study.target, daily, *saved.segments) if name]
-    reading = replace(saved.reading, kinds=saved.reading.kinds | dict.fromkeys(amounts, "number"))
-    return read_new_tables(path, needed, list(map(str, optional)), study, reading, checks)
+    for table in saved.pipeline.read(path, needed, list(map(str, optional)), study, checks):
+        saved.pipeline.refuse_blanks(table[needed_columns(saved)], checks)
+        yield table
 
 
 def encode_new_rows(
@@ -43,7 +42,4 @@ def encode_new_rows(
         wanted = {each.name for each in saved.features}
         columns = {each.name: each for each in features_of(outlook, wanted.__contains__, checks)}
         references = outlook.references().assign(silence=outlook.past.since())
-    features = {
-        f"f{at}": each.encode(columns[each.name], checks) for at, each in enumerate(saved.features)
-    }
-    return Inputs(pd.DataFrame(features), references)
+    return Inputs(saved.pipeline.encode(columns, checks), references)

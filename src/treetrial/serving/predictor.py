@@ -13,14 +13,15 @@ from treetrial.digests import content_digest
 from treetrial.errors import InputError
 from treetrial.experiments.planning import Uncertainty
 from treetrial.experiments.policies import Policy
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_json
 from treetrial.serving.drift import Profile
+from treetrial.serving.format_1 import upgraded
 from treetrial.study import Study
 from treetrial.tables.classes import Classes
 from treetrial.tables.encoding import Feature
-from treetrial.tables.kinds import Schema
 
-FORMAT = 1
+FORMAT = 2
 OVERALL = ("", "")
 
 
@@ -39,8 +40,7 @@ class Predictor(BaseModel):
     study: dict[str, Any]
     data: str | None  # the training file's digest
     digests: dict[str, str]  # of the saved models and history that the rest describes
-    reading: Schema
-    features: list[Feature]
+    pipeline: FeaturePipeline
     classes: Classes | None
     profiles: list[Profile]
     segments: dict[str, list[Any]]
@@ -54,6 +54,10 @@ class Predictor(BaseModel):
     @cached_property
     def settings(self) -> Study:
         return Study(**self.study)
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.pipeline.features
 
     def require_intact(self, folder: Path, names: list[str]) -> None:
         """A library may read a damaged model without complaint, or crash on it."""
@@ -69,7 +73,9 @@ class Predictor(BaseModel):
             saved = read_json(path)
             if saved["format"] > FORMAT:
                 raise InputError(f"{path} was saved by a newer treetrial; upgrade to use it")
-            return cls.model_validate(saved)
+            return cls.model_validate(
+                upgraded(saved, path.parent) if saved["format"] == 1 else saved
+            )
         except FileNotFoundError:
             raise InputError(
                 f"there are no saved models in {path.parent.resolve()}. Run the study first, or "

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Flags
 from treetrial.errors import InputError, listing
 
 
@@ -15,9 +17,27 @@ class Checks:
 
     file: str
     notes: list[dict[str, str]] = field(default_factory=list)
+    rows: int = 0  # below the header, that hold anything
+    aside: dict[str, int] = field(default_factory=dict)  # those that were not used, by the reason
 
     def note(self, check: str, column: object, message: str) -> None:
-        self.notes.append({"check": check, "column": str(column), "message": message})
+        if (note := {"check": check, "column": str(column), "message": message}) not in self.notes:
+            self.notes.append(note)
+
+    def set_aside(self, check: str, cells: pd.Series, reason: str) -> None:
+        """Every row that is read and not used goes through here. `reason` follows the word "they"."""
+        if len(cells):
+            self.aside[reason] = self.aside.get(reason, 0) + len(cells)
+            self.note_rows(check, cells, f"set aside because they {reason}")
+
+    def note_balance(self) -> None:
+        """Rows read equal rows used plus rows set aside."""
+        used = self.rows - sum(self.aside.values())
+        reasons = "".join(f"; {count:,} {reason}" for reason, count in self.aside.items())
+        balance = f"{self.rows:,} rows were read, {used:,} used and {self.rows - used:,} set aside"
+        self.note(
+            "rows_set_aside" if self.aside else "rows", "", balance + reasons.replace(";", ":", 1)
+        )
 
     def note_rows(self, check: str, cells: pd.Series, what: str) -> None:
         """Count and locate these cells, if there are any."""
@@ -42,6 +62,9 @@ class Checks:
         """Stop at the first of these cells, if there are any: they are wrong."""
         self.ask(cells, problem)
 
+    def not_refused(self, cells: pd.Series) -> Flags:
+        return np.ones(len(cells), bool)
+
 
 @dataclass
 class LenientChecks(Checks):
@@ -60,9 +83,8 @@ class LenientChecks(Checks):
                 "unusable", cells, partial(_locate, cells.iloc[:1].copy(), problem), problem
             )
 
-    def note(self, check: str, column: object, message: str) -> None:
-        if {"check": check, "column": str(column), "message": message} not in self.notes:
-            super().note(check, column, message)
+    def not_refused(self, cells: pd.Series) -> Flags:
+        return ~cells.index.isin(self.unusable.get(cells.name, []))
 
     def _count(
         self, check: str, cells: pd.Series, words: Callable[[int], str], kind: str = ""
@@ -71,7 +93,7 @@ class LenientChecks(Checks):
         key = check + kind, cells.name
         if key not in self._counted:
             self._counted[key] = len(self.notes), 0, words
-            super().note(check, cells.name or "", "")
+            self.notes.append({"check": check, "column": str(cells.name or ""), "message": ""})
         at, rows, words = self._counted[key]
         self._counted[key] = at, rows + len(cells), words
         self.notes[at]["message"] = words(rows + len(cells))

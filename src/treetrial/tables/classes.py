@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from treetrial.data.formats.labels import TRUTH, fold
 from treetrial.errors import listing, suggest
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold
 from treetrial.tables.splits import PARTS
 
 MOST_CLASSES = 100
@@ -35,14 +35,34 @@ def find_classes(
             )
     counts = labels[parts == "train"].cat.remove_unused_categories().value_counts(sort=False)
     names = list(counts.index)
-    checks.refuse(labels[~labels.isin(names)], f"is in no train row; those hold {listing(names)}")
-    by_key = {fold(name): name for name in names}
-    if positive is not None and fold(positive) not in by_key:
+    chosen = _named(positive or "1", names)
+    if positive is not None and chosen is None:
         raise checks.error(
             f"{where} has no {positive!r}, which 'positive' names. {suggest(positive, names)}"
         )
     if len(names) > 2:
-        return Classes(names, None if positive is None else names.index(by_key[fold(positive)]))
-    rarer = counts.iloc[::-1].idxmin()
-    chosen = by_key.get("1" if positive is None else fold(positive), rarer)
+        return Classes(names, None if positive is None else names.index(str(chosen)))
+    chosen = chosen or counts.iloc[::-1].idxmin()
+    checks.note("positive", labels.name, f"Probabilities and alerts are for the class {chosen!r}")
     return Classes(sorted(names, key=lambda name: name == chosen), 1)
+
+
+def _named(label: str, names: list[str]) -> str | None:
+    """The class that a label names. Between two truth values, true, yes and 1 are the same."""
+    truths = [TRUTH.get(fold(name)) for name in names]
+    alike = [name for name in names if fold(name) == fold(label)]
+    if not alike and set(truths) == {0, 1} and fold(label) in TRUTH:
+        return names[truths.index(TRUTH[fold(label)])]
+    return label if label in names else next(iter(alike), None)
+
+
+def in_learnt_classes(labels: pd.Series, parts: pd.Series, checks: Checks) -> pd.Series:
+    """The parts of the rows whose class a model could predict: one that some train row has."""
+    learnt = labels[parts == "train"].unique()
+    if len(learnt) < 2 or labels.nunique() > MOST_CLASSES:
+        return parts
+    new = labels[~labels.isin(learnt)]
+    checks.set_aside(
+        "new_class", new, f"have a class that no train row has ({listing(new.unique())})"
+    )
+    return parts.drop(index=new.index)

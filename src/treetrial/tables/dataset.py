@@ -1,7 +1,7 @@
 """The rows that models see, and the file that holds them."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +10,11 @@ import pandas as pd
 import pyarrow.parquet
 
 from treetrial.arrays import Floats, Ints
+from treetrial.features.known import KnownColumn
 from treetrial.files import read_parquet, write_parquet
 from treetrial.metrics import Scales
 from treetrial.tables.classes import Classes
-from treetrial.tables.encoding import Feature
+from treetrial.tables.encoding import REFIT, Feature
 
 
 def _as_slice(positions: Ints) -> Ints | slice:
@@ -60,6 +61,15 @@ class Dataset:
     table: pd.DataFrame  # `split`, `target`, the features and the references, by file row
     features: list[Feature]
     classes: Classes | None
+    known: dict[str, KnownColumn] = field(default_factory=dict)
+
+    def with_later_levels(self) -> Self:
+        """For the refit, which may know every level of the labelled rows."""
+        columns = self.table.filter(like=REFIT).rename(
+            columns=lambda name: name.removeprefix(REFIT)
+        )
+        features = [each.with_later_levels() for each in self.features]
+        return replace(self, table=self.table.assign(**columns), features=features)
 
     @property
     def n_classes(self) -> int:
@@ -72,7 +82,7 @@ class Dataset:
     def rows(self, *splits: str) -> Rows:
         part = self.table.iloc[_as_slice(np.flatnonzero(self.table["split"].isin(splits)))]
         names = [f"f{position}" for position in range(len(self.features)) if "f0" in part]
-        references = part.drop(columns=["split", "target", *names])
+        references = part.drop(columns=["split", "target", *names, *part.filter(like=REFIT)])
         return Rows(part[names], references, part["target"].to_numpy())
 
     def labelled(self) -> Rows:
@@ -103,6 +113,7 @@ class Dataset:
         about = {
             "features": [asdict(feature) for feature in self.features],
             "classes": self.classes and asdict(self.classes),
+            "known": {name: each.model_dump() for name, each in self.known.items()},
         }
         write_parquet(self.table.astype({"split": "category"}), about, path)
 
@@ -112,7 +123,7 @@ class Dataset:
         names = [
             name
             for name in pyarrow.parquet.read_schema(path).names
-            if features or not re.fullmatch(r"f\d+", name)
+            if features or not re.fullmatch(rf"(?:{REFIT})?f\d+", name)
         ]
         table, about = read_parquet(
             path,
@@ -120,4 +131,5 @@ class Dataset:
             filters=[("split", "in", splits)] if splits else None,
         )
         described = [Feature(**feature) for feature in about["features"]]
-        return cls(table, described, about["classes"] and Classes(**about["classes"]))
+        known = {name: KnownColumn(**each) for name, each in about["known"].items()}
+        return cls(table, described, about["classes"] and Classes(**about["classes"]), known)

@@ -1,29 +1,36 @@
 """Encode once: safe names, one column order and one list of levels, frozen on training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
 from treetrial.errors import listing
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold, on_levels
 
 EPOCH = pd.Timestamp("1970-01-01")
 # Beyond this ratio of size to range, single precision would blur neighbouring values.
 FAR_FROM_ZERO = 1e3
 MOST_LEVELS = 1_000_000
+REFIT = "refit_"
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
-    levels: list[str] | None = None  # folded, for a category
+    levels: list[str] | None = None  # of a category, in the train rows
     offset: float = 0.0
+    later_levels: list[str] = field(default_factory=list)  # in the other labelled rows alone
+
+    def with_later_levels(self) -> Self:
+        if not self.later_levels:
+            return self
+        return replace(self, levels=[*(self.levels or ()), *self.later_levels], later_levels=[])
 
     def encode(self, column: pd.Series, checks: Checks) -> pd.Series:
         if self.levels is None:
             return _as_number(column) - self.offset if self.offset else _as_number(column)
-        values = on_levels(column, self.levels)
+        values = column.cat.set_categories(self.levels)
         unseen = column[column.notna() & values.isna()]
         named = listing(map(repr, unseen.unique()[:3]))
         checks.note_rows(
@@ -36,10 +43,15 @@ def _as_number(column: pd.Series) -> pd.Series:
     return (column - EPOCH) / pd.Timedelta(days=1) if column.dtype.kind == "M" else column
 
 
-def learn_feature(training: pd.Series) -> Feature:
-    name = str(training.name)
-    if training.dtype == "category":
-        return Feature(name, sorted(map(fold, training.dropna().unique())))
+def _levels(column: pd.Series) -> pd.Index:
+    return column.cat.remove_unused_categories().cat.categories
+
+
+def learn_feature(column: pd.Series, is_training: pd.Series) -> Feature:
+    name, training = str(column.name), column[is_training]
+    if column.dtype == "category":
+        later = _levels(column).difference(levels := _levels(training), sort=False)
+        return Feature(name, list(levels), later_levels=list(later))
     return Feature(name, offset=offset_of(*_as_number(training).agg(["min", "max"])))
 
 
@@ -55,7 +67,10 @@ def _is_constant(column: pd.Series) -> bool:
 def encode_features(
     columns: list[pd.Series], training: pd.Series, checks: Checks
 ) -> tuple[pd.DataFrame, list[Feature]]:
-    """Numbers first, then categories, as f0, f1, ... A column that never varies is left out."""
+    """Numbers first, then categories, as f0, f1, ... A column that never varies is left out.
+
+    A category with levels that the train rows lack comes again for the refit, as refit_f1, say.
+    """
     encoded: dict[str, pd.Series] = {}
     features = []
     for column in sorted(
@@ -70,8 +85,11 @@ def encode_features(
                 f"column {column.name!r} has {count:,} levels; the limit is {MOST_LEVELS:,}. List "
                 "it under 'ignore'"
             )
-        features.append(learn_feature(column[training]))
-        encoded[f"f{len(encoded)}"] = features[-1].encode(column, checks)
+        feature, name = learn_feature(column, training), f"f{len(features)}"
+        features.append(feature)
+        encoded[name] = feature.encode(column, checks)
+        if feature.later_levels:
+            encoded[REFIT + name] = feature.with_later_levels().encode(column, checks)
     if not features:
         raise checks.error(
             "no column is left to learn from, once ids and constant columns are left out"

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from treetrial.data.formats.labels import fold
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.classes import find_classes
+from treetrial.tables.classes import find_classes, in_learnt_classes
 from treetrial.tables.dataset import Dataset
 from treetrial.tables.encoding import encode_features, learn_feature
 from treetrial.tables.identifiers import is_identifier
-from treetrial.tables.labels import fold
 from treetrial.tables.maturity import mature_rows, maturing
 from treetrial.tables.splits import groups_of, split_rows
 
@@ -24,13 +24,18 @@ def build_dataset(
     ]
     columns, references = [table[name] for name in free], table[[]]
     target = table[study.target]
-    checks.note_rows("no_target", target[target.isna()], "had no known target and were set aside")
-    usable = target.notna() & (mature_rows(table, study, checks) if study.label_delay else True)
+    checks.set_aside("no_target", target[target.isna()], "have no known target")
+    usable = target.notna()
+    if study.label_delay:
+        usable &= mature_rows(table, study, checks)
     parts = split_rows(table[usable], study, checks)
-    parts = parts[parts != "history"]
-    target = target[parts.index]
-    classes = None
-    if study.task == "classification":
+    history = parts[parts == "history"].rename(study.split.column)
+    checks.set_aside("history", history, "are marked as history, which only a forecast uses")
+    parts = parts[~parts.isin(["history", "aside"])]
+    if classify := study.task == "classification":
+        parts = in_learnt_classes(target[parts.index], parts, checks)
+    target, classes = target[parts.index], None
+    if classify:
         classes = find_classes(target, parts, study.positive, checks)
         target = target.cat.set_categories(classes.names).cat.codes.astype("int64")
     if truth is not None:
@@ -50,6 +55,7 @@ def build_dataset(
     rows = pd.DataFrame({"split": parts, "target": target}).join(
         [encoded, references.loc[parts.index]]
     )
+    encoded = encoded.filter(regex="^f")
     if classes and encoded[:10_000].duplicated().mean() > MANY_TWINS:
         rows["twins"] = pd.util.hash_pandas_object(encoded, index=False)
     return Dataset(rows, features, classes)
@@ -58,7 +64,7 @@ def build_dataset(
 def _present_scores(column: pd.Series, parts: pd.Series, checks: Checks) -> pd.Series:
     if column.dtype == float:
         return column
-    return learn_feature(column[parts.index[parts == "train"]]).encode(column, checks)
+    return learn_feature(column[parts.index], parts == "train").encode(column, checks)
 
 
 def free_columns(names: list[str], study: FeatureSettings) -> list[str]:

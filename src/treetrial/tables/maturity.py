@@ -17,7 +17,8 @@ def mature_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> 
     """A young row's label is not trusted even if positive: keeping those alone would raise the rate."""
     times = table[study.time]
     mature = maturing(times, study) <= _export_time(times, study.as_of, checks)
-    checks.note_rows("immature", times[~mature], "were set aside: their labels had not matured")
+    young = times[~mature & table[study.target].notna()]
+    checks.set_aside("immature", young, "have labels that had not matured")
     return mature
 
 

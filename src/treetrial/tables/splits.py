@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from treetrial.data.formats.labels import fold
 from treetrial.sections import Split
 from treetrial.streams import stream
 from treetrial.study import FeatureSettings
 from treetrial.tables.checks import Checks
-from treetrial.tables.labels import fold
 from treetrial.tables.maturity import maturing
 
 PARTS = ("train", "valid", "test")
@@ -15,7 +15,10 @@ SPELLINGS = {"training": "train", "validation": "valid", "val": "valid", "testin
 
 
 def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> pd.Series:
-    """Each row's part; or `history` if it only feeds lags, or `waiting` if its label comes too late."""
+    """Each row's part, or why it has none.
+
+    A `history` row only feeds lags, a `waiting` one has its label too late, and one `aside` is unusable.
+    """
     if study.split.column:
         parts = _from_column(table[study.split.column], checks)
         if study.time:
@@ -41,9 +44,23 @@ def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> p
         if not (parts == part).any():
             raise checks.error(
                 f"the split leaves no {part} rows, of {len(table):,} with a target"
-                + ". Is 'label_delay' too long?" * bool(study.label_delay)
+                f". {_way_out(table, study)}"
             )
     return parts
+
+
+def _way_out(table: pd.DataFrame, study: FeatureSettings) -> str:
+    if study.split.column:
+        return f"Column {study.split.column!r} must mark rows as train, valid and test"
+    if study.time and (times := table[study.time].nunique()) < len(PARTS):
+        return f"Column {study.time!r} holds {times} distinct times, and three are needed" + (
+            ". Remove 'time' to split at random" * (study.task != "forecast")
+        )
+    if study.label_delay:
+        return "Is 'label_delay' too long?"
+    if study.split.group and study.time:
+        return "Every later row's group has earlier rows too. Remove 'time' or 'split.group'"
+    return "More rows, or more groups, are needed"
 
 
 def _from_column(labels: pd.Series, checks: Checks) -> pd.Series:
@@ -69,7 +86,17 @@ def _by_share(share_before: pd.Series, split: Split) -> pd.Series:
 
 def _forward(times: pd.Series, split: Split) -> pd.Series:
     # Rows that share a time share a rank, and so a side.
-    return _by_share((times.rank() - 0.5) / len(times), split)
+    parts = _by_share((times.rank() - 0.5) / len(times), split)
+    if parts.nunique() == len(PARTS) or (count := times.nunique()) < len(PARTS):
+        return parts
+    # A few large times can step over a part, so the cuts move until each part has one.
+    valid = np.clip(times[parts == "train"].nunique(), 1, count - 2)
+    test = np.clip(times[parts != "test"].nunique(), valid + 1, count - 1)
+    return pd.Series(
+        np.take(PARTS, np.digitize(times.rank(method="dense") - 1, [valid, test])),
+        times.index,
+        "str",
+    )
 
 
 def _wait_for_labels(
@@ -125,5 +152,5 @@ def _one_side_each(parts: pd.Series, groups: pd.Series, given: bool, checks: Che
     late = side > side.groupby(groups).transform("min")
     if given:
         checks.refuse(groups[late], "is a group on two sides of the split")
-    checks.note_rows("group", groups[late], "were set aside: their group is on an earlier side")
-    return parts.mask(late, "history")
+    checks.set_aside("group", groups[late], "belong to a group that is on an earlier side")
+    return parts.mask(late, "aside")

@@ -1,15 +1,13 @@
+import bz2
 import gzip
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import claims_table, dataset_of, read
+from helpers import claims_table, column, dataset_of, notes, read, read_new
 
 from treetrial.errors import InputError
-from treetrial.study import TableSettings
-from treetrial.tables.checks import Checks, LenientChecks
-from treetrial.tables.columns import read_new_tables, read_table
 
 TABLE = claims_table(60)
 CLEAN = TABLE.to_csv(index=False)
@@ -47,7 +45,8 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_file_as_people_save_it_gives_the_same_dataset(variant):
     found, clean = dataset_of(VARIANTS[variant], **KEYS), dataset_of(CLEAN, **KEYS)
-    pd.testing.assert_frame_equal(*(each.table.reset_index(drop=True) for each in (found, clean)))
+    tables = (each.table.assign(f2=each.table["f2"].cat.codes) for each in (found, clean))
+    pd.testing.assert_frame_equal(*(each.reset_index(drop=True) for each in tables))
     times = read(VARIANTS[variant], **KEYS)[0]["opened"]
     assert times.tolist() == pd.to_datetime(TABLE["opened"]).tolist()
 
@@ -57,10 +56,6 @@ def test_gzip_and_a_named_encoding():
     assert read(gzip.compress(CLEAN.encode()), name="a.csv.gz")[0].equals(clean)
     assert read(CLEAN.encode("cp1252"), encoding="cp1252")[0].equals(clean)
     assert read(CLEAN.encode("utf-16"), encoding="utf-16")[0].equals(clean)
-
-
-def column(values, **keys):
-    return read(pd.DataFrame({"x": values, "outcome": "ok"}), **keys)[0]["x"]
 
 
 def test_labels_stay_as_typed():
@@ -159,20 +154,93 @@ def test_na_beside_numbered_classes_is_no_class():
     assert read("x,outcome\n1,EU\n2,NA\n3,AS\n")[0]["outcome"].notna().all()
 
 
-def test_a_new_file_is_read_as_training_was(tmp_path):
-    study, path = TableSettings(task="classification", target="y"), tmp_path / "a.csv"
-    path.write_text("mass,day,y\n1 kg,03/14/2025,a\n2 kg,03/15/2025,b\n")
-    _, schema = read_table(path, study, Checks("a"))
-
-    def read_new(rows):
-        path.write_text("mass,day\n" + rows)
-        checks = LenientChecks("b")
-        return next(
-            read_new_tables(path, ["mass", "day"], [], study, schema, checks)
-        ), checks.unusable
-
-    table, unusable = read_new("3 kg,03/04/2025\n0,TBD\n5 lb,TBD\n")
+def test_a_new_file_is_read_as_training_was():
+    training = "mass,day,outcome\n1 kg,03/14/2025,a\n2 kg,03/15/2025,b\n"
+    table, checks = read_new(training, "mass,day\n3 kg,03/04/2025\n0,TBD\n5 lb,13/04/2025\n")
     assert (table["mass"][2], table["mass"][3], table["day"][2].month) == (3, 0, 3)
-    assert unusable == {"mass": [4], "day": [3, 4]}
-    with pytest.raises(InputError, match="day_first, where training's were month_first"):
-        read_new("3,03/04/2025\n3,13/04/2025\n")
+    assert checks.unusable == {"mass": [4], "day": [3, 4]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "".join([LINES[0], *(line.replace("\n", ",\n") for line in LINES[1:])]),
+        "".join([LINES[0].replace("\n", ",\n"), *LINES[1:]]),
+        TABLE.rename(columns={"claim": "case"})
+        .to_csv(sep="\t", index_label=False)
+        .replace("case", "claim"),
+        "".join([*LINES[:30], LINES[0], *LINES[30:]]),
+    ],
+    ids=["rows end in a separator", "the header does", "R's row names", "the header comes again"],
+)
+def test_a_header_that_does_not_line_up(content):
+    assert read(content)[0].reset_index(drop=True).equals(read(CLEAN)[0].reset_index(drop=True))
+
+
+def test_a_header_that_lacks_its_last_name_is_not_shifted():
+    with pytest.raises(InputError, match="row 2 has 4 cells but the header has 3"):
+        read("id,x,outcome\n1,5,a,late\n2,6,b,early\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"), [("X.CSV.GZ", gzip.compress), ("x.Csv.Bz2", bz2.compress)]
+)
+def test_a_suffix_in_any_case(name, pack):
+    assert read(pack(CLEAN.encode()), name)[0].equals(read(CLEAN)[0])
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize("closed_at", [None, 71, 100, 199])
+def test_a_stray_quote_loses_no_row(separator, position, closed_at):
+    rows = [["plain", "plain", "ab"[row % 2]] for row in range(200)]
+    rows[70][position] = '"see below'
+    if closed_at:
+        rows[closed_at][position] = '12"'
+    text = "\n".join(map(separator.join, [["x", "z", "outcome"], *rows])) + "\n"
+    with pytest.raises(InputError, match=r"row 72.* opens a quote"):
+        read(text)
+    assert len(read(text.replace('"', ""))[0]) == 200
+
+
+def test_text_of_several_lines_is_one_cell():
+    letters = ["Dear Sir,\nit broke, again\nRegards", "One\n\nTwo", "A, B\nC", "plain"]
+    assert column(letters).tolist() == letters
+
+
+def report(label, above=False, blank=True):
+    """Orders by branch, with a row that adds up each branch, and one that adds up all."""
+    random, rows = np.random.default_rng(0), []
+    for branch in "Alder", "Birch", "Cedar":
+        own = [[branch, "web", random.integers(1, 999) / 4] for _ in range(12)]
+        total = [[label.format(branch), None if blank else "all", sum(row[2] for row in own)]]
+        rows += total + own if above else own + total
+    whole = sum(row[2] for row in rows) / 2
+    rows += [["Grand Total", None, whole], ["Average", None, whole / 36]]
+    return pd.DataFrame(rows, columns=["branch", "channel", "amount"])
+
+
+@pytest.mark.parametrize(
+    "label", ["{} Total", "Total {}", "Subtotal", "{} Ergebnis", "Total for {}"]
+)
+@pytest.mark.parametrize(("above", "blank"), [(False, True), (True, True), (False, False)])
+def test_subtotals_are_set_aside(label, above, blank):
+    table, checks, _ = read(report(label, above, blank), task="regression", target="amount")
+    assert (len(table), table["branch"].nunique()) == (36, 3)
+    assert (checks.rows, checks.aside) == (41, {"add up other rows": 5})
+
+
+def test_a_last_row_that_adds_up_needs_no_label():
+    assert len(read(CLEAN + f",,{TABLE['amount'].sum():.2f},,,\n")[0]) == len(TABLE)
+
+
+def test_a_level_called_total_is_data():
+    damage = np.resize(["Minor", "Total", "Major", "Total loss", "Total"], len(TABLE))
+    table = TABLE.assign(claim=damage, age=TABLE["age"].mask(damage == "Total"))
+    assert len(read(table)[0]) == len(TABLE)
+    new = table[2:5].to_csv(index=False)
+    scored, checks = read_new(table.to_csv(index=False), new)
+    assert (scored["claim"].tolist(), "totals" in notes(checks)) == (
+        ["Major", "Total loss", "Total"],
+        False,
+    )

@@ -1,0 +1,1 @@
+"""How each column is written. A format is settled on the training file, and then never changes."""

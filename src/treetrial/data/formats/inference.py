@@ -1,0 +1,219 @@
+"""Which format a column has. It is settled from that column alone, or the study is asked."""
+
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from treetrial.data.formats.amounts import split_amounts
+from treetrial.data.formats.base import IdFormat
+from treetrial.data.formats.cells import as_text, by_type, is_no_value, sample, text_cells
+from treetrial.data.formats.date_numbers import FOR_FEATURES, FOR_TABLES, LAYOUTS, find_layout
+from treetrial.data.formats.dates import NUMBER, DateFormat, mostly_dates
+from treetrial.data.formats.durations import DURATION, DurationFormat
+from treetrial.data.formats.labels import LabelFormat
+from treetrial.data.formats.numbers import PLAIN, NumberFormat
+from treetrial.study import TableSettings
+from treetrial.tables.checks import Checks
+
+type Format = Annotated[
+    IdFormat | LabelFormat | NumberFormat | DateFormat | DurationFormat, Field(discriminator="kind")
+]
+STRAY_SHARE = 0.02
+MOST_UNITS, FEWEST_AMOUNTS = 10, 20
+FEWEST_MONTHS = 3
+SERIAL_DATES = 30_000, 60_000  # 1982 to 2064
+
+
+def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: Checks) -> Format:
+    name = str(cells.name)
+    match kind := _kind_by_role(name, study) or _kind_by_cells(cells, checks):
+        case "id":
+            return IdFormat()
+        case "label":
+            return LabelFormat.fit(
+                cells, study.for_column("case", name), name == study.target, checks
+            )
+        case "time":
+            return _fit_time(cells, separator, study, checks)
+        case "date":
+            return _fit_dates(cells, None, study, checks)
+        case "duration":
+            return DurationFormat()
+    if kind == "quantity" and _holds_durations(sample(cells)):
+        return DurationFormat()
+    if kind == "number" and (layout := _feature_layout(cells, study, checks)):
+        return _fit_dates(cells, layout, study, checks)
+    numbers = NumberFormat.fit(cells, separator, study.for_column("decimal", name), checks)
+    return numbers.model_copy(update={"boolean": True}) if kind == "flag" else numbers
+
+
+def _kind_by_role(name: str, study: TableSettings) -> str | None:
+    labels = [*study.categories, *study.series, study.split.column, study.split.group]
+    kinds = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
+    kinds[study.target] = "label" if study.task == "classification" else "quantity"
+    if study.task != "classification":
+        kinds[study.current] = "quantity"
+    if study.stockouts:
+        kinds |= {study.stockouts.column: "flag", study.stockouts.demand: "quantity"}
+    return kinds.get(name)
+
+
+def _filled_sample(cells: pd.Series) -> pd.Series:
+    """Cells that hold a value, and not just a mark such as n/a."""
+    some = sample(cells)
+    if len(valued := some[~is_no_value(some)]) or len(some) == cells.count():
+        return valued
+    return sample(cells[~is_no_value(cells)])
+
+
+def _share(some: pd.Series, kinds: str) -> float:
+    """Of the cells that are typed as one of these NumPy kinds."""
+    return sum(len(part) for part in by_type(some) if part.dtype.kind in kinds) / max(len(some), 1)
+
+
+def _has_dotted_months(text: pd.Series) -> bool:
+    """Text tells January, 2016.1, from October, 2016.10. A number could not."""
+    return bool(text.str.match(r"\d{4}\.10$").any() and text.str.match(r"\d{4}\.[1-9]$").any())
+
+
+def _holds_dates(some: pd.Series) -> bool:
+    if _has_dotted_months(text := text_cells(some)):
+        text = text.str.replace(".", "-")
+    return _share(some, "M") > 0.5 or (_share(some, "MO") > 0.5 and mostly_dates(text))
+
+
+def _holds_durations(some: pd.Series) -> bool:
+    text = text_cells(some)
+    clocks = text.str.fullmatch(DURATION) & text.str.contains(":")
+    return bool(_share(some, "m") + clocks.sum() / max(len(some), 1) > 0.5)
+
+
+def _kind_by_cells(cells: pd.Series, checks: Checks) -> str:
+    if cells.dtype.kind in "fiu":
+        return "number"
+    some = sample(cells)
+    plain = (
+        cells.dtype == "str" and some.str.fullmatch(PLAIN).all() and not _has_dotted_months(some)
+    )
+    if not plain and len(some := _filled_sample(cells)):
+        if _holds_dates(some):
+            return "date"
+        if _holds_durations(some):
+            return "duration"
+        if cells.dtype == "category" or not _holds_numbers(some, checks):
+            return "label"
+    if text_cells(cells).str.match(r"0+[1-9][0-9]*$").any():
+        checks.note("codes", cells.name, "Read as categories, because of leading zeros")
+        return "label"
+    return "number"
+
+
+def _holds_numbers(some: pd.Series, checks: Checks) -> bool:
+    """A few words among numbers are a mistake to point out. Many make the column one of labels."""
+    text = text_cells(some)
+    if text.str.fullmatch(PLAIN).sum() == len(some):
+        return True
+    if len(text) == len(some) and not text.str.contains(r"\d|[０-９]").any():
+        return False
+    values = pd.Series(float("nan"), some.index)
+    for mark in ".", ",":
+        # With a mark to fall back on, this asks no question about a column that may hold labels.
+        own = NumberFormat.fit(some, "", mark, checks).model_copy(update={"boolean": False})
+        values = values.fillna(own.model_copy(update={"decimal": mark}).parse(some, ""))
+    words, numbers = some[values.isna()], values.count()
+    few = len(words) <= max(1, STRAY_SHARE * numbers) or (
+        words.nunique() <= 3 and values.nunique() > 10
+    )
+    if (numbers > len(words) and few) or _amounts_in_several_units(text):
+        return True
+    if numbers > len(words):
+        first = f"row {words.index[0]} holds {as_text(words).iloc[0]!r}"
+        checks.note(
+            "mixed", some.name, f"Read as categories, since many cells are not numbers: {first}"
+        )
+    return False
+
+
+def _amounts_in_several_units(text: pd.Series) -> bool:
+    """As categories, 1.2k and 3.4M or 12 kg and 500 g would teach a model nothing."""
+    parts = split_amounts(text.drop_duplicates())
+    measured = parts["digits"].str.fullmatch(r"[\d,]+\.\d+|[\d.]+,\d+") | (
+        parts["unit"].str.len() > 0
+    )
+    amounts = parts[measured & (parts["affixes"].str.match(r"\W*#") | parts["sign"].notna())]
+    many = len(amounts) >= max(FEWEST_AMOUNTS, 0.8 * len(parts), len(text) / 4)
+    return bool(many and amounts["affixes"].nunique() <= MOST_UNITS)
+
+
+def _plain_numbers(cells: pd.Series) -> pd.Series:
+    """Typed numbers, and text that is digits with at most one mark."""
+    numbers = [
+        part.where(part.str.fullmatch(NUMBER)).str.replace(",", ".")
+        if part.dtype == "str"
+        else part
+        for part in by_type(cells.dropna().drop_duplicates())
+        if part.dtype.kind in "fiuO"
+    ]
+    return (
+        pd.concat([each.astype(float) for each in numbers] or [pd.Series()])
+        .dropna()
+        .rename(cells.name)
+    )
+
+
+def _feature_layout(cells: pd.Series, study: TableSettings, checks: Checks) -> str | None:
+    # For the whole study, `dates: serial` speaks of its time alone.
+    given = study.for_column("dates", str(cells.name)) if isinstance(study.dates, dict) else None
+    if given in ("serial", "numbers"):
+        return "serial" if given == "serial" else None
+    first = as_text(cells[:100]).dropna()
+    if not first.str.match(r"\d\d?[.,](?:19|2)|(?:19|2\d)\d\d[.,]").all():
+        return None
+    values = _plain_numbers(cells)
+    layout = find_layout(values, FOR_FEATURES, None, checks)
+    months = values // 1 if layout == "mm.yyyy" else (values % 1).round(2)
+    return layout if months.nunique() >= FEWEST_MONTHS else None
+
+
+def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Checks) -> Format:
+    if _holds_dates(_filled_sample(cells)):
+        return _fit_dates(cells, None, study, checks)
+    values, given = _plain_numbers(cells), study.for_column("dates", str(cells.name))
+    forecast = study.task == "forecast"
+    layouts = list(LAYOUTS) if forecast else FOR_TABLES
+    layout = "serial" if given == "serial" else find_layout(values, layouts, given, checks)
+    # A count has no gap at each new year. As numbers, such periods would get invented ones between.
+    if given == "numbers" and not (forecast and layout and _has_gaps(values)):
+        layout = None
+    if layout:
+        checks.note("date_format", cells.name, f"The numbers were read as dates: {layout}")
+        return _fit_dates(cells, layout, study, checks)
+    if forecast and given != "numbers" and len(values) and values.between(*SERIAL_DATES).all():
+        checks.ask(
+            values,
+            "could be a spreadsheet's serial date or a count of periods. Set 'dates: serial' or "
+            "'dates: numbers' in the study",
+        )
+    numbers = NumberFormat.fit(
+        cells, separator, study.for_column("decimal", str(cells.name)), checks
+    )
+    unread = cells[cells.notna() & numbers.parse(cells, separator).isna()]
+    checks.refuse(
+        unread[~is_no_value(unread)],
+        "is neither a date nor a number. Write times with their year, as in 2025-04-03 or 2025Q2",
+    )
+    return numbers
+
+
+def _has_gaps(values: pd.Series) -> bool:
+    return bool(values.sort_values().diff().round(6).nunique() > 1)
+
+
+def _fit_dates(
+    cells: pd.Series, layout: str | None, study: TableSettings, checks: Checks
+) -> DateFormat:
+    name = str(cells.name)
+    order, first_year = study.for_column("dates", name), study.for_column("first_year", name)
+    dates = DateFormat.fit(cells, order, first_year, study.timezone, layout, checks)
+    return dates if name == study.time else dates.model_copy(update={"aware": False})

@@ -1,0 +1,116 @@
+"""Columns of labels: one level for all the ways a word was typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal, Self
+
+import pandas as pd
+
+from treetrial.data.formats.base import ColumnFormat
+from treetrial.data.formats.cells import as_text, is_no_value
+from treetrial.errors import listing
+from treetrial.tables.checks import Checks
+
+WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,](?!000$)0+$")
+TRUE = ("1", "true", "t", "yes", "y", "wahr", "ja", "vrai", "oui")
+FALSE = ("0", "false", "f", "no", "n", "falsch", "nein", "faux", "non")
+TRUTH = dict.fromkeys(TRUE, 1.0) | dict.fromkeys(FALSE, 0.0)
+
+
+def fold(text: str, keep_case: bool = False) -> str:
+    """What is left of a name or label without case, spacing, a full stop or Unicode variants."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).split())
+    plain = plain if keep_case else plain.casefold()
+    return WHOLE_NUMBER.sub(r"\1", plain).removesuffix(".") or plain
+
+
+def in_order(labels: Iterable[str]) -> list[str]:
+    """Sorted whatever their case, so that retyping a label moves no level."""
+    return sorted(labels, key=lambda label: (fold(label), label))
+
+
+class LabelFormat(ColumnFormat):
+    kind: Literal["label"] = "label"
+    levels: list[str] = []  # as training spelt them
+    keep_case: bool = False
+    boolean: bool = False  # whether TRUE, yes and 1 are one level
+    has_marks: bool = False  # whether NA and the like mean no value, as in a target that R wrote
+
+    @classmethod
+    def fit(cls, cells: pd.Series, case: str | None, is_target: bool, checks: Checks) -> Self:
+        labels = pd.Series(as_text(cells).dropna().unique(), dtype="str")
+        words = labels[~is_no_value(labels)] if is_target else labels
+        keys = set(map(fold, words[:50]))
+        # Beside other words, T and F are more often codes of their own.
+        boolean = keys <= TRUTH.keys() and (keys == {"t", "f"} or not keys & {"t", "f"})
+        coded = len(words) > 1 and (boolean or words.str.fullmatch(r"[\d.,-]+").all())
+        keep_case = case == "keep" if case else _has_case_sensitive_codes(labels)
+        if keep_case and not case:
+            checks.note("case", cells.name, "Codes that differ only in letter case were kept apart")
+        return cls(keep_case=keep_case, boolean=boolean, has_marks=is_target and coded)
+
+    def _key(self, label: str) -> object:
+        if self.boolean and fold(label) in TRUTH:
+            return TRUTH[fold(label)]
+        return fold(label, self.keep_case)
+
+    def read(self, cells: pd.Series, separator: str, checks: Checks) -> pd.Series:
+        """A label takes training's spelling, or else its commonest one."""
+        text = as_text(cells)
+        typed = pd.Series(text.value_counts().index)
+        if self.has_marks and len(marks := typed[is_no_value(typed)]):
+            marked = text[text.isin(marks)]
+            checks.note_rows("no_value", marked, "had a mark such as n/a, read as missing")
+            text, typed = text.mask(text.isin(marks)), typed.drop(marks.index)
+        known, usual = set(self.levels), dict[str, str]()
+        others = [label for label in typed if label not in known]
+        spelling = {self._key(level): level for level in self.levels if others}
+        for label in others:
+            usual[label] = spelling.setdefault(self._key(label), label)
+        if merged := {label: same for label, same in usual.items() if label != same}:
+            pairs = listing(f"{label!r} as {same!r}" for label, same in merged.items())
+            checks.note("spelling", cells.name, f"Read {pairs}")
+            text = text.map(merged).fillna(text)
+        levels = in_order({usual.get(label, label) for label in typed})
+        return text.astype(pd.CategoricalDtype(pd.Index(levels, dtype="str")))
+
+
+def _has_case_sensitive_codes(labels: pd.Series) -> bool:
+    """People retype a word as WORD, word or Word. Only a machine tells 3kQxa from 3kQxA."""
+    codes = labels[labels.str.contains(r"^\S*\d\S*$")]
+    regular = codes.str.isupper() | codes.str.islower() | (codes == codes.str.capitalize())
+    mixed = codes[~regular & ~codes.str.istitle() & (codes.str.upper() != codes.str.lower())]
+    return bool(mixed.str.lower().duplicated().any())
+
+
+def require_one_spelling(
+    typed: pd.Series, read: pd.Series, times: pd.Series, checks: Checks
+) -> None:
+    """Two spellings of a key that both have rows at most times may be two series, not a slip."""
+    if typed.nunique() == read.nunique():
+        return
+    rows = pd.DataFrame(
+        {"typed": typed.map(lambda key: fold(key, True), "ignore"), "key": read, "time": times}
+    )
+    rows = rows.drop_duplicates()
+    shared = rows.duplicated(["key", "time"])
+    share = shared.groupby(rows["key"]).transform("sum") / rows.groupby("key")["time"].transform(
+        "nunique"
+    )
+    checks.ask(
+        typed[rows.index[shared & (share > 0.5)]],
+        "differs from another key only in letter case, and both have rows at the same times. Set "
+        "'case: keep' in the study if they are two series, or 'case: ignore' if they are one",
+    )
+
+
+def on_shared_levels(*tables: pd.DataFrame) -> list[pd.DataFrame]:
+    """The same tables, with each column of labels on one list of levels."""
+    shared = [table.copy(deep=False) for table in tables]
+    for name in tables[0].select_dtypes("category"):
+        having = [table for table in shared if name in table]
+        levels = in_order({level for table in having for level in table[name].cat.categories})
+        for table in having:
+            table[name] = table[name].cat.set_categories(levels)
+    return shared

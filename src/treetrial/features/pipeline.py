@@ -1,0 +1,135 @@
+"""All that stands between a file and a model. It is fitted once, and saved with the model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from treetrial.data.columns import read_new_cells, read_study_cells
+from treetrial.data.formats.cells import as_text
+from treetrial.data.formats.dates import DateFormat
+from treetrial.data.formats.inference import Format, fit_format
+from treetrial.data.formats.labels import LabelFormat, fold, require_one_spelling
+from treetrial.data.formats.numbers import NumberFormat
+from treetrial.data.reading import Grid
+from treetrial.features.known import KnownColumn
+from treetrial.study import TableSettings
+from treetrial.tables.checks import Checks
+from treetrial.tables.encoding import Feature
+
+AS_GIVEN = "{} (as given)"  # a key of a new file's rows, for the output to repeat
+
+
+class Reach(BaseModel):
+    """In a log, a whole period's first row comes by `start` seconds into it, and its last after `end`."""
+
+    start: float
+    end: float
+    last_was_cut: bool
+
+
+class FeaturePipeline(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    formats: dict[str, Format]
+    never_blank: list[str] = []  # columns whose blanks the models have learnt nothing about
+    reach: Reach | None = None
+    known: dict[str, KnownColumn] = {}
+    features: list[Feature] = []
+
+    @classmethod
+    def fit_formats(
+        cls, path: Path, study: TableSettings, checks: Checks
+    ) -> tuple[Self, pd.DataFrame]:
+        """The format of each column that the study uses, and the table as they read it."""
+        grid = read_study_cells(path, study, checks)
+        formats = {
+            str(name): fit_format(cells, grid.separator, study, checks)
+            for name, cells in grid.cells.items()
+        }
+        pipeline = cls(formats=formats)
+        table = pipeline._typed(grid, study, checks)
+        for key in study.series:
+            if not study.for_column("case", key):
+                require_one_spelling(
+                    as_text(grid.cells[key]), table[key], table[study.time], checks
+                )
+        filled = [name for name in table if table[name][table[study.target].notna()].notna().all()]
+        return pipeline.updated(never_blank=filled), table
+
+    def updated(self, **parts: object) -> Self:
+        return self.model_copy(update=parts)
+
+    def with_labels(self, table: pd.DataFrame) -> Self:
+        """With these columns' spelling of each label, for new files to be read by."""
+        spelt = {
+            name: self.formats[name].model_copy(update={"levels": list(column.cat.categories)})
+            for name, column in table.select_dtypes("category").items()
+        }
+        return self.updated(formats=self.formats | spelt)
+
+    def with_later_levels(self) -> Self:
+        """For the refit, which has learnt from every labelled row."""
+        return self.updated(features=[each.with_later_levels() for each in self.features])
+
+    def read(
+        self,
+        path: Path,
+        needed: list[str],
+        optional: list[str],
+        study: TableSettings,
+        checks: Checks,
+    ) -> Iterator[pd.DataFrame]:
+        """These columns of a new file. One that training did not read is an amount, such as a stock."""
+        levels = {
+            fold(name): each.levels
+            for name, each in self.formats.items()
+            if isinstance(each, LabelFormat)
+        }
+        known = {name: own for name, own in levels.items() if own}
+        for grid in read_new_cells(path, needed, optional, known, study, checks):
+            table = self._typed(grid, study, checks)
+            for name in [*study.series, *filter(self._names_periods, [study.time])]:
+                if name in table:
+                    table[AS_GIVEN.format(name)] = as_text(grid.cells[name])
+            yield table
+
+    def _names_periods(self, time: str | None) -> bool:
+        own = self.formats.get(time or "")
+        return own.periods if isinstance(own, DateFormat) else bool(own)
+
+    def _typed(self, grid: Grid, study: TableSettings, checks: Checks) -> pd.DataFrame:
+        columns = {}
+        for name, cells in grid.cells.items():
+            own = self.formats.get(name) or NumberFormat(
+                decimal=study.for_column("decimal", name), separator=grid.separator
+            )
+            columns[name] = own.read(cells, grid.separator, checks)
+        if study.time in columns:
+            times = grid.cells[study.time][columns[study.time].isna()]
+            checks.refuse(times[checks.not_refused(times)], "gives the row no time")
+        return pd.DataFrame(columns, copy=False)
+
+    def refuse_blanks(self, table: pd.DataFrame, checks: Checks) -> None:
+        for name in table.columns.intersection(self.never_blank):
+            blanks = table[name][table[name].isna()]
+            checks.refuse(
+                blanks[checks.not_refused(blanks)], "is blank, as this column never was in training"
+            )
+
+    def encode(self, columns: dict[str, pd.Series], checks: Checks) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                f"f{at}": each.encode(columns[each.name], checks)
+                for at, each in enumerate(self.features)
+            }
+        )
+
+
+def as_given(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """These keys of a new file's rows, spelt as that file spells them."""
+    return pd.DataFrame(
+        {name: table.get(AS_GIVEN.format(name), table[name]) for name in names}, table.index
+    )

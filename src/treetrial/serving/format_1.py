@@ -1,0 +1,82 @@
+"""A manifest in format 1, restated in the present format so that it gives the same predictions."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from treetrial.data.formats.amounts import singular
+from treetrial.data.formats.base import ColumnFormat, IdFormat
+from treetrial.data.formats.dates import DateFormat
+from treetrial.data.formats.labels import LabelFormat, fold
+from treetrial.data.formats.numbers import NumberFormat
+from treetrial.features.known import KnownColumn
+from treetrial.files import read_parquet
+from treetrial.study import Study
+
+# Format 1 took a two-digit year to lie within 50 years of the day that it was released.
+FIRST_YEAR = 1977
+
+
+def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Format 1 held labels folded, and worked out the known columns anew from the history."""
+    history, _ = read_parquet(folder / "history.parquet")
+    study, reading = Study(**saved["study"]), saved["reading"]
+    spelling = {
+        name: {fold(level): level for level in column.cat.categories}
+        for name, column in history.select_dtypes("category").items()
+    }
+    if saved["classes"]:
+        spelling[study.target] = {fold(name): name for name in saved["classes"]["names"]}
+
+    def respelt(name: str, levels: list[Any]) -> list[Any]:
+        column = name if name in reading["kinds"] else name.removesuffix("_last")
+        if reading["kinds"].get(column) != "label":
+            return levels
+        return [spelling.setdefault(column, {}).setdefault(level, level) for level in levels]
+
+    features = [
+        each | {"levels": each["levels"] and respelt(each["name"], each["levels"])}
+        for each in saved["features"]
+    ]
+    segments = {name: respelt(name, levels) for name, levels in saved["segments"].items()}
+    for record in saved["models"].values():
+        for loss in record["losses"]:
+            loss[1] = spelling.get(loss[0], {}).get(loss[1], loss[1])
+    deciles = {
+        each["name"]: pd.Series(profile["cuts"], dtype=float) + each["offset"]
+        for each, profile in zip(saved["features"], saved["profiles"], strict=True)
+    }
+    formats = {
+        name: LabelFormat(
+            levels=list(spelling.get(name, {}).values()), has_marks=name == study.target
+        )
+        if kind == "label"
+        else _format(name, reading, history, deciles.get(name, pd.Series(dtype=float)), study)
+        for name, kind in reading["kinds"].items()
+    }
+    known = {name: KnownColumn.fit(history[name]) for name in study.known}
+    pipeline = {"formats": formats, "reach": reading["reach"], "known": known, "features": features}
+    return saved | {"pipeline": pipeline, "segments": segments}
+
+
+def _format(
+    name: str, reading: dict[str, Any], history: pd.DataFrame, deciles: pd.Series, study: Study
+) -> ColumnFormat:
+    kind = reading["kinds"][name]
+    if kind == "id":
+        return IdFormat()
+    if kind == "date" or (kind == "time" and history[name].dtype.kind == "M"):
+        given, is_time = study.for_column("dates", name), kind == "time"
+        return DateFormat(
+            order=given if given in ("day_first", "month_first") else reading["date_orders"][name],
+            first_year=FIRST_YEAR,
+            layout=("serial" if given == "serial" else "yyyymm") if is_time else None,
+            zone=study.timezone if is_time else None,
+        )
+    numbers = NumberFormat(
+        decimal=reading["decimal"],
+        separator=reading["separator"],
+        unit=singular(reading["units"].get(name, "").strip()),
+    )
+    return numbers.suited_to(deciles).model_copy(update={"boolean": kind == "amount"})
