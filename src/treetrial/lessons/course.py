@@ -6,7 +6,6 @@ claim with a margin for every seed that is positive where the claim holds.
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -18,6 +17,7 @@ from scipy.special import stdtrit
 from treetrial.arrays import Floats
 from treetrial.lessons.samples import Draw
 from treetrial.streams import stream
+from treetrial.trees.threads import map_in_threads
 
 SEEDS = 20
 TINY_SEEDS, TINY_SCALE = 3, 0.1
@@ -44,10 +44,8 @@ class Lesson:
             ]
 
         seeds = range(TINY_SEEDS if tiny else getattr(self.module, "SEEDS", SEEDS))
-        with ThreadPoolExecutor(threads) as pool:
-            return pd.DataFrame(
-                [row for rows in pool.map(one, seeds) for row in rows], columns=COLUMNS
-            )
+        found = map_in_threads(one, seeds, threads)
+        return pd.DataFrame([row for rows in found for row in rows], columns=COLUMNS)
 
     def verdicts(self, table: pd.DataFrame) -> pd.DataFrame:
         values = {key: own.to_numpy() for key, own in table.groupby(COLUMNS[1:4])["value"]}

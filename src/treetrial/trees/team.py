@@ -6,9 +6,7 @@ others linger for a moment before they sleep. Such a kernel opens with `begin` a
 `finish`.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from queue import SimpleQueue
 from threading import Thread
@@ -19,6 +17,7 @@ import numpy as np
 from treetrial.arrays import Ints
 from treetrial.trees.compiling import helper, inlined, kernel
 from treetrial.trees.machine import atomic_increment, atomic_read, yield_processor
+from treetrial.trees.threads import map_in_threads, stop_if_interrupted
 
 # Counters, a cache line apart: arrivals at meetings, kernels begun, and followers that are done.
 ARRIVED, BEGUN, DONE = 0, 16, 32
@@ -58,33 +57,19 @@ class Team:
 
     def __exit__(self, *_: object) -> None:
         self._counters[:] = CALLED_OFF
-        for thread, tasks in self._followers:
+        for _thread, tasks in self._followers:
             tasks.put(None)
-            thread.join()
+        for thread, _tasks in self._followers:
+            if thread.is_alive():
+                thread.join()
 
     def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Independent tasks, with their results in order."""
-        items = list(items)
-        if self.size == 1 or len(items) <= 1:
-            return list(map(function, items))
-        waiting, results = enumerate(items), dict[int, R]()
-
-        def work() -> None:
-            try:
-                for at, item in waiting:
-                    results[at] = function(item)
-            finally:
-                deque(waiting, maxlen=0)  # After a failure, the others take no more.
-
-        with ThreadPoolExecutor(self.size - 1) as pool:
-            others = [pool.submit(work) for _ in range(min(self.size, len(items)) - 1)]
-            work()
-        for each in others:
-            each.result()
-        return [results[at] for at in range(len(items))]
+        return map_in_threads(function, items, self.size)
 
     def together(self, kernel: Callable[..., Any], arguments: list[tuple[Any, ...]]) -> Any:
         """Run `kernel(member, *each)` once for each tuple, and return the first one's result."""
+        stop_if_interrupted()
         size = len(arguments)
         if size > 1:
             while len(self._followers) < size - 1:
@@ -101,8 +86,9 @@ class Team:
     def _recruit(self) -> None:
         tasks: SimpleQueue[Any] = SimpleQueue()
         thread = Thread(target=self._follow, args=[tasks], daemon=True)
-        thread.start()
+        # Listed first, it is told to stop even if Ctrl-C lands as it starts.
         self._followers.append((thread, tasks))
+        thread.start()
 
     def _follow(self, tasks: SimpleQueue[Any]) -> None:
         try:
