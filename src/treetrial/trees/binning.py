@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Flags, Floats, Ints
 from treetrial.trees.chunking import by_column, chunks, column_chunks
 from treetrial.trees.compiling import kernel
 from treetrial.trees.machine import count_below
@@ -32,9 +32,25 @@ def bin_features(
     X: Floats, n_levels: Ints, max_bins: int, min_level_rows: int, team: Team
 ) -> tuple[Ints, list[Bins]]:
     """A byte for each feature and row, and each feature's bins, whose codes are its row of those."""
-    edges, codes = _find_edges(X, n_levels, int(max_bins), team), np.empty(X.shape[::-1], np.uint8)
+    codes, incomplete = np.empty(X.shape[::-1], np.uint8), np.zeros(X.shape[1], bool)
+    edges, seen = _find_edges(X, n_levels, int(max_bins), team)
     coarse = edges[:, 15::16].copy()
-    team.map(lambda rows: _bin(by_column(X[rows]), coarse, edges, codes, rows.start), chunks(X))
+    checked = np.flatnonzero(seen[:, 0] != np.inf)
+
+    def fill(rows: slice) -> None:
+        columns = by_column(X[rows])
+        _bin(columns, coarse, edges, codes, rows.start)
+        _find_unseen(columns, checked, seen, codes, rows.start, incomplete)
+
+    def redo(feature: int) -> None:
+        own = slice(feature, feature + 1)
+        column, edges[own] = by_column(X[:, own]), np.inf
+        _cut_points(np.sort(column[0]), int(max_bins), np.empty(len(X) + 2, int), edges[feature])
+        _bin(column, edges[own, 15::16].copy(), edges[own], codes[own], 0)
+
+    team.map(fill, chunks(X))
+    # A value that the sample missed, such as a rare flag, gets one of the bins that were to spare.
+    team.map(redo, np.flatnonzero(incomplete).tolist())
     return codes, [
         _bin_levels(X[:, feature], levels, min_level_rows, codes[feature])
         if levels
@@ -43,12 +59,13 @@ def bin_features(
     ]
 
 
-def _find_edges(X: Floats, n_levels: Ints, max_bins: int, team: Team) -> Floats:
+def _find_edges(X: Floats, n_levels: Ints, max_bins: int, team: Team) -> tuple[Floats, Floats]:
+    """The edges; and where a sample left bins to spare, the one value that it saw in each bin."""
     rows: slice | Ints = slice(None)
     if len(X) > SAMPLE_ROWS:
         # The edges depend on the data alone, and never on the learner's seed.
         rows = np.sort(np.random.default_rng(0).choice(len(X), SAMPLE_ROWS, replace=False))
-    edges = np.full((X.shape[1], 256), np.inf)
+    edges, seen = np.full((2, X.shape[1], 256), np.inf)
 
     def find(some: slice) -> None:
         sample = by_column(np.array(X[rows, some]))
@@ -56,10 +73,12 @@ def _find_edges(X: Floats, n_levels: Ints, max_bins: int, team: Team) -> Floats:
         ends = np.empty(sample.shape[1] + 2, np.int64)
         for column, values in enumerate(sample, some.start):
             if not n_levels[column]:
-                _cut_points(values, max_bins, ends, edges[column])
+                distinct = _cut_points(values, max_bins, ends, edges[column])
+                if distinct < max_bins and len(values) < len(X):
+                    seen[column, :distinct] = values[ends[:distinct]]
 
     team.map(find, column_chunks(X, team.size))
-    return edges
+    return edges, seen
 
 
 def _ranges(codes: Ints, edges: Floats) -> Bins:
@@ -84,10 +103,11 @@ def _bin_levels(column: Floats, n_levels: int, min_rows: int, room: Ints) -> Bin
 
 
 @kernel
-def _cut_points(values: Floats, max_bins: int, ends: Ints, edges: Floats) -> None:
+def _cut_points(values: Floats, max_bins: int, ends: Ints, edges: Floats) -> int:
     """Edges halfway between sorted values, with about as many rows in each bin.
 
     A value too common for one bin's share gets a bin to itself, and the others share the rest.
+    Returns the number of distinct values.
     """
     known = len(values)
     while known and values[known - 1] != values[known - 1]:
@@ -111,6 +131,7 @@ def _cut_points(values: Floats, max_bins: int, ends: Ints, edges: Floats) -> Non
             if not is_common:
                 rows_left, bins_left = rows_left - (end - start), max(1, bins_left - 1)
             made, start = made + 1, end
+    return distinct  # type: ignore[return-value]
 
 
 @kernel
@@ -126,3 +147,16 @@ def _bin(columns: Floats, coarse: Floats, edges: Floats, codes: Ints, first_row:
         for i in range(len(x)):
             at = 16 * count_below(coarse, 16 * feature, x[i])
             out[i] = at + count_below(own, at, x[i]) if x[i] == x[i] else MISSING
+
+
+@kernel
+def _find_unseen(
+    columns: Floats, features: Ints, seen: Floats, codes: Ints, first_row: int, found: Flags
+) -> None:
+    """Mark each of these features that holds a value other than the one seen in its bin."""
+    for feature in features:
+        x, bins, own, unseen = columns[feature], codes[feature, first_row:], seen[feature], False
+        for i in range(len(x)):
+            unseen |= (x[i] == x[i]) & (x[i] != own[bins[i]])
+        if unseen:
+            found[feature] = True
