@@ -175,7 +175,7 @@ class Learner(BaseEstimator):
         return self._sum_of_trees(X, np.zeros(self._width)) / len(self.trees_)
 
     def _is_sound(self) -> bool:
-        return self.trees_.is_sound(len(self._tree_columns.names), self._width)
+        return self.trees_.is_sound(self._tree_columns.n_levels, self._width)
 
     def _gains(self) -> Floats:
         return self.trees_.gains(self.n_features_in_)

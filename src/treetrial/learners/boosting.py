@@ -126,7 +126,12 @@ class Booster(Learner):
         return raw[:, 0] if len(self.start_) == 1 else raw
 
     def _is_sound(self) -> bool:
-        return self.trees_.is_sound(len(self._tree_columns.names), len(self.start_))
+        outputs = self._width if self._width > 2 else 1
+        return (
+            self.start_.shape == (outputs,)
+            and self.loss_.predict(self.start_[None]).size == self._width
+            and self.trees_.is_sound(self._tree_columns.n_levels, outputs)
+        )
 
     def _label(self, value: Floats) -> str:
         return f"{value[0]:+.6g}"

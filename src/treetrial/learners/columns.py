@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.utils import check_array
 
 from treetrial.arrays import Floats, Ints
@@ -13,6 +14,14 @@ from treetrial.learners.saving import storable
 from treetrial.trees.chunking import chunks
 
 MOST_ROWS = 2**31 - 1
+ARROW_TEXT = (
+    pa.string(),
+    pa.large_string(),
+    pa.string_view(),
+    pa.binary(),
+    pa.large_binary(),
+    pa.binary_view(),
+)
 
 
 def as_table(X: Any) -> pd.DataFrame | Floats:
@@ -30,13 +39,43 @@ def as_table(X: Any) -> pd.DataFrame | Floats:
 
 
 def _is_category(column: pd.Series) -> bool:
-    if column.dtype == object:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        kind = column.dtype.pyarrow_dtype
+        return (
+            pa.types.is_dictionary(kind)
+            or kind in ARROW_TEXT
+            or pa.types.is_fixed_size_binary(kind)
+        )
+    if pd.api.types.is_object_dtype(column):
         return any(isinstance(value, str | bytes) for value in column)
     return isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(column)
 
 
+def _as_numbers(column: pd.Series) -> Floats | None:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return column.to_numpy()
+    if column.dtype.kind in "mMc":
+        return None
+    if column.isna().all():
+        return np.full(len(column), np.nan)
+    numeric = column.dtype.kind in "fiub" or pd.api.types.is_numeric_dtype(column)
+    if numeric or (column.dtype == object and not _is_category(column)):
+        return column.to_numpy(float, na_value=np.nan)
+    return None
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """An Arrow column in pandas' own types, since pandas cannot factorize every Arrow one."""
+    values = pa.array(column)
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    return values.to_pandas(integer_object_nulls=True)
+
+
 def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
     """Each row's place among the column's values, or -1. 7, 7.0 and "7" are one level."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = _plain(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.dtype.categories
         if len(codes) < len(values):
@@ -101,12 +140,10 @@ class Columns:
                 codes, values = _distinct(column)
                 known = [self._codes[at].get(value, np.nan) for value in values]
                 matrix[:, at] = np.array([*known, np.nan])[codes]
-            elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
-                matrix[:, at] = column.to_numpy()
-            elif column.dtype.kind in "mMc" or (_is_category(column) and column.notna().any()):
+            elif (numbers := _as_numbers(column)) is not None:
+                matrix[:, at] = numbers
+            else:
                 raise ValueError(
                     f"column {self.names[at]!r} holds {column.dtype}, where numbers are needed"
                 )
-            else:
-                matrix[:, at] = column.to_numpy(float, na_value=np.nan)
         return matrix

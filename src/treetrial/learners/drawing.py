@@ -6,12 +6,20 @@ import numpy as np
 
 from treetrial.learners.outline import Outline, descend, ending
 
+LONGEST_CONDITION = 240
+
+
+def _shortened(condition: str) -> str:
+    """A long list of levels loses its middle."""
+    half = LONGEST_CONDITION // 2
+    return f"{condition[:half]} ... {condition[-half:]}" if len(condition) > 2 * half else condition
+
 
 def draw(root: Outline, max_depth: int | None, axes: Any) -> Any:
     """Left to right with a line for each leaf, so that long labels never overlap."""
     nodes = list(descend(root, max_depth))
     texts = [
-        (path[-1] if path else "all rows") + (f"  →  {ending(node)}" if ends else "")
+        (_shortened(path[-1]) if path else "all rows") + (f"  →  {ending(node)}" if ends else "")
         for path, node, ends in nodes
     ]
     depths = [len(path) for path, _, _ in nodes]

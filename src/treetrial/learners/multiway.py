@@ -8,7 +8,7 @@ from scipy.special import entr
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.base import Classifier, Sample
-from treetrial.learners.outline import Outline
+from treetrial.learners.outline import Outline, exact
 from treetrial.learners.saving import storable
 
 DEEPEST = 100  # The tree is recursive, and Python's stack is not deep.
@@ -96,7 +96,16 @@ class Multiway(Classifier):
         return np.divide(node.counts, sum(node.counts))
 
     def _is_sound(self) -> bool:
-        return all(node.feature < self.n_features_in_ for node in self.trees_[0].walk())
+        return all(map(self._is_sound_node, self.trees_[0].walk()))
+
+    def _is_sound_node(self, node: Node) -> bool:
+        if len(node.counts) != self._width or len(node.keys) != len(node.children):
+            return False
+        if not node.children:
+            return -1 <= node.feature < self.n_features_in_
+        levels = self.columns_.n_levels[node.feature]
+        branches = levels if node.edges is None else len(node.edges) + 1
+        return node.feature >= 0 and all(ABSENT <= key < branches for key in node.keys)
 
     def _gains(self) -> Floats:
         gains = np.zeros(self.n_features_in_)
@@ -125,5 +134,7 @@ class Multiway(Classifier):
         if not node.edges:
             return f"{name} is present"
         if key == len(node.edges):
-            return f"{name} > {node.edges[-1]:.10g}"
-        return f"{node.edges[key - 1]:.10g} < " * (key > 0) + f"{name} <= {node.edges[key]:.10g}"
+            return f"{name} > {exact(node.edges[-1])}"
+        return (
+            f"{exact(node.edges[key - 1])} < " * (key > 0) + f"{name} <= {exact(node.edges[key])}"
+        )

@@ -160,6 +160,9 @@ class OrderedGBDT(Booster):
     def _tree_columns(self) -> Columns:
         return self.encoding_.columns(self.columns_)
 
+    def _is_sound(self) -> bool:
+        return self.encoding_.is_sound(self.columns_) and super()._is_sound()
+
     def _to_columns(self) -> Floats:
         sources = self.encoding_.sources()
         shares = np.zeros((len(sources), self.n_features_in_))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.errors import listing
 from treetrial.learners.columns import Columns
 from treetrial.trees.tree import Tree
 
@@ -17,6 +16,11 @@ class Outline:
 
     label: str
     branches: Callable[[], list[tuple[str, "Outline"]]]
+
+
+def exact(threshold: float) -> str:
+    """The fewest digits that read back as this number. A rounded one would part rows otherwise."""
+    return repr(float(threshold)).removesuffix(".0")
 
 
 def binary_outline(
@@ -33,10 +37,10 @@ def binary_outline(
             conditions = [f"{name} is {state}" for state in states]
         else:
             if levels:
-                listed = listing((levels[code] for code in tree.left_levels(at)), 32)
+                listed = ", ".join(levels[code] for code in tree.left_levels(at))
                 conditions = [f"{name} in {{{listed}}}", f"{name} not in {{{listed}}}"]
             else:
-                conditions = [f"{name} {sign} {node['threshold']:.10g}" for sign in ("<=", ">")]
+                conditions = [f"{name} {sign} {exact(node['threshold'])}" for sign in ("<=", ">")]
             conditions[node["missing_right"]] += " (or missing)"
         return [
             (condition, binary_outline(tree, columns, label, node["left"] + side))

@@ -2,11 +2,10 @@
 
 import json
 import zipfile
-import zlib
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -55,27 +54,25 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 
 def load(path: str | PathLike[str]) -> Any:
     """The model that `save` wrote to this file."""
-    try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            record = json.loads(arrays["record"].tobytes())
-            if record["format"] > FORMAT:
-                raise ValueError(f"its format, {record['format']}, needs a newer treetrial")
-            model = _STORABLE[record["learner"]](**_decode(record["params"], arrays))
-            vars(model).update(_decode(record["fitted"], arrays))
-        columns = model.columns_
-        if not (
-            model.n_features_in_ == len(columns.names) == len(columns.levels) and model._is_sound()
-        ):
-            raise ValueError("its trees are damaged")
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise ValueError(f"cannot load a model from {path}: {error}") from None
+    with Path(path).open("rb") as file:
+        try:
+            return _read(file)
+        except Exception as error:  # Damage surfaces as almost any error of zip, JSON or NumPy.
+            raise ValueError(f"cannot load a model from {path}: {error}") from None
+
+
+def _read(file: BinaryIO) -> Any:
+    with np.lib.npyio.NpzFile(file) as arrays:
+        record = json.loads(arrays["record"].tobytes())
+        if record["format"] > FORMAT:
+            raise ValueError(f"its format, {record['format']}, needs a newer treetrial")
+        model = _STORABLE[record["learner"]](**_decode(record["params"], arrays))
+        vars(model).update(_decode(record["fitted"], arrays))
+    columns = model.columns_
+    if not (
+        model.n_features_in_ == len(columns.names) == len(columns.levels) and model._is_sound()
+    ):
+        raise ValueError("its trees are damaged")
     return model
 
 

@@ -54,6 +54,19 @@ class TargetEncoding:
         names += [name for each in self.lookups for name in each.names]
         return Columns(names, [None] * len(names))
 
+    def is_sound(self, original: Columns) -> bool:
+        """Whether `apply` stays in bounds, and makes as many columns as `columns` names."""
+        return self.numbers == np.flatnonzero(original.n_levels == 0).tolist() and (
+            bool(self.lookups) == original.n_levels.any()
+            and all(
+                original.n_levels[each.sources].all()
+                and each.keys.shape == (len(each.table) - 1,) != (0,)
+                and each.table.shape[1:] == (len(each.names),)
+                and each.table.dtype == float
+                for each in self.lookups
+            )
+        )
+
     def sources(self) -> list[list[int]]:
         """The original columns behind each encoded one."""
         return [[at] for at in self.numbers] + [

@@ -37,19 +37,23 @@ class SavedTrees:
             trees = map(_convert, *(np.split(saved[name], ends) for name in FIELDS))
             self._trees, self._threads, self._path = Ensemble.of(list(trees)), threads, path
 
+    def _checked_outputs(self, X: Floats) -> int:
+        outputs = self._trees.values.shape[-1]
+        if not self._trees.is_sound(np.zeros(X.shape[1], int), outputs):
+            raise InputError(f"{self._path} is damaged")
+        return outputs
+
     def predict_proba(self, X: Floats) -> Floats:
         from treetrial.trees.team import Team
 
-        sums = np.zeros((len(X), self._trees.values.shape[1]))
-        if not self._trees.is_sound(X.shape[1], sums.shape[1]):
-            raise InputError(f"{self._path} is damaged")
+        sums = np.zeros((len(X), self._checked_outputs(X)))
         with Team(self._threads) as team:
             self._trees.add_to(sums, X, team)
         return sums / len(self._trees)
 
     def contributions(self, X: Floats) -> Floats:
         """Row by output by column."""
-        no_levels, outputs = np.zeros(X.shape[1], int), self._trees.values.shape[1]
+        no_levels, outputs = np.zeros(X.shape[1], int), self._checked_outputs(X)
         values = shap_values(self._trees, X.astype(float), no_levels, outputs, self._threads)
         return values.transpose(0, 2, 1) / len(self._trees)
 

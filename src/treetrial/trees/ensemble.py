@@ -16,7 +16,7 @@ from treetrial.trees.walking import add_predictions, new_scratch
 
 NO_ROWS = np.empty((0, 0))
 MOST_CELLS = 1 << 20
-DTYPES = [NODE, np.dtype(float), np.dtype(np.uint64), np.dtype(np.int64)]
+LAYOUT = [(NODE, 1), (np.dtype(float), 2), (np.dtype(np.uint64), 1), (np.dtype(np.int64), 2)]
 
 
 @dataclass(frozen=True)
@@ -73,24 +73,45 @@ class Ensemble:
     def gains(self, n_features: int) -> Floats:
         return np.bincount(self.nodes["feature"], self.nodes["gain"], n_features)
 
-    def is_sound(self, n_features: int, n_outputs: int) -> bool:
-        """Whether every index stays in bounds, and every walk ends. Kernels take this on trust."""
+    def is_sound(self, n_levels: Ints, n_outputs: int) -> bool:
+        """Whether every index stays in bounds, and every walk ends. Kernels take this on trust.
+
+        `n_levels` has each feature's number of levels, which is 0 for a number.
+        """
+        arrays = self.nodes, self.values, self.words, self.starts
         starts, width = self.starts, self.values.shape[-1]
         return bool(
-            [each.dtype for each in (self.nodes, self.values, self.words, starts)] == DTYPES
-            and starts.shape[1:] == (2,)
+            [(each.dtype, each.ndim) for each in arrays] == LAYOUT
+            and len(self) > 0
             and starts[0].tolist() == [0, 0]
             and starts[-1].tolist() == [len(self.nodes), len(self.words)]
+            and (starts >= 0).all()
             and (np.diff(starts, axis=0) >= [1, 0]).all()
-            and self.values.shape == (len(self.nodes), width)
+            and len(self.values) == len(self.nodes)
+            and n_outputs > 0
             and width in (1, n_outputs)
-            and (self.nodes["feature"] < n_features).all()
-            and all(map(_is_sound, map(self.__getitem__, range(len(self)))))
+            and (self.nodes["feature"] < len(n_levels)).all()
+            and all(
+                _is_tree(self[at]) and _has_levels(self[at], n_levels) for at in range(len(self))
+            )
         )
 
 
-def _is_sound(tree: Tree) -> bool:
-    left = tree.nodes["left"].astype(np.int64)
-    onward = (left > np.arange(len(left))) & (left + 1 < len(left))
-    words = tree.nodes["first_word"].astype(np.int64) + tree.nodes["n_words"]
-    return bool((tree.is_leaf | onward).all() and words.max() <= len(tree.words))
+def _is_tree(tree: Tree) -> bool:
+    """Whether each node but the root has one parent, which comes before it."""
+    inner = np.flatnonzero(~tree.is_leaf)
+    left = tree.nodes["left"][inner]
+    siblings = np.arange(1, len(tree.nodes), 2)
+    return bool(len(tree.nodes) % 2 and (left > inner).all()) and np.array_equal(
+        np.sort(left), siblings
+    )
+
+
+def _has_levels(tree: Tree, n_levels: Ints) -> bool:
+    """Whether each set of levels lies within the words, and names only levels of its feature."""
+    nodes = tree.nodes[~tree.is_leaf & (tree.nodes["n_words"] > 0)]
+    sizes = nodes["n_words"].astype(np.int64)
+    last, room = nodes["first_word"] + sizes - 1, n_levels[nodes["feature"]] - 64 * (sizes - 1)
+    if (last >= len(tree.words)).any() or (room <= 0).any():
+        return False
+    return not (tree.words[last[room < 64]] >> room[room < 64].astype(np.uint64)).any()
