@@ -3,5 +3,5 @@ studies: [fraud, sales]
 
 # Fingerprints of the published settings. A study that no longer matches has no claims to check.
 published:
-  fraud: "b8a068672c12"
-  sales: "ca47797189ee"
+  fraud: "eb0c28e32a55"
+  sales: "7726dd4d9a3b"

@@ -13,7 +13,8 @@ capacity: 0.1
 models: [xgboost, lightgbm, catboost, id3, c45, cart, bagging, random_forest, adaboost, gbdt,
          newton_gbdt, hist_gbdt, ordered_gbdt]
 params:
-  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
+  # The article left max_cat_threshold at XGBoost's own default.
+  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, max_cat_threshold: 64}
   lightgbm: {n_estimators: 100, learning_rate: 0.06, max_leaves: 15, min_samples_leaf: 20}
   catboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, boosting: ordered}
   # Our boosters take the settings of the libraries that they explain.

@@ -17,7 +17,8 @@ contamination: {rate: 0.03, size: 5, seed: 142}
 models: [xgboost, lightgbm, catboost, sklearn_tree, sklearn_forest, cart, bagging, random_forest,
          gbdt, newton_gbdt, hist_gbdt, ordered_gbdt]
 params:
-  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
+  # The article left max_cat_threshold at XGBoost's own default.
+  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, max_cat_threshold: 64}
   lightgbm: {n_estimators: 100, learning_rate: 0.06, max_leaves: 15, min_samples_leaf: 20}
   catboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, boosting: ordered}
   sklearn_tree: {max_depth: 6, min_samples_leaf: 1}

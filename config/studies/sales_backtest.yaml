@@ -16,6 +16,6 @@ split: {column: split}
 backtest: {rounds: 2, origins: 20}
 models: [xgboost, lightgbm, catboost]
 params:
-  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
+  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, max_cat_threshold: 64}
   lightgbm: {n_estimators: 100, learning_rate: 0.06, max_leaves: 15, min_samples_leaf: 20}
   catboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, boosting: ordered}

@@ -19,7 +19,7 @@ audit: {share: 0.024}
 
 models: [xgboost, lightgbm, catboost, gbdt, newton_gbdt, hist_gbdt, ordered_gbdt]
 params:
-  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
+  xgboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4, max_cat_threshold: 64}
   lightgbm: {n_estimators: 100, learning_rate: 0.06, max_leaves: 15, min_samples_leaf: 20}
   catboost: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}
   gbdt: {n_estimators: 100, learning_rate: 0.06, max_depth: 4}

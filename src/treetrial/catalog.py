@@ -16,7 +16,13 @@ class Entry:
     learner: str = ""  # for one of ours, its class less "Classifier" or "Regressor"
     learner_module: str = ""
     made_of: str = ""  # another model that it fits
+    fixed: str = ""  # the keys that tuning leaves alone, so that its search holds the default
     folds: bool = True  # whether a study's folds apply to it
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether it is a gradient booster, whose rounds validation can choose."""
+        return "subsample" in self.params.split()
 
     @property
     def modules(self) -> list[str]:
@@ -26,34 +32,49 @@ class Entry:
         return [adapter, self.learner_module] if self.learner else [adapter]
 
 
-def _ours(name: str, learner: str, params: str, tasks: tuple[str, ...] = TASKS) -> dict[str, Entry]:
+def _ours(
+    name: str, learner: str, params: str, tasks: tuple[str, ...] = TASKS, fixed: str = ""
+) -> dict[str, Entry]:
     module = f"treetrial.learners.{name}"
-    return {name: Entry("scratch:Scratch", "ours", params, tasks, learner, module)}
+    return {name: Entry("scratch:Scratch", "ours", params, tasks, learner, module, fixed=fixed)}
 
 
 BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample loss"
 NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
 HISTOGRAM = f"{NEWTON} min_samples_leaf max_bins category_smoothing"
 TREE = "max_depth max_leaves min_samples_leaf max_features"
+SIZE = "max_depth max_leaves"
 
 MODELS = {
-    "xgboost": Entry("xgboost:XGBoost", "library", f"{NEWTON} max_bins"),
-    "lightgbm": Entry("lightgbm:LightGBM", "library", HISTOGRAM),
-    "catboost": Entry("catboost:CatBoost", "library", f"{BOOSTER} max_bins boosting"),
-    "sklearn_tree": Entry("sklearn:Tree", "library", TREE),
-    "sklearn_forest": Entry("sklearn:Forest", "library", f"{TREE} n_estimators"),
+    "xgboost": Entry(
+        "xgboost:XGBoost", "library", f"{NEWTON} max_bins max_cat_threshold", fixed="max_leaves"
+    ),
+    "lightgbm": Entry("lightgbm:LightGBM", "library", HISTOGRAM, fixed="max_depth"),
+    # Given `subsample`, CatBoost draws rows evenly. Its default draws them by their gradients.
+    "catboost": Entry(
+        "catboost:CatBoost", "library", f"{BOOSTER} max_bins boosting", fixed="subsample"
+    ),
+    "sklearn_tree": Entry("sklearn:Tree", "library", TREE, fixed="max_leaves"),
+    "sklearn_forest": Entry("sklearn:Forest", "library", f"{TREE} n_estimators", fixed=SIZE),
     **_ours("id3", "ID3", "max_depth max_bins", CLASSIFY),
-    **_ours("c45", "C45", "max_depth min_samples_leaf", CLASSIFY),
-    **_ours("cart", "CART", TREE),
-    **_ours("bagging", "Bagging", f"{TREE} n_estimators"),
-    **_ours("random_forest", "RandomForest", f"{TREE} n_estimators"),
+    **_ours("c45", "C45", "max_depth min_samples_leaf", CLASSIFY, fixed="max_depth"),
+    **_ours("cart", "CART", TREE, fixed="max_leaves"),
+    **_ours("bagging", "Bagging", f"{TREE} n_estimators", fixed=SIZE),
+    **_ours("random_forest", "RandomForest", f"{TREE} n_estimators", fixed=SIZE),
     **_ours("adaboost", "AdaBoost", "n_estimators learning_rate max_depth", CLASSIFY),
-    **_ours("gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample loss"),
-    **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf"),
-    **_ours("hist_gbdt", "HistGBDT", HISTOGRAM),
+    **_ours(
+        "gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample loss", fixed="max_leaves"
+    ),
+    **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf", fixed="max_leaves"),
+    **_ours("hist_gbdt", "HistGBDT", HISTOGRAM, fixed="max_depth"),
     **_ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
     "two_stage": Entry(
-        "two_stage:TwoStage", "ours", HISTOGRAM.replace(" loss", ""), FORECAST, made_of="hist_gbdt"
+        "two_stage:TwoStage",
+        "ours",
+        HISTOGRAM.replace(" loss", ""),
+        FORECAST,
+        made_of="hist_gbdt",
+        fixed="max_depth",
     ),
     "prior": Entry("constant:Constant", "baseline", tasks=CLASSIFY),
     "mean": Entry("constant:Constant", "baseline", tasks=("regression", "forecast")),

@@ -180,6 +180,7 @@ class Params(Section):
     min_child_weight: Amount | None = None
     max_bins: Annotated[int, Field(ge=2, le=255)] | None = None
     category_smoothing: Amount | None = None
+    max_cat_threshold: Annotated[int, Field(ge=2, lt=2**31)] | None = None
     boosting: Literal["ordered", "plain"] | None = None
     loss: Loss | None = None
 

@@ -86,6 +86,7 @@ CHANGES = {
     "max_bins": 4,
     "boosting": "ordered",
     "category_smoothing": 900,
+    "max_cat_threshold": 2,
 }
 
 

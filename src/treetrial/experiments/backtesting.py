@@ -70,7 +70,7 @@ def backtest(
 
 def _pilot(setup: Setup, rows: Rows) -> tuple[Model | None, int]:
     """A booster counts its trees before the first origin: to stop on a round would be to peek."""
-    if "subsample" not in MODELS[setup.name].params or "n_estimators" in setup.params:
+    if not MODELS[setup.name].stops_early or "n_estimators" in setup.params:
         return None, 0
     cut = max(1, round((1 - STOPPING_SHARE) * len(rows.target)))
     stopping = rows.take(np.arange(min(cut, len(rows.target) - 1), len(rows.target)))

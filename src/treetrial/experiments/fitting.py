@@ -1,7 +1,6 @@
 """One fit of one model. Every experiment fits through this, so all treat the rows alike."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from treetrial.models.base import COUNT_LOSSES, Model, Setup, make_model
 from treetrial.models.forecaster import Forecaster
 from treetrial.streams import stream
 from treetrial.tables.dataset import Rows
+from treetrial.trees.threads import map_in_threads
 
 FEWEST_ROWS, MOST_STOPPING = 5000, 100_000
 SIDE_BY_SIDE_CELLS = 20_000_000
@@ -46,7 +46,7 @@ def refit_model(
 ) -> Model:
     """A fit on all these rows, for as many rounds as cross-validation chose."""
     if rounds and "n_estimators" not in setup.params:
-        setup = replace(setup, params=setup.params | {"n_estimators": round(more * rounds)})
+        setup = replace(setup, rounds=round(more * rounds))
     return fit_model(setup, rows, rows.take(np.arange(len(rows.target))[-32:]), repeat)
 
 
@@ -55,8 +55,7 @@ def side_by_side[T](
 ) -> list[Model]:
     """`fit` is told its threads. Fits side by side use cores best, but each holds its own rows."""
     at_once = min(len(tasks), threads) if rows.features.size <= SIDE_BY_SIDE_CELLS else 1
-    with ThreadPoolExecutor(at_once) as workers:
-        return list(workers.map(lambda task: fit(task, threads // at_once), tasks))
+    return map_in_threads(lambda task: fit(task, threads // at_once), tasks, at_once)
 
 
 def _thinned(rows: Rows, most: int, classify: bool, random: np.random.Generator) -> Rows:

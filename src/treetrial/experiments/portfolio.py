@@ -41,7 +41,7 @@ MEMBERS: dict[str, dict[str, Any]] = {
         "subsample": 0.7,
     },
     # CatBoost crosses many-level categories with each other and with ranges of numbers.
-    "catboost_crossed": {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 128},
+    "catboost_crossed": {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 129},
     "forest": {"n_estimators": 100, "max_features": 0.33, "min_samples_leaf": 2},
     "hist_direct": FORECASTING | {"max_leaves": 24, "min_samples_leaf": 40},
     "hist_tweedie": FORECASTING | {"max_leaves": 48, "min_samples_leaf": 40, "loss": "tweedie"},

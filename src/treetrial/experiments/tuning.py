@@ -17,27 +17,37 @@ from treetrial.streams import stream
 from treetrial.tables.dataset import Dataset
 
 SPACE: dict[str, BaseDistribution] = {
-    "learning_rate": FloatDistribution(0.005, 0.1, log=True),
+    "learning_rate": FloatDistribution(0.005, 0.25, log=True),
     "max_leaves": IntDistribution(2, 200, log=True),
     "max_depth": IntDistribution(1, 8),
     "min_samples_leaf": IntDistribution(1, 64, log=True),
     "min_child_weight": FloatDistribution(0.1, 16, log=True),
     "subsample": FloatDistribution(0.7, 1),
     "max_features": FloatDistribution(0.4, 1),
-    "reg_lambda": FloatDistribution(1e-4, 5, log=True),
+    "reg_lambda": FloatDistribution(0, 20),
     "category_smoothing": FloatDistribution(1, 100, log=True),
+    "max_cat_threshold": IntDistribution(2, 64, log=True),
+}
+# AdaBoost takes whole steps, and a forest may draw the square root of thousands of columns.
+WIDER_SPACE: dict[str, BaseDistribution] = {
+    "learning_rate": FloatDistribution(0.05, 1, log=True),
+    "max_features": FloatDistribution(0.01, 1),
 }
 RANDOM_TRIALS = 8
 
 
 def space_of(setup: Setup) -> dict[str, BaseDistribution]:
-    """One limit on a tree's size and one on a leaf's; and nothing that the study has fixed."""
-    accepted = set(MODELS[setup.name].params.split())
-    if "max_leaves" in accepted:
-        accepted.discard("max_depth")
+    """A space that holds the model's default, less what the study has fixed.
+
+    It has at most one limit on a tree's size, and one on a leaf's.
+    """
+    entry = MODELS[setup.name]
+    accepted = set(entry.params.split())
+    searched = accepted - {*entry.fixed.split(), *setup.params, *setup.size_limits()}
     if "min_samples_leaf" in accepted:
-        accepted.discard("min_child_weight")
-    return {key: each for key, each in SPACE.items() if key in accepted and key not in setup.params}
+        searched.discard("min_child_weight")
+    space = SPACE if entry.stops_early else SPACE | WIDER_SPACE
+    return {key: each for key, each in space.items() if key in searched}
 
 
 def tune(

@@ -27,11 +27,22 @@ class Setup:
     class_weights: Floats | None = None
     resampling: str | None = None
     most_rounds: int = MOST_ROUNDS  # of a booster that stops early
+    rounds: int | None = None  # of a refitted booster: as many as validation chose
     floored: bool = True  # unless the targets were spoilt, and say nothing of the sign
 
     @property
     def loss(self) -> str:
         return self.params.get("loss", "squared_error")
+
+    @property
+    def fixed_rounds(self) -> int | None:
+        """A booster's number of rounds, unless it is to stop early."""
+        return self.params.get("n_estimators", self.rounds)
+
+    def size_limits(self) -> dict[str, int | None]:
+        """Either limit on a tree's size lifts the model's default for the other."""
+        limits = {key: self.params.get(key) for key in ("max_depth", "max_leaves")}
+        return limits if any(limits.values()) else {}
 
     def weights(self, rows: Rows) -> Floats | None:
         if self.class_weights is not None:

@@ -1,7 +1,8 @@
 """CatBoost."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from catboost import CatBoostClassifier, CatBoostRegressor, Pool
 
@@ -10,9 +11,24 @@ from treetrial.models.booster import PATIENCE, TWEEDIE_POWER, Booster
 from treetrial.spread import HUBER_DELTA
 from treetrial.tables.dataset import Inputs, Rows
 
+SUBSAMPLE = (
+    0.8  # CatBoost's default, which it drops under 100 rows: a fold and its refit would differ.
+)
+FEWEST_TO_SAMPLE = 20
+
+
+@dataclass(frozen=True)
+class StopAfter:
+    """A callback that ends a fit after so many rounds."""
+
+    rounds: int
+
+    def after_iteration(self, info: Any) -> bool:
+        return info.iteration < self.rounds
+
 
 class CatBoost(Booster):
-    renames: ClassVar = {"max_features": "rsm", "max_bins": "border_count"}
+    renames: ClassVar = {"max_features": "rsm"}
     losses: ClassVar = {
         "squared_error": {},
         "absolute_error": {"loss_function": "MAE"},
@@ -26,13 +42,15 @@ class CatBoost(Booster):
     }
 
     def _fit(self, train: Rows, valid: Rows) -> None:
-        settings = self.settings()
+        settings, rounds = self.settings(), self.setup.rounds
+        settings |= self._sampling(train)
         settings["boosting_type"] = settings.pop("boosting", "plain").title()
-        if "subsample" in settings:
-            settings["bootstrap_type"] = "Bernoulli"
-        elif train.target.min() == train.target.max():
-            # Its usual sampling follows the gradients, and finds no row when they are all zero.
-            settings["bootstrap_type"] = "No"
+        if "max_bins" in settings:
+            settings["border_count"] = settings.pop("max_bins") - 1
+        if rounds:
+            # Asked for under 200 rounds, CatBoost takes fewer steps in each leaf and crosses no
+            # categories. So a refit asks for as many as the validated fit did, and is cut short.
+            settings["n_estimators"] = max(rounds, self.setup.most_rounds)
         self.estimator = (CatBoostClassifier if self.setup.n_classes else CatBoostRegressor)(
             thread_count=self.setup.threads,
             allow_writing_files=False,
@@ -46,10 +64,22 @@ class CatBoost(Booster):
             # Left to itself, any evaluation set truncates the model.
             use_best_model=self.stops_early,
             early_stopping_rounds=PATIENCE if self.stops_early else None,
+            callbacks=[StopAfter(rounds)] if rounds else None,
         )
         [self.curve] = self.estimator.get_evals_result()["validation"].values()
         if self.stops_early:
             self.chosen = {"rounds": self.estimator.tree_count_}
+
+    def _hessian_factor(self) -> float:
+        return 1.0
+
+    def _sampling(self, train: Rows) -> dict[str, Any]:
+        if "subsample" in self.setup.params:
+            return {"bootstrap_type": "Bernoulli"}
+        # Its usual sampling follows the gradients, and finds no row when they are all zero.
+        if train.target.min() == train.target.max() or len(train.target) < FEWEST_TO_SAMPLE:
+            return {"bootstrap_type": "No"}
+        return {"subsample": SUBSAMPLE} if self.setup.n_classes <= 2 else {}
 
     def _labelled(self, rows: Rows) -> Pool:
         return self._pool(rows, rows.target, self.row_weights(rows))

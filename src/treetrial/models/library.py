@@ -25,7 +25,7 @@ class Library(Model):
 
     def fit(self, train: Rows, valid: Rows) -> None:
         if not self.setup.n_classes:
-            self._choose_units(train.target)
+            self._choose_units(train.target, self.setup.weights(train))
             floor = 0 if self.logged else -np.inf
             train, valid = (
                 replace(rows, target=np.maximum((rows.target - self.offset) * self.scale, floor))
@@ -36,11 +36,11 @@ class Library(Model):
             loss / self.scale for loss in self.curve if self.setup.loss == "squared_error"
         ]
 
-    def _choose_units(self, target: Floats) -> None:
+    def _choose_units(self, target: Floats, weights: Floats | None) -> None:
         if self.setup.loss in COUNT_LOSSES:
-            self.scale, self.logged = 1 / float(target.clip(0).mean()), True
+            self.scale, self.logged = 1 / float(np.average(target.clip(0), weights=weights)), True
         elif self.setup.loss != "squared_error":
-            self.offset, self.scale = median(target), 1 / robust_spread(target)
+            self.offset, self.scale = median(target, weights), 1 / robust_spread(target, weights)
         elif (spread := target.std()) > 0:
             self.offset = offset_of(target.min(), target.max())
             self.scale = 1.0 if 1 <= spread <= 1e9 else 2.0 ** -np.floor(np.log2(spread))

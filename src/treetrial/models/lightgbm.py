@@ -9,9 +9,12 @@ from lightgbm import LGBMClassifier, LGBMRegressor, early_stopping
 
 from treetrial.arrays import Floats
 from treetrial.files import write_text
-from treetrial.models.booster import PATIENCE, TWEEDIE_POWER, Booster
+from treetrial.models.booster import PATIENCE, POISSON_SAFEGUARD, TWEEDIE_POWER, Booster
 from treetrial.spread import HUBER_DELTA
 from treetrial.tables.dataset import Inputs, Rows
+
+MOST_LEAVES = 131_072
+HISTOGRAMS_MB = 2048  # Without a limit, it sets aside a histogram for every possible leaf.
 
 
 class LightGBM(Booster):
@@ -26,18 +29,26 @@ class LightGBM(Booster):
     losses: ClassVar = {
         "squared_error": {"metric": "rmse"},
         "absolute_error": {"objective": "l1"},
-        "huber": {"objective": "huber", "alpha": HUBER_DELTA},
-        "poisson": {"objective": "poisson"},
+        # Its own start is the mean, which a few wild targets throw far off. Zero is the median.
+        "huber": {"objective": "huber", "alpha": HUBER_DELTA, "boost_from_average": False},
+        "poisson": {"objective": "poisson", "poisson_max_delta_step": POISSON_SAFEGUARD},
         "tweedie": {"objective": "tweedie", "tweedie_variance_power": TWEEDIE_POWER},
     }
 
     def _fit(self, train: Rows, valid: Rows) -> None:
-        settings = self.settings()
+        settings, (rows, columns) = self.settings(), train.features.shape
+        if depth := settings.get("max_depth"):
+            # Left alone, it stops at 31 leaves at any depth.
+            settings.setdefault("num_leaves", max(2, min(2 ** min(depth, 31), rows, MOST_LEAVES)))
+        if share := settings.get("colsample_bytree"):
+            # It rounds to the nearest column, and every other model rounds down.
+            settings["colsample_bytree"] = max(1, int(share * columns)) / columns
         estimator: Any = (LGBMClassifier if self.setup.n_classes else LGBMRegressor)(
             # Only the two together make the result independent of the thread count.
             deterministic=True,
             force_col_wise=True,
             subsample_freq=int("subsample" in settings),
+            histogram_pool_size=HISTOGRAMS_MB,
             n_jobs=self.setup.threads,
             verbose=-1,
             **settings,

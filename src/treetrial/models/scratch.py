@@ -11,6 +11,7 @@ from treetrial.arrays import Floats
 from treetrial.catalog import MODELS
 from treetrial.models.base import COUNT_LOSSES, Model
 from treetrial.models.booster import LEARNING_RATE, PATIENCE
+from treetrial.models.penalties import in_units, xgboost_softmax_factor
 from treetrial.models.tree_shap import shap_values
 from treetrial.tables.dataset import Inputs, Rows
 
@@ -34,16 +35,19 @@ class Scratch(Model):
             {"n_jobs": setup.threads, "random_state": setup.seed} if "n_jobs" in usual else {}
         )
         params |= RESTRAINTS.get(entry.learner_module.rpartition(".")[2], {})
-        if "max_leaves" in setup.params:
-            params["max_depth"] = None
+        params |= {key: limit for key, limit in setup.size_limits().items() if key in usual}
         if setup.loss in COUNT_LOSSES:
             train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
         watch = {}
         if "early_stopping_rounds" in usual:
-            params |= {"learning_rate": LEARNING_RATE, "n_estimators": setup.most_rounds}
-            params["early_stopping_rounds"] = None if "n_estimators" in setup.params else PATIENCE
+            params |= {
+                "learning_rate": LEARNING_RATE,
+                "n_estimators": setup.fixed_rounds or setup.most_rounds,
+            }
+            params["early_stopping_rounds"] = None if setup.fixed_rounds else PATIENCE
             watch = {"eval_set": (valid.features, valid.target, setup.weights(valid))}
-        self.estimator.set_params(**params | setup.params)
+        hessian = xgboost_softmax_factor(setup.n_classes) if entry.learner == "NewtonGBDT" else 1.0
+        self.estimator.set_params(**params | in_units(setup.params, hessian=hessian))
         self.estimator.fit(train.features, train.target, setup.weights(train), **watch)
         if watch:
             losses = self.estimator.history_["valid"]

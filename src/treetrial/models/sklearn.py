@@ -22,7 +22,7 @@ class Tree(Library):
     defaults: ClassVar[dict[str, Any]] = {"max_depth": 6, "min_samples_leaf": 20}
 
     def _fit(self, train: Rows, valid: Rows) -> None:
-        params = self.defaults | self.setup.params
+        params = self.defaults | self.setup.params | self.setup.size_limits()
         params["max_leaf_nodes"] = params.pop("max_leaves", None)
         self.estimator = self.estimators[self.setup.n_classes > 0](
             random_state=self.setup.seed, **params

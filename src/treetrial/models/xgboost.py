@@ -8,24 +8,32 @@ import xgboost
 from xgboost import XGBClassifier, XGBRegressor
 
 from treetrial.arrays import Floats
-from treetrial.models.booster import PATIENCE, TWEEDIE_POWER, Booster
+from treetrial.models.booster import PATIENCE, POISSON_SAFEGUARD, TWEEDIE_POWER, Booster
+from treetrial.models.penalties import xgboost_softmax_factor
 from treetrial.spread import HUBER_DELTA
 from treetrial.tables.dataset import Inputs, Rows
+
+# This is XGBoost's one guard against overfitting a category: it neither smooths rare levels nor
+# asks for a least number of rows. At its own 64, a column of ids is memorised in a few rounds.
+MAX_CAT_THRESHOLD = 4
 
 
 class XGBoost(Booster):
     renames: ClassVar = {"max_features": "colsample_bytree", "max_bins": "max_bin"}
     losses: ClassVar = {
         "squared_error": {},
-        "absolute_error": {"objective": "reg:absoluteerror"},
-        # Its own start is one Newton step, which a few wild targets throw far off.
+        # Its own start is one Newton step, which a few wild targets throw far off. Zero is the median.
+        "absolute_error": {"objective": "reg:absoluteerror", "base_score": 0},
         "huber": {"objective": "reg:pseudohubererror", "huber_slope": HUBER_DELTA, "base_score": 0},
-        "poisson": {"objective": "count:poisson"},
+        "poisson": {"objective": "count:poisson", "max_delta_step": POISSON_SAFEGUARD},
         "tweedie": {"objective": "reg:tweedie", "tweedie_variance_power": TWEEDIE_POWER},
     }
 
+    def _hessian_factor(self) -> float:
+        return super()._hessian_factor() * xgboost_softmax_factor(self.setup.n_classes)
+
     def _fit(self, train: Rows, valid: Rows) -> None:
-        settings = self.settings()
+        settings = {"max_cat_threshold": MAX_CAT_THRESHOLD} | self.settings()
         if "max_leaves" in settings:
             settings = {"grow_policy": "lossguide", "max_depth": 0} | settings
         estimator = (XGBClassifier if self.setup.n_classes else XGBRegressor)(
