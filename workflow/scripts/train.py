@@ -1,9 +1,8 @@
 from treetrial.errors import InputError
-from treetrial.experiments.costs import metered, serving_costs
+from treetrial.experiments.costs import import_model, metered, serving_costs
 from treetrial.experiments.portfolio import fold_count, setup_for
 from treetrial.experiments.training import train_model
 from treetrial.files import read_json, replacing, write_json, write_parquet
-from treetrial.models.base import make_model
 from treetrial.pipeline.job import Job
 from treetrial.study import TrainingSettings
 from treetrial.tables.dataset import Dataset
@@ -17,7 +16,7 @@ def main(job: Job) -> None:
             raise InputError("it was not tuned")
         params |= min(found, key=lambda trial: trial["loss"])["params"]
     setup, costs = setup_for(dataset, name, params, study.seed, job.threads), dict[str, float]()
-    make_model(setup)  # Importing its library is no part of a model's cost.
+    import_model(setup)
     with metered(costs):
         predictions, record, model = train_model(
             dataset, setup, study, fold_count(dataset, job.ticket["folds"], name)

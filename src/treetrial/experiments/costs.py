@@ -1,25 +1,41 @@
 """What does each model cost? These figures vary from run to run, so they live apart from the rest."""
 
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 
-from treetrial.models.base import Model
+from treetrial.catalog import MODELS
+from treetrial.models.base import Model, Setup, make_model
 from treetrial.tables.dataset import Rows
 
 BATCH_ROWS = 2000
 COLUMNS = ["fit_seconds", "batch_us_per_row", "one_row_ms", "peak_memory_mb", "model_kb"]
 
 
+def import_model(setup: Setup) -> None:
+    """Import all that fitting this model will, since that is no part of its cost."""
+    for module in MODELS[setup.name].modules:
+        import_module(module)
+    make_model(setup)
+
+
+def _timing_compiler(seconds: list[float]) -> AbstractContextManager[object]:
+    """Numba holds one lock while it compiles a kernel, or loads one that it compiled before."""
+    event = sys.modules.get("numba.core.event")
+    return event.install_timer("numba:compiler_lock", seconds.append) if event else nullcontext()
+
+
 @contextmanager
 def metered(costs: dict[str, float]) -> Iterator[None]:
-    """Record the block's time, and how far it raises the process's memory."""
+    """Record the block's time, less any compiling, and how far it raises the process's memory."""
     process, done = psutil.Process(), threading.Event()
     sizes = [process.memory_info().rss]
 
@@ -27,14 +43,17 @@ def metered(costs: dict[str, float]) -> Iterator[None]:
         while not done.wait(0.01):
             sizes.append(process.memory_info().rss)
 
-    watcher, started = threading.Thread(target=watch), time.perf_counter()
-    watcher.start()
+    watcher, compiling = threading.Thread(target=watch, daemon=True), list[float]()
     try:
-        yield
+        watcher.start()
+        with _timing_compiler(compiling):
+            started = time.perf_counter()
+            yield
+            elapsed = time.perf_counter() - started
     finally:
         done.set()
-        watcher.join()
-    costs["fit_seconds"] = time.perf_counter() - started
+    watcher.join()
+    costs["fit_seconds"] = elapsed - sum(compiling)
     costs["peak_memory_mb"] = (max(*sizes, process.memory_info().rss) - sizes[0]) / 2**20
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Flags, Floats, Ints
 from treetrial.errors import InputError
 from treetrial.experiments.fitting import fit_model, refit_model, side_by_side
 from treetrial.models.base import Model, Setup
@@ -42,21 +42,29 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
     judged, folds = np.arange(len(links)) >= n_train, []
     sampled = MOST_OUT_OF_FOLD / n_train if n_train < len(links) else 1
     judged |= stream(seed, "out of fold").random(len(links)) < sampled
-    examples = pool.first_of_each_class() if classify else np.empty(0, int)
     for fit, held in masks:
-        if "matures" in links and "time" in links:
-            fit = fit & (links["matures"] <= links["time"][held].min()).to_numpy()
-        if "group" in links:
-            held = held & ~links["group"].isin(links["group"][fit]).to_numpy()
-        if fit.any() and held.any():
-            # Libraries cannot predict a class that they never met, so it lends the fold one row.
-            fit[examples[~np.isin(pool.target[examples], pd.unique(pool.target[fit]))]] = True
-            folds.append((np.flatnonzero(fit), np.flatnonzero(held & judged)))
+        if fold := fold_of(pool, fit, held, classify):
+            folds.append((fold[0], fold[1][judged[fold[1]]]))
     if not any(held[0] < n_train for _, held in folds):
         raise InputError(
             "the train rows hold too few distinct times or groups to cross-validate. Set 'folds: 1'"
         )
     return folds
+
+
+def fold_of(pool: Rows, fit: Flags, held: Flags, classify: bool) -> Fold | None:
+    """These rows, less those that would leak: labels that came too late, and groups on both sides."""
+    links = pool.references
+    if "matures" in links and "time" in links:
+        fit = fit & (links["matures"] <= links["time"][held].min()).to_numpy()
+    if "group" in links:
+        held = held & ~links["group"].isin(links["group"][fit]).to_numpy()
+    if not (fit.any() and held.any()):
+        return None
+    # Libraries cannot predict a class that they never met, so it lends the fold one row.
+    examples = pool.first_of_each_class() if classify else np.empty(0, int)
+    lent = examples[~np.isin(pool.target[examples], pd.unique(pool.target[fit]))]
+    return np.sort(np.append(np.flatnonzero(fit), lent)), np.flatnonzero(held)
 
 
 @dataclass(frozen=True)

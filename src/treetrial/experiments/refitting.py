@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Floats
 from treetrial.experiments.backtesting import known_at
 from treetrial.experiments.fitting import refit_model, side_by_side
-from treetrial.experiments.folds import MOST_OUT_OF_FOLD, random_blocks
+from treetrial.experiments.folds import MOST_OUT_OF_FOLD, Fold, fold_of, random_blocks
 from treetrial.experiments.portfolio import LARGE_CELLS, cells
 from treetrial.experiments.predictions import Scored, in_base, prediction_table
 from treetrial.experiments.resampling import units_of
@@ -38,26 +38,28 @@ def refit_winner(
     """Write the winner, and its members if it has any, into `folder`.
 
     A classifier's threshold needs its own scores on rows that it has not learnt. So two of its fits
-    each leave out half of the test rows, and their predictions for those are returned.
+    each leave out half of the test rows, and their predictions for those are returned. In time, those
+    two learn only from earlier rows, and so are too stale to be served.
     """
     facts = {each.model: each.facts for each in in_base(scored, "valid")}
     winner = choose_winner(scored, units_of(dataset.rows("valid").references))
     rows, small, seed = dataset.labelled(), cells(dataset) <= LARGE_CELLS, study.seed
     if study.backtest:
         rows = known_at(rows, rows.references["period"].max(), study.backtest)
-    members, halves = list(facts[winner].get("weights", [winner])), _halves(dataset, rows, seed)
-    omitted = halves + [np.empty(0, int)] * (small if halves else SEEDS if small else 1)
+    members, folds = list(facts[winner].get("weights", [winner])), _test_folds(dataset, rows, seed)
+    in_time, halves = "time" in rows.references, [held for _, held in folds]
+    on_all_rows = int(small or in_time) if folds else SEEDS if small else 1
+    learnt = [fit for fit, _ in folds] + [np.arange(len(rows.target))] * on_all_rows
 
     def fit(task: tuple[str, int], threads: int) -> Model:
         name, repeat = task
         setup = Setup(name, dataset.n_classes, seed, threads, facts[name]["params"])
-        kept = rows.take(np.delete(np.arange(len(rows.target)), omitted[repeat]))
-        return refit_model(setup, facts[name].get("rounds"), kept, repeat)
+        return refit_model(setup, facts[name].get("rounds"), rows.take(learnt[repeat]), repeat)
 
-    models = iter(side_by_side(fit, list(product(members, range(len(omitted)))), threads, rows))
-    fits = {name: [next(models) for _ in omitted] for name in members}
+    models = iter(side_by_side(fit, list(product(members, range(len(learnt)))), threads, rows))
+    fits = {name: [next(models) for _ in learnt] for name in members}
     for name in members:
-        Committee.of(fits[name]).save(folder / name)
+        Committee.of(fits[name][len(folds) if in_time else 0 :]).save(folder / name)
     if winner not in members:
         shutil.copytree(saved / winner, folder / winner)
     if not halves:
@@ -73,10 +75,20 @@ def refit_winner(
     return prediction_table("base", "valid", rows.take(np.concatenate(halves)), predicted)
 
 
-def _halves(dataset: Dataset, rows: Rows, seed: int) -> list[Ints]:
+def _test_folds(dataset: Dataset, rows: Rows, seed: int) -> list[Fold]:
+    """For a classifier, a fold for each half of the test rows."""
     if not dataset.classes:
         return []
-    test = np.flatnonzero(rows.features.index.isin(dataset.rows("test").features.index))
+    is_test = rows.features.index.isin(dataset.rows("test").features.index)
+    test, everything = np.flatnonzero(is_test), np.arange(len(is_test))
     test = test[:: -(-len(test) // MOST_OUT_OF_FOLD)]
-    block = random_blocks(rows.take(test), 2, True, seed)
-    return [test[block == each] for each in np.unique(block)]
+    if "time" not in rows.references:
+        block = random_blocks(rows.take(test), 2, True, seed)
+        halves = [test[block == each] for each in np.unique(block)]
+        return [(np.delete(everything, half), half) for half in halves]
+    # Rows that share a time share a rank, and so a half.
+    rank, sampled = rows.references["time"].rank().to_numpy(), np.isin(everything, test)
+    early = rank <= np.median(rank[test])
+    masks = [held for held in (sampled & early, sampled & ~early) if held.any()]
+    folds = (fold_of(rows, rank < rank[held].min(), held, classify=True) for held in masks)
+    return [fold for fold in folds if fold]
