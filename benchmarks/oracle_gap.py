@@ -68,8 +68,8 @@ if __name__ == "__main__":
         "studies=[fraud,sales,fraud_tuned,sales_tuned]",
     )
     for study in "fraud", "sales":
-        article, oracle = losses(directory / "results" / study / "models", ARTICLE)
-        [(winner, tuned)] = losses(directory / "results" / f"{study}_tuned" / "models", None)[
+        article, oracle = losses(directory / "results" / study / "work/models", ARTICLE)
+        [(winner, tuned)] = losses(directory / "results" / f"{study}_tuned" / "work/models", None)[
             0
         ].items()
         best = min(article.values())

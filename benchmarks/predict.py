@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
     quietly(TREETRIAL, "run", study, "-d", folder)
     new = folder / "new.csv"
     out = folder / "out.csv"
-    model = folder / "results/s/models/lightgbm/lightgbm.txt"
+    model = folder / "results/s/work/models/lightgbm/lightgbm.txt"
     for rows in 1_000_000, 10:
         table(rows).drop(columns="y").to_csv(new, index=False)
         tasks = {

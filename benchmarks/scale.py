@@ -32,7 +32,7 @@ STAGES = {
     "data": "table",
     "features": "features|leaks",
     "fitting": "train|refit|combine",
-    "evaluate": "evaluate|explain|details|predictor",
+    "evaluate": "evaluate|explain|details|predictor|publish",
     "report": "page|summary|manifest",
 }
 KEYS = {

@@ -1,21 +1,21 @@
 """The `treetrial` command."""
 
 import argparse
-import json
 import sys
 from importlib.metadata import version
-from itertools import pairwise
 from pathlib import Path
 
 from treetrial import commands
 from treetrial.catalog import TASKS
 from treetrial.errors import InputError
-from treetrial.pipeline.home import PROFILES, SNAKEFILE
-
-STUDY_SUFFIXES = (".yaml", ".yml")
+from treetrial.terminal import escape_unprintable, restart_in_utf8
 
 
 def main(argv: list[str] | None = None) -> None:
+    if argv is None:
+        restart_in_utf8()
+        argv = sys.argv[1:]
+    escape_unprintable()
     parser = argparse.ArgumentParser(prog="treetrial", description="Put tree models on trial.")
     parser.add_argument("--version", action="version", version=version("treetrial"))
     subcommands = parser.add_subparsers(dest="command", required=True)
@@ -27,15 +27,15 @@ def main(argv: list[str] | None = None) -> None:
         "article's two studies and their claims. Targets and other options go to Snakemake.",
         allow_abbrev=False,
     )
-    run.add_argument("-d", "--directory", default=".", metavar="DIR", help="default: here")
-    run.add_argument("-c", "--cores", default="all", metavar="N", help="default: all")
+    run.add_argument("-d", "--directory", metavar="DIR", help="default: here")
+    run.add_argument("-c", "--cores", metavar="N", help="default: all that it may use")
     _add_init(subcommands.add_parser("init", help="inspect a file, and write a commented study"))
     _add_predict(
         subcommands.add_parser("predict", help="score a new file with a study's saved model")
     )
     options, rest = parser.parse_known_args(argv)
     if options.command == "run":
-        return _run(options.directory, options.cores, rest)
+        return _run(argv[1:], options.cores == "all", rest)
     try:
         getattr(commands, options.command)(parser.parse_args(argv))
     except (InputError, OSError) as error:
@@ -59,7 +59,14 @@ def _add_init(parser: argparse.ArgumentParser) -> None:
 def _add_predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY.yaml")
     parser.add_argument("new", type=Path, metavar="NEW", help="the rows to score")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help=".csv, .csv.gz, .parquet or .xlsx, as for each file written",
+    )
     parser.add_argument(
         "-d", "--directory", type=Path, default=Path(), metavar="DIR", help="where the study ran"
     )
@@ -77,47 +84,23 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--queue",
         type=Path,
-        metavar="FILE.csv",
+        metavar="FILE",
         help="write the rows to review, ranked, with reasons",
     )
-    parser.add_argument("--orders", type=Path, metavar="FILE.csv", help="write each series' order")
+    parser.add_argument("--orders", type=Path, metavar="FILE", help="write each series' order")
     parser.add_argument(
         "--history", type=Path, metavar="FILE", help="a forecast's rows since the study's data"
     )
-    parser.add_argument(
-        "--checks", type=Path, metavar="FILE.csv", help="write every check on NEW here"
-    )
+    parser.add_argument("--checks", type=Path, metavar="FILE", help="write every check on NEW here")
     parser.add_argument(
         "-c", "--cores", type=int, choices=range(1, 1025), metavar="N", help="default: all"
     )
 
 
-def _run(directory: str, cores: str, arguments: list[str]) -> None:
-    from snakemake.cli import main as snakemake
-
+def _run(arguments: list[str], all_cores: bool, unknown: list[str]) -> None:
     from treetrial.pipeline.console import show_only_progress
+    from treetrial.pipeline.launching import launch
 
-    studies, passed = split_arguments(arguments)
-    if not any(argument.startswith("-") for argument in passed):
+    if not any(word.startswith("-") for word in unknown):
         show_only_progress()
-    passed = [
-        str(PROFILES / word) if (before, word) == ("--profile", "slurm") else word
-        for before, word in pairwise(["", *passed])
-    ]
-    if studies:
-        if "--config" not in passed:
-            passed.append("--config")
-        passed.insert(passed.index("--config") + 1, f"studies={json.dumps(studies)}")
-    snakemake(["--snakefile", str(SNAKEFILE), "--directory", directory, "--cores", cores, *passed])
-
-
-def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The study files, as absolute paths, and what is left for Snakemake."""
-    studies, passed = [], []
-    for previous, argument in zip(["", *arguments], arguments, strict=False):
-        is_value = argument.startswith("-") or previous.endswith(("configfile", "profile"))
-        if argument.lower().endswith(STUDY_SUFFIXES) and not is_value:
-            studies.append(str(Path(argument).absolute()))
-        else:
-            passed.append(argument)
-    return studies, passed
+    launch(arguments, all_cores)

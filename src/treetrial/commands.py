@@ -1,7 +1,6 @@
 """`treetrial init` and `treetrial predict`."""
 
 import argparse
-import os
 import re
 import shlex
 from pathlib import Path
@@ -40,27 +39,26 @@ def init(options: argparse.Namespace) -> None:
 
 
 def predict(options: argparse.Namespace) -> None:
-    from treetrial.files import write_csv
+    import pyarrow
+    from joblib import cpu_count
+
     from treetrial.serving import console, predicting
     from treetrial.study_file import load_study
 
     study = load_study(options.study)
-    sources = {
-        Path(each).resolve()
-        for each in (options.study, options.new, options.history or "", str(study.data))
-    }
-    for path in filter(None, [options.output, options.checks, options.queue, options.orders]):
-        if path.resolve() in sources:
-            raise InputError(f"{path} is also another file of this command; choose another name")
-        sources.add(path.resolve())
     folder = options.directory / "results" / options.study.stem / "models"
-    given = {
-        key: getattr(options, key) for key in ("model", "reasons", "history", "queue", "orders")
-    }
+    keys = "new", "output", "model", "reasons", "history", "queue", "orders", "checks"
     asked = predicting.Request(
-        options.new, options.output, threads=options.cores or os.cpu_count() or 1, **given
+        threads=options.cores or cpu_count(), **{key: getattr(options, key) for key in keys}
     )
-    done, notes = predicting.predict(study, folder, asked)
-    if options.checks:
-        write_csv(notes, options.checks)
-    print(console.describe(done, notes))
+    sources = options.study, options.new, options.history, str(study.data), folder
+    taken = [Path(each).resolve() for each in sources if each]
+    for path in asked.outputs:
+        if any(map(path.resolve().is_relative_to, taken)):
+            raise InputError(
+                f"{path} is also another file of this command, or lies in a folder that it reads; "
+                "choose another name"
+            )
+        taken.append(path.resolve())
+    pyarrow.set_cpu_count(asked.threads)
+    print(console.describe(*predicting.predict(study, folder, asked)))

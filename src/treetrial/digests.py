@@ -44,6 +44,26 @@ def content_digest(path: Path) -> str:
     return value_digest({file.relative_to(path).as_posix(): file_digest(file) for file in files})
 
 
+def data_files(data: Path) -> list[Path]:
+    """A data file, or a folder's part files. Names that start with _ or . are a writer's own notes."""
+    if not data.is_dir():
+        return [data]
+    files = []
+    for folder, folders, names in data.walk(follow_symlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(("_", "."))]
+        files += [folder / name for name in names if not name.startswith(("_", "."))]
+    return sorted(files)
+
+
+def data_digest(data: Path) -> str:
+    """A folder's digest covers its files' paths too, since those may hold partition values."""
+    if not data.is_dir():
+        return file_digest(data)
+    return value_digest(
+        {file.relative_to(data).as_posix(): file_digest(file) for file in data_files(data)}
+    )
+
+
 def value_digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 

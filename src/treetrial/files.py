@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,21 +21,22 @@ FORMULA = r"\s*[=+@\t\r]|\s*-[\d.]*[^\d.]"
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary name that becomes `path` once the block has succeeded."""
+    """A temporary name that becomes `path` once the block has succeeded. A link stays a link."""
     if path.is_char_device() or path.is_fifo():
         yield path
         return
+    path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft.{path.name}")
-    _remove(draft)  # of a run that was killed
+    remove(draft)  # of a run that was killed
     try:
         yield draft
         draft.replace(path)
     finally:
-        _remove(draft)
+        remove(draft)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
@@ -53,18 +54,16 @@ def read_json(path: Path) -> Any:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    with appending_csv(path) as append:
-        append(table)
-
-
-@contextmanager
-def appending_csv(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
-    """A function that adds a table's rows to the file."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        headers = chain([True], repeat(False))
-        yield lambda table: _for_csv(table).to_csv(
-            file, header=next(headers), index=False, lineterminator="\n"
-        )
+        csv_appender(file)(table)
+
+
+def csv_appender(file: TextIO, separator: str = ",") -> Callable[[pd.DataFrame], None]:
+    """A function that adds a table's rows to the file."""
+    headers = chain([True], repeat(False))
+    return lambda table: _for_csv(table).to_csv(
+        file, sep=separator, header=next(headers), index=False, lineterminator="\n"
+    )
 
 
 def _for_csv(table: pd.DataFrame) -> pd.DataFrame:

@@ -125,10 +125,10 @@ def test_writes_that_fail(fresh, clean):
 def test_files_that_are_cut_short_altered_or_deleted(fresh, clean):
     fresh.run("s.yaml")
     folder = fresh.results / "s"
-    for name in "predictions/lightgbm.parquet", "models/linear/model.json":
+    for name in "predictions/lightgbm.parquet", "work/models/linear/model.json":
         os.truncate(folder / name, 200)
-    (folder / "models/sklearn_tree/trees.npz").unlink()
-    prior = folder / "models/prior/model.json"
+    (folder / "work/models/sklearn_tree/trees.npz").unlink()
+    prior = folder / "work/models/prior/model.json"
     prior.write_text(prior.read_text().replace("0.", "1.", 1))
     jobs = fresh.run("s.yaml")
     assert {job for job in jobs if job.startswith(("train", "features"))} == {

@@ -1,6 +1,7 @@
 """From a shop's sales to its order file."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,17 @@ def forecast(shop, new, *options, history=None):
         )
     )
     return pd.read_csv(folder / "out.csv")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "read"),
+    [("xlsx", partial(pd.read_excel, engine="calamine")), ("parquet", pd.read_parquet)],
+)
+def test_orders_are_written_in_the_format_named(shop, suffix, read):
+    files = [shop.folder / f"orders.{each}" for each in ("csv", suffix)]
+    for file in files:
+        forecast(shop, days(150, 156)[KEYS].assign(stock=3), "--orders", file)
+    assert read(files[1])["order"].tolist() == pd.read_csv(files[0])["order"].tolist()
 
 
 def test_the_report_and_tables_cover_the_decision(shop):

@@ -191,7 +191,7 @@ def test_a_forecast_uses_its_saved_history(project, predict):
         predict(project.folder / "s.yaml", future[4:5])[0]["prediction"][0]
         == output["prediction"][4]
     )
-    (project.results / "s/models/history.parquet").write_bytes(b"PAR1")
+    (project.results / "s/models/runs/1/history.parquet").write_bytes(b"PAR1")
     with pytest.raises(SystemExit, match=r"history\.parquet is damaged"):
         predict(project.folder / "s.yaml", future)
 

@@ -114,7 +114,5 @@ def test_few_distinct_rows_still_give_a_queue_within_capacity(project):
     assert pd.read_csv(project.results / "s/decisions.csv")["saving"].max() > 50 * before
     project.write("s.yaml", f"{study}\nseed: 7")
     project.run("s.yaml", "train")
-    assert (
-        "did not finish"
-        in project.treetrial("predict", "s.yaml", "new.csv", "-o", "out.csv").stderr
-    )
+    said = project.treetrial("predict", "s.yaml", "new.csv", "-o", "out.csv").stdout
+    assert "come from the last complete run. The last run did not finish" in said

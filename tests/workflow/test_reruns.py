@@ -14,7 +14,16 @@ capacity: 0.1
 models: [lightgbm, sklearn_tree]
 params: {sklearn_tree: {max_depth: 3, min_samples_leaf: 5}}
 """
-AFTER_TRAINING = {"evaluate", "summary", "manifest", "details", "predictor", "page", "index"}
+AFTER_TRAINING = {
+    "evaluate",
+    "summary",
+    "manifest",
+    "details",
+    "predictor",
+    "publish",
+    "page",
+    "index",
+}
 BASELINES = {"train_prior", "train_best_column", "train_linear"}
 EVERYTHING = (
     {"table", "features", "leaks", "train_lightgbm", "train_sklearn_tree"}

@@ -3,10 +3,31 @@ import re
 from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.lessons import NAMES as LESSONS
 from treetrial.pipeline import sizing, tickets
-from treetrial.pipeline.run import Run
+from treetrial.pipeline.run import PUBLISHED, Run
 
 this_run = Run(workflow, config)
 plan = this_run.plan
+
+
+# The rules that a study's served model comes from.
+SERVING_RULES = {
+    "generate_data",
+    "type_table",
+    "build_features",
+    "find_leaks",
+    "read_losses",
+    "tune_model",
+    "train_model",
+    "combine_models",
+    "refit_winner",
+    "evaluate_study",
+    "save_predictor",
+    "publish_run",
+}
+
+
+onstart:
+    this_run.start(SERVING_RULES)
 
 
 onsuccess:
@@ -15,7 +36,7 @@ onsuccess:
 
 # Two rules make each of these, so neither rule can stand for the file.
 PREDICTIONS = "results/{study}/predictions/{model}.parquet"
-SAVED_MODEL = "results/{study}/models/{model}"
+SAVED_MODEL = "results/{study}/work/models/{model}"
 
 
 def any_of(names):
@@ -95,6 +116,10 @@ def notes_in_view(wildcards):
 
 def threads_for_data(wildcards):
     return sizing.threads(plan.studies[wildcards.study])
+
+
+def threads_for_refit(wildcards):
+    return sizing.threads(plan.studies[wildcards.study], sizing.REFIT_BYTES_PER_THREAD)
 
 
 def memory_for_data(wildcards):

@@ -89,8 +89,8 @@ rule save_predictor:
         dataset=rules.build_features.output.dataset,
         table=rules.type_table.output.table,
     output:
-        predictor="results/{study}/models/manifest.json",
-        history="results/{study}/models/history.parquet",
+        predictor="results/{study}/work/models/manifest.json",
+        history="results/{study}/work/models/history.parquet",
     log:
         "results/{study}/logs/predictor.log",
     resources:
@@ -99,9 +99,28 @@ rule save_predictor:
         this_run.job(input, output, log)
 
 
+# Copy a complete run into results/{study}/models, and serve it. That folder is no output, because
+# Snakemake deletes outputs before their job starts.
+rule publish_run:
+    input:
+        ticket=this_run.ticket(tickets.publish),
+        predictor=rules.save_predictor.output.predictor,
+        history=rules.save_predictor.output.history,
+        models=saved_models_in_study,
+        predictions=predictions_in_view,
+    output:
+        published=PUBLISHED,
+    log:
+        "results/{study}/logs/publish.log",
+    resources:
+        mem_mb=sizing.PROCESS_MB,
+    run:
+        this_run.job(input, output, log)
+
+
 rule evaluate:
     input:
         for_each_study(rules.evaluate_study.output),
         for_each_study(rules.gather_details.output),
-        for_each_study(rules.save_predictor.output),
+        for_each_study(rules.publish_run.output),
         rules.train.input,

@@ -9,4 +9,4 @@ rule reproduce:
         mem_mb=sizing.PROCESS_MB,
     run:
         this_run.job(input, output, log)
-        print(Path(str(log)).read_text().splitlines()[-2])
+        print(Path(str(log)).read_text("utf-8").splitlines()[-2])

@@ -61,11 +61,11 @@ rule refit_winner:
         dataset=rules.build_features.output.dataset,
         predictions=predictions_in_view,
     output:
-        model=directory("results/{study}/models/refit"),
+        model=directory("results/{study}/work/models/refit"),
         predictions="results/{study}/work/refit.parquet",
     log:
         "results/{study}/logs/refit.log",
-    threads: 16
+    threads: threads_for_refit
     resources:
         mem_mb=memory_for_data,
     run:

@@ -45,6 +45,7 @@ class Rule:
     obstacle: str = COARSE  # why its limit might leave no alert at all
     # How many rows reached the threshold when it was set, and of how many.
     seen: tuple[int, int] = 0, 0
+    batches: int = 1  # that those rows made: their days, for a daily count
 
     def priority(self, cases: Cases) -> Floats:
         return cases.savings if self.by_saving else cases.scores
@@ -89,7 +90,18 @@ class Rule:
 
     def met(self, cases: Cases) -> Self:
         reached = int((self.priority(cases) >= self.threshold).sum())
-        return replace(self, seen=(reached, len(cases.days)))
+        batches = len(np.unique(cases.days * self.daily))
+        return replace(self, seen=(reached, len(cases.days)), batches=batches)
+
+    @property
+    def whole_batch(self) -> int:
+        """The fewest rows among which a place in the count says that a row is worth a review.
+
+        That is half the usual batch, and twice the count. A saving needs no rivals to be judged by.
+        """
+        if self.most is None or self.by_saving:
+            return 0
+        return max(self.seen[1] // self.batches // 2, 2 * self.most)
 
     def volume(self, days: Ints) -> tuple[int, int]:
         """A 95% range for the alerts in days of so many rows, if those are like the rows seen."""

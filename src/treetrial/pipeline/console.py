@@ -36,5 +36,10 @@ def print_error(message: object) -> None:
     print(f"\ntreetrial: error: {message}", file=sys.stderr)
 
 
+def print_unpublished(study: str, has_served: bool) -> None:
+    serving = "keeps serving the last complete run" if has_served else "has no model to serve"
+    print(f"{study}: this run is not complete, so predict {serving}.")
+
+
 def print_headline(headline: Path, folder: Path) -> None:
     print(f"\n{headline.read_text(encoding='utf-8')}\nFiles: {folder.resolve()}")

@@ -6,6 +6,8 @@ _PACKAGE = Path(__file__).parents[1]
 HOME = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 SNAKEFILE = HOME / "Snakefile"
 PROFILES = HOME / "profiles"
+# Left to look for it, Snakemake would take any folder named "default" for the profile.
+WORKFLOW_OPTIONS = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(PROFILES / "default")]
 SCRIPTS = HOME / "workflow" / "scripts"
 STUDIES = HOME / "config" / "studies"
 CLAIMS = HOME / "config" / "claims.csv"

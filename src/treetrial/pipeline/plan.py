@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from treetrial.catalog import MODELS, PORTFOLIO, TUNED
-from treetrial.digests import file_digest, value_digest
+from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
 from treetrial.pipeline.home import STUDIES
+from treetrial.pipeline.ownership import protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs
 from treetrial.sections import Generated
 from treetrial.study_file import load_study
@@ -47,12 +48,13 @@ class Plan:
         data = [Path(each.data) for each in self.studies.values() if isinstance(each.data, str)]
         protect_inputs(data, written + [Path(f"data/{name}.csv") for name in self.generated])
         for name, study in self.studies.items():
+            protect_results(self.files[name], study, self.data_digests.get(name))
             if isinstance(study.data, Generated):
                 protect_generated(name, study.data)
 
     def _data_digest(self, name: str, data: str) -> str:
         try:
-            return file_digest(Path(data))
+            return data_digest(Path(data))
         except OSError as error:
             raise InputError(f"{self.files[name]}: data: {data}: {error.strerror}") from None
 

@@ -15,7 +15,7 @@ def protect_inputs(inputs: Iterable[Path], written: Iterable[Path]) -> None:
     """`written` are the files and folders that the run may replace."""
     places = [each.resolve() for each in written]
     for file in map(Path.resolve, inputs):
-        if any(map(file.is_relative_to, places)):
+        if any(file.is_relative_to(place) or place.is_relative_to(file) for place in places):
             raise InputError(
                 f"{file} is an input, and lies where this run writes. Move it, or choose another "
                 "--directory"

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from treetrial.digests import file_digest
-from treetrial.files import read_json, write_json, write_text
+from treetrial.files import read_json, write_json
+from treetrial.pipeline.failures import Failure
 
 
 def _receipt(ticket: Path) -> Path:
@@ -30,8 +31,8 @@ def record_success(ticket: Path, outputs: Iterable[str]) -> None:
     write_json({str(path): file_digest(path) for path in paths if path.is_file()}, _receipt(ticket))
 
 
-def record_failure(ticket: Path, message: str) -> None:
-    write_text(message, _failure(ticket))
+def record_failure(ticket: Path, failure: Failure) -> None:
+    write_json(vars(failure), _failure(ticket))
 
 
 def is_intact(ticket: Path) -> bool:
@@ -42,10 +43,7 @@ def is_intact(ticket: Path) -> bool:
         return False
 
 
-def failure_since(ticket: Path, nanoseconds: int) -> str | None:
+def failure_since(ticket: Path, nanoseconds: int) -> Failure | None:
     file = _failure(ticket)
-    return (
-        file.read_text("utf-8")
-        if file.exists() and file.stat().st_mtime_ns >= nanoseconds
-        else None
-    )
+    is_new = file.exists() and file.stat().st_mtime_ns >= nanoseconds
+    return Failure(**read_json(file)) if is_new else None

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from treetrial.digests import file_digest
 from treetrial.errors import InputError
-from treetrial.pipeline.home import SNAKEFILE
+from treetrial.pipeline.home import WORKFLOW_OPTIONS
 
 COMPARED = (".csv", ".md", ".parquet")
 
@@ -30,7 +30,7 @@ def require_identical(first: dict[str, str], second: dict[str, str]) -> str:
 
 def clean_build(studies: list[str], cores: int) -> dict[str, str]:
     with TemporaryDirectory(prefix="treetrial-") as directory:
-        command = [sys.executable, "-m", "snakemake", "--snakefile", str(SNAKEFILE)]
+        command = [sys.executable, "-m", "snakemake", *WORKFLOW_OPTIONS]
         options = ["--directory", directory, "--cores", str(cores)]
         config = ["--config", f"studies={json.dumps(studies)}"]
         subprocess.run(command + options + config, stdin=subprocess.DEVNULL, check=True)

@@ -3,7 +3,7 @@
 import atexit
 import fcntl
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,26 +12,37 @@ from typing import Any, NoReturn
 from treetrial.catalog import FALLBACKS
 from treetrial.errors import InputError
 from treetrial.pipeline import console, issuing, receipts, tickets
+from treetrial.pipeline.failures import Failure, one_for_each_cause
 from treetrial.pipeline.job import Job
+from treetrial.pipeline.ownership import served_folder
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.workers import INTERRUPTED, Workers
+from treetrial.serving import runs
+from treetrial.terminal import escape_unprintable
 
 # A study can do without one of these jobs: unless it is for a baseline that `predict` falls back on.
 DISPENSABLE = ("tune", "train", "combine", "explain", "sweep", "audit", "stockouts")
+# The output of the job that publishes a study's run.
+PUBLISHED = "results/{study}/work/published.json"
 
 
 class Run:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self._workflow, self._directory = workflow, Path.cwd()
-        self._workers, self._is_main = Workers(), workflow.is_main_process
-        self._failures: list[str] = []
+        self._workers = Workers(workflow.resource_settings.cores or 1)
+        self._is_main = workflow.is_main_process
+        self._failures: dict[str, Failure] = {}  # by ticket
+        self._serving: dict[str, list[Any]] = {}  # the jobs that each study's served model awaits
         self._issued: set[Path] = set()
+        escape_unprintable()
         try:
             if self._is_main:
                 self._lock()
             self.plan = Plan(config)
         except (InputError, OSError) as error:
             _stop(error)
+        except UnicodeEncodeError as error:
+            _stop(f"this locale cannot spell the path {error.object}; set PYTHONUTF8=1")
         # Snakemake's own handlers do not fire when there is nothing to do.
         atexit.register(self._close)
 
@@ -62,6 +73,19 @@ class Run:
 
         return path_of
 
+    def start(self, serving_rules: Container[str]) -> None:
+        """Mark as unfinished each study that has a job of these rules to do."""
+        for job in () if self._workflow.touch else self._workflow.dag.needrun_jobs():
+            if job.rule.name in serving_rules and not job.wildcards.get("view"):
+                self._serving.setdefault(job.wildcards.study, []).append(job)
+        try:
+            for study in self._serving:
+                # So a later run clears the mark, even if these jobs turn out to change nothing.
+                Path(PUBLISHED.format(study=study)).unlink(missing_ok=True)
+                runs.mark_unfinished(served_folder(study))
+        except OSError as error:
+            _stop(error)
+
     def job(self, inputs: Any, outputs: Any, log: Any, threads: int = 1) -> None:
         """Run the script that the job's ticket names."""
         named = {
@@ -72,36 +96,51 @@ class Run:
         receipts.forget(ticket := job.input("ticket"))
         if not (failure := self._workers.run(job)):
             try:
-                return receipts.record_success(ticket, job.outputs.values())
+                # What a job `writes` besides its outputs, Snakemake must never delete.
+                written = filter(None, [*job.outputs.values(), job.ticket.get("writes")])
+                return receipts.record_success(ticket, written)
             except OSError as error:
-                failure = str(error)
+                failure = Failure(str(error))
         if failure != INTERRUPTED and self._carries_on(job, failure):
             return None
         console.hide_failure_echoes()
         raise InputError(failure)
 
-    def _carries_on(self, job: Job, failure: str) -> bool:
+    def _carries_on(self, job: Job, failure: Failure) -> bool:
         """Record a failure, and if the study can do without the job, leave empty outputs that say so."""
         script, model = job.ticket["script"], job.ticket.get("model")
         if dispensable := script in DISPENSABLE and model not in FALLBACKS.values():
-            failure = f"{script} {model or ''}".strip() + f" failed: {failure}"
-        self._failures.append(failure)
+            failure = replace(failure, job=f"{script} {model or ''}".strip())
+        self._failures[job.inputs["ticket"]] = failure
         with suppress(OSError):
             receipts.record_failure(job.input("ticket"), failure)
-        return dispensable and not self._workers.run(replace(job, failure=failure))
+        return dispensable and not self._workers.run(replace(job, failure=str(failure)))
 
-    @property
-    def failures(self) -> list[str]:
-        """Those of this process, and those that jobs on a cluster left."""
-        left = (
-            receipts.failure_since(self._directory / path, self._started)
-            for path in sorted(self._issued)
+    def _messages(self, jobs: Iterable[Any]) -> list[str]:
+        """Why these jobs failed, in this process or on a cluster."""
+        failed = {
+            job: failure
+            for job in sorted(jobs, key=self._place)
+            if (ticket := job.input.get("ticket"))
+            and (
+                failure := self._failures.get(ticket)
+                or receipts.failure_since(self._directory / ticket, self._started)
+            )
+        }
+        # An optional job that was handed the stand-in for a failed one only echoes that failure.
+        lost = {path for job in failed for path in job.output}
+        return one_for_each_cause(
+            failure
+            for job, failure in failed.items()
+            if not (failure.job and lost.intersection(job.input))
         )
-        return list(dict.fromkeys([*self._failures, *filter(None, left)]))
+
+    def _place(self, job: Any) -> tuple[int, str]:
+        return list(self._workflow.rules).index(job.rule), str(job.output)
 
     def finish(self) -> None:
         """A run that had to do without a job has not succeeded."""
-        if self._is_main and self.failures:
+        if self._is_main and self._messages(self._workflow.dag.jobs):
             sys.exit(1)
 
     def _close(self) -> None:
@@ -117,8 +156,18 @@ class Run:
                 self._announce(each)
             pages = sorted(self._directory / each.page for each in outputs if each.get("page"))
             print(*(f"Report: {page}\n" for page in pages if page.exists()), sep="", end="")
-        for failure in self.failures:
-            console.print_error(failure)
+            self._report_failures(dag.jobs)
+
+    def _report_failures(self, jobs: Iterable[Any]) -> None:
+        for study, own in self._serving.items():
+            folder = self._directory / served_folder(study)
+            if messages := self._messages(own):
+                with suppress(OSError):
+                    if runs.why_unfinished(folder):
+                        runs.mark_unfinished(folder, "; ".join(messages))
+                        console.print_unpublished(study, bool(runs.read_manifest(folder)))
+        for message in self._messages(jobs):
+            console.print_error(message)
 
     def _announce(self, outputs: Any) -> None:
         if (headline := outputs.get("headline")) and (self._directory / headline).exists():
@@ -126,6 +175,6 @@ class Run:
             console.print_headline(self._directory / headline, self._directory / where)
 
 
-def _stop(error: Exception) -> NoReturn:
+def _stop(error: object) -> NoReturn:
     console.print_error(error)
     sys.exit(1)

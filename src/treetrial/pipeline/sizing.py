@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from treetrial.digests import data_files
 from treetrial.study import Study
 
 BYTES_PER_THREAD = 5_000_000
+REFIT_BYTES_PER_THREAD = 1_000_000  # It runs several fits side by side.
 MOST_THREADS = 16
 TEXT_PER_BYTE = 5  # of a compressed file
 GENERATED_ROW = 70
@@ -16,17 +18,18 @@ TABLE_COPIES, FORECAST_COPIES, SAMPLED_BYTES = 30, 50, 80_000_000
 def text_bytes(study: Study) -> int:
     """About how large the data would be as CSV."""
     if isinstance(study.data, str):
-        file = Path(study.data)
-        return file.stat().st_size * (
-            1 if file.suffix.lower() in (".csv", ".tsv", ".txt") else TEXT_PER_BYTE
+        return sum(
+            file.stat().st_size
+            * (1 if file.suffix.lower() in (".csv", ".tsv", ".txt") else TEXT_PER_BYTE)
+            for file in data_files(Path(study.data))
         )
     data = study.data
     return GENERATED_ROW * (data.rows or 2 * (data.items or 20) * (data.days or 120))
 
 
-def threads(study: Study) -> int:
+def threads(study: Study, bytes_per_thread: int = BYTES_PER_THREAD) -> int:
     """A small table gains nothing from threads; other jobs can use the cores."""
-    return min(MOST_THREADS, 1 + text_bytes(study) // BYTES_PER_THREAD)
+    return min(MOST_THREADS, 1 + text_bytes(study) // bytes_per_thread)
 
 
 def memory_mb(study: Study) -> int:

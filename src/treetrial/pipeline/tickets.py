@@ -12,6 +12,7 @@ from treetrial.catalog import ENSEMBLES, MODELS, TUNED
 from treetrial.digests import file_digest, software, version
 from treetrial.lessons import NAMES as LESSONS
 from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS, STUDIES
+from treetrial.pipeline.ownership import owner_name, served_folder
 from treetrial.pipeline.plan import Plan
 from treetrial.study import (
     DecisionSettings,
@@ -92,6 +93,7 @@ def losses(plan: Plan, study: str) -> Ticket:
         "losses",
         settings=settings.part(TableSettings),
         column=settings.loss_column,
+        file=None if study in plan.generated else settings.data,
         data=plan.data_digests.get(study),
     )
 
@@ -165,6 +167,10 @@ def predictor(plan: Plan, study: str) -> Ticket:
         study=plan.studies[study].model_dump(mode="json", exclude_unset=True),
         data=plan.data_digests.get(study),
     )
+
+
+def publish(plan: Plan, study: str) -> Ticket:
+    return _ticket("publish", writes=str(served_folder(study)), owner=owner_name(plan.files[study]))
 
 
 def index(plan: Plan) -> Ticket:

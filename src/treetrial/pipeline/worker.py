@@ -1,6 +1,6 @@
 """A process that runs one job after another, so that libraries are imported only once.
 
-It reads a job as a line of JSON, and answers with a line: null, or why the job failed.
+It reads a job as a line of JSON, and answers with a line: null, or the fields of a `Failure`.
 """
 
 import json
@@ -11,26 +11,30 @@ import signal
 import sys
 import time
 import traceback
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 
 from treetrial.errors import InputError
+from treetrial.pipeline.failures import Failure
 from treetrial.pipeline.home import SCRIPTS
 from treetrial.pipeline.job import Job
+from treetrial.pipeline.verifying import unchanged
 
 
-def run(job: Job) -> str | None:
+def run(job: Job) -> Failure | None:
     started = time.perf_counter()
     try:
         # Redirecting the descriptors also catches what compiled libraries print.
-        with Path(job.log).open("a" if job.failure else "w") as log:
+        with Path(job.log).open("a" if job.failure else "w", encoding="utf-8") as log:
             os.dup2(log.fileno(), sys.stdout.fileno())
             os.dup2(log.fileno(), sys.stderr.fileno())
         print(json.dumps(job.inputs, indent=2, ensure_ascii=False))
         script = "failed" if job.failure else job.ticket["script"]
-        runpy.run_path(str(SCRIPTS / f"{script}.py"))["main"](job)
+        file, digest = job.ticket.get("file"), job.ticket.get("data")
+        with unchanged(Path(file), digest) if file and digest else nullcontext():
+            runpy.run_path(str(SCRIPTS / f"{script}.py"))["main"](job)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         print(
             f"Finished in {time.perf_counter() - started:.2f} s, in a process of {peak} MB at most"
@@ -39,8 +43,8 @@ def run(job: Job) -> str | None:
         with suppress(OSError):
             traceback.print_exc()
         if isinstance(error, InputError):
-            return str(error)
-        return f"{type(error).__name__}: {error}\nThe details are in {job.log}"
+            return Failure(str(error))
+        return Failure(f"{type(error).__name__}: {error}", job.log)
     return None
 
 
@@ -56,7 +60,7 @@ def serve() -> None:
 
     Thread(target=listen, daemon=True).start()
     while True:
-        print(json.dumps(run(jobs.get())), file=answers, flush=True)
+        print(json.dumps(run(jobs.get()), default=vars), file=answers, flush=True)
 
 
 if __name__ == "__main__":

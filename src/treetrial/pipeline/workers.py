@@ -10,9 +10,10 @@ from dataclasses import asdict
 
 import psutil
 
+from treetrial.pipeline.failures import Failure
 from treetrial.pipeline.job import Job
 
-INTERRUPTED = "the run was interrupted"
+INTERRUPTED = Failure("the run was interrupted")
 MOST_IDLE_BYTES = 900 << 20
 # BLAS sums depend on its thread count; models are told theirs explicitly.
 ENVIRONMENT = dict.fromkeys(
@@ -20,13 +21,16 @@ ENVIRONMENT = dict.fromkeys(
 )
 # Unlike Arrow's own allocator, the system's hands large blocks back at once.
 ENVIRONMENT["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+ENVIRONMENT["PYTHONIOENCODING"] = "utf-8:backslashreplace"
 
 
 class Workers:
-    def __init__(self) -> None:
+    def __init__(self, cores: int = 1) -> None:
+        # Arrow and OpenMP would otherwise start a thread for each of the machine's cores.
+        self._environment = {"OMP_NUM_THREADS": str(cores), **os.environ, **ENVIRONMENT}
         self._idle: list[subprocess.Popen[str]] = []
 
-    def run(self, job: Job) -> str | None:
+    def run(self, job: Job) -> Failure | None:
         """None, or why the job failed. Safe to call from several threads."""
         worker = self._hire()
         assert worker.stdin and worker.stdout
@@ -34,16 +38,14 @@ class Workers:
         if not (answer := worker.stdout.readline()):
             if worker.wait() == -signal.SIGINT:
                 return INTERRUPTED
-            return (
-                f"a job was killed or crashed (status {worker.wait()}); it may have run out of "
-                f"memory. Its log is {job.log}"
-            )
+            crash = f"a job was killed or crashed (status {worker.wait()})"
+            return Failure(f"{crash}; it may have run out of memory", job.log)
         # A process rarely hands memory back, so one that has grown large makes way for a new one.
         if psutil.Process(worker.pid).memory_info().rss > MOST_IDLE_BYTES:
             _dismiss(worker)
         else:
             self._idle.append(worker)
-        return json.loads(answer)
+        return json.loads(answer, object_hook=lambda fields: Failure(**fields))
 
     def _hire(self) -> subprocess.Popen[str]:
         with suppress(IndexError):
@@ -58,7 +60,7 @@ class Workers:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | ENVIRONMENT,
+            env=self._environment,
         )
 
     def close(self) -> None:

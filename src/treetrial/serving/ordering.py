@@ -1,7 +1,5 @@
 """From a new file's forecasts to their quantiles, and a line of the order file for each series."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,7 @@ from treetrial.errors import InputError, listing
 from treetrial.experiments.orders import cover_totals, order_sizes
 from treetrial.experiments.planning import Uncertainty
 from treetrial.experiments.quantiles import with_units
-from treetrial.files import write_csv
+from treetrial.exports import Append
 from treetrial.panels.building import AT_RISK
 from treetrial.serving.forecasting import open_leads
 from treetrial.serving.scoring import Batch, Scorer
@@ -86,7 +84,7 @@ def _order_lines(
     )
 
 
-def plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> pd.DataFrame:
+def plan(batch: Batch, scorer: Scorer, orders: Append | None, checks: Checks) -> pd.DataFrame:
     """A forecast's quantiles; and its order file, if that is asked for."""
     study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
     assert uncertainty
@@ -95,7 +93,7 @@ def plan(batch: Batch, scorer: Scorer, orders: Path | None, checks: Checks) -> p
     )
     if orders:
         leads = open_leads(scorer.history, scorer.saved)
-        write_csv(lines := _order_lines(batch.table, forecasts, uncertainty, leads, study), orders)
+        orders(lines := _order_lines(batch.table, forecasts, uncertainty, leads, study))
         total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
         checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
     names = [f"quantile_{level:g}" for level in study.quantiles]

@@ -1,19 +1,21 @@
 """`treetrial predict`: a row of predictions for each row of a new file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
 
-from treetrial.digests import file_digest
+from treetrial.digests import data_digest
 from treetrial.errors import InputError, listing, suggest
-from treetrial.files import appending_csv, write_csv
+from treetrial.exports import exporting
+from treetrial.serving import runs
 from treetrial.serving.lines import output_lines, reasons_for
 from treetrial.serving.monitoring import Monitor
 from treetrial.serving.predictor import Predictor
 from treetrial.serving.queueing import Reviewer, ranked
-from treetrial.serving.scoring import Scorer
+from treetrial.serving.scoring import Batch, Scorer
 from treetrial.study import Study
 from treetrial.tables.checks import Checks, LenientChecks, notes_table
 
@@ -30,46 +32,69 @@ class Request:
     history: Path | None = None
     queue: Path | None = None
     orders: Path | None = None
+    checks: Path | None = None
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [path for path in (self.output, self.queue, self.orders, self.checks) if path]
 
 
 def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFrame]:
     """Write the files that are asked for. Returns what was done, and the notes on the new file."""
-    saved, checks = Predictor.load(folder / "manifest.json"), LenientChecks(str(asked.new))
+    (saved, run), checks = runs.load(folder), LenientChecks(str(asked.new))
     _require_possible(asked, saved)
+    if problem := runs.why_unfinished(folder):
+        checks.note(
+            "older_run", "", f"These predictions come from the last complete run. {problem}"
+        )
     _note_changes(study, saved, checks)
-    scorer = _scorer(folder, saved, asked, checks)
-    record, amounts = saved.models[scorer.name], _amounts(saved.settings, asked)
-    policy, monitor = (scorer.refit and saved.refit) or record.policy, Monitor(saved, checks)
-    reviewer, queue = Reviewer(policy, saved) if policy.rules else None, []
-    batches = scorer.batches(asked.new, amounts, checks)
-    if reviewer and reviewer.rule.most is not None:
-        if len(first := list(islice(batches, 2))) > 1:
-            reviewer.survey(scorer.batches(asked.new, amounts, LenientChecks(checks.file)))
-        batches = chain(first, batches)
-    with appending_csv(asked.output) as append:
-        for batch in batches:
+    if saved.classes and len(names := saved.classes.names) == 2:
+        checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
+    scorer, monitor = _scorer(run, saved, asked, checks), Monitor(saved, checks)
+    policy = (scorer.refit and saved.refit) or saved.models[scorer.name].policy
+    reviewer = Reviewer(policy, scorer) if policy.rules else None
+    with exporting(asked.outputs) as append:
+        queue = []
+        for batch in _batches(asked, scorer, reviewer, checks):
             monitor.see(batch)
             decided, places = batch.table[[]], batch.table[[]]
             if reviewer:
                 decided, places = reviewer.decide(batch, checks)
-            elif record.uncertainty:
+            elif saved.models[scorer.name].uncertainty:
                 from treetrial.serving.ordering import plan
 
-                decided = plan(batch, scorer, asked.orders, checks)
+                decided = plan(
+                    batch, scorer, append[asked.orders] if asked.orders else None, checks
+                )
             lines = output_lines(batch, policy.calibrator, decided, saved)
-            append(lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
+            append[asked.output](lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
             if asked.queue:
                 queued = batch.take(batch.table.index.get_indexer(places.index))
                 count = (asked.reasons or QUEUE_REASONS) * scorer.model.spokesman().explains
                 reasons = reasons_for(queued, scorer.model, saved, count, queued=True)
                 queue.append((lines.loc[places.index].join(reasons), places))
-    if asked.queue:
-        write_csv(ranked(queue), asked.queue)
-    monitor.report(record, study.retrain)
-    if reviewer:
-        reviewer.report(checks)
+        if asked.queue:
+            append[asked.queue](ranked(queue))
+        monitor.report(saved.models[scorer.name], study.retrain)
+        if reviewer:
+            reviewer.report(checks)
+        notes = notes_table(checks.notes)
+        if asked.checks:
+            append[asked.checks](notes)
     model = scorer.name + ", refitted on every labelled row" * scorer.refit
-    return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes_table(checks.notes)
+    return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes
+
+
+def _batches(
+    asked: Request, scorer: Scorer, reviewer: Reviewer | None, checks: LenientChecks
+) -> Iterator[Batch]:
+    amounts = _amounts(scorer.saved.settings, asked)
+    batches = scorer.batches(asked.new, amounts, checks)
+    if not reviewer or reviewer.rule.most is None:
+        return batches
+    if len(first := list(islice(batches, 2))) > 1:
+        reviewer.survey(scorer.batches(asked.new, amounts, LenientChecks(checks.file)))
+    return chain(first, batches)
 
 
 def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> Scorer:
@@ -106,7 +131,7 @@ def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:
     changed = [key for key in now if now[key] != then[key]]
     if not isinstance(study.data, str):
         changed += ["data"] * (study.data.model_dump() != then["data"])
-    elif Path(study.data).is_file() and file_digest(Path(study.data)) != saved.data:
+    elif Path(study.data).exists() and data_digest(Path(study.data)) != saved.data:
         changed.append("data")
     if changed:
         checks.note(

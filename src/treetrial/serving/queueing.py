@@ -6,19 +6,21 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Flags
 from treetrial.experiments.policies import Policy
 from treetrial.experiments.rules import Cases, Rule
 from treetrial.experiments.stakes import Stakes, complete_losses
-from treetrial.serving.predictor import Predictor
-from treetrial.serving.scoring import Batch
+from treetrial.serving.scoring import Batch, Scorer
 from treetrial.tables.checks import Checks
 
 
 class Reviewer:
     """Applies the study's rule to one batch after another. With no rule, every row is to be reviewed."""
 
-    def __init__(self, policy: Policy, saved: Predictor) -> None:
-        self._policy, self._saved, self._study = policy, saved, saved.settings
+    def __init__(self, policy: Policy, scorer: Scorer) -> None:
+        self._policy, self._scorer = policy, scorer
+        self._saved, self._study = scorer.saved, scorer.saved.settings
+        self._sizes = Counter[int]()  # of the whole file's days, if it was surveyed
         self.rule = policy.rules.get(self._study.main_rule or "", Rule())
         self._leaders, self._days, self._alerts = Cases.joined([]), Counter[int](), 0
 
@@ -34,9 +36,27 @@ class Reviewer:
     def survey(self, batches: Iterable[Batch]) -> None:
         """A count of alerts is for the whole file, so its highest rows must be known first."""
         for batch in batches:
-            self._leaders = self.rule.leaders(
-                Cases.joined([self._leaders, self._cases(batch, Checks(""))])
-            )
+            cases = self._cases(batch, Checks(""))
+            self._leaders = self.rule.leaders(Cases.joined([self._leaders, cases]))
+            self._sizes.update(_day_sizes(cases))
+
+    def _unearned(self, batch: Batch, cases: Cases, alert: Flags, checks: Checks) -> Flags:
+        """The rows that are within the count only because their file or day is short."""
+        sizes = pd.Series(self._sizes or _day_sizes(cases)).loc[cases.days].to_numpy()
+        if not (short := alert & (sizes < self.rule.whole_batch)).any():
+            return short
+        assert self._saved.classes
+        positive = self._saved.classes.positive
+        base_rate = self._scorer.baseline.predict(batch.inputs)[0, positive]
+        checks.note(
+            "short_batch",
+            "",
+            f"A count of {self.rule.most:,} needs a whole batch. In a "
+            f"{'day' if self.rule.daily else 'file'} of under {self.rule.whole_batch:,} rows, a row "
+            f"alerts only if its probability is also above the base rate, {base_rate:.3g}. To score "
+            "a few rows at a time, set 'capacity' to a share",
+        )
+        return short & (self._policy.calibrator(batch.predicted)[:, positive] <= base_rate)
 
     def decide(self, batch: Batch, checks: Checks) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The columns that the rule adds to the output; and the rows that alert, with their place."""
@@ -54,12 +74,16 @@ class Reviewer:
                 self._study.time,
                 "The time column is missing; the file counts as one day",
             )
+        unearned = self._unearned(batch, cases, alert, checks)
+        alert &= ~unearned
         if self._study.costs:
             added["expected_saving"] = cases.savings
         if self._study.main_rule:
             added["score"], added["alert"] = cases.scores, alert.astype(int)
-        self._days.update(pd.Series(cases.days).value_counts().to_dict())
+        self._days.update(_day_sizes(cases))
         self._alerts, self._silence = self._alerts + int(alert.sum()), self.rule.why_silent(cases)
+        if unearned.any():
+            self._silence = "no row within the count is above the base rate"
         places = pd.DataFrame(
             {"day": cases.days, "priority": -self.rule.priority(cases)}, added.index
         )
@@ -74,6 +98,10 @@ class Reviewer:
             found = f"{self._alerts:,} ({self._alerts / self._days.total():.1%}) by the {name} rule"
             why = f". There are none because {self._silence}" * (not self._alerts)
             checks.note("alerts", "", f"{found}; rows like the study's would give {span}{why}")
+
+
+def _day_sizes(cases: Cases) -> dict[int, int]:
+    return pd.Series(cases.days).value_counts().to_dict()
 
 
 def ranked(parts: list[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class Scorer:
         return self._load(self.name, self.refit)
 
     @cached_property
-    def _baseline(self) -> Model:
+    def baseline(self) -> Model:
         return self._load(self.saved.baseline, False)
 
     def _load(self, name: str, refit: bool) -> Model:
@@ -76,5 +76,5 @@ class Scorer:
             fallback = blank.index.isin(spoilt) | blank.to_numpy()
             predicted = np.array(self.model.predict(inputs))
             if fallback.any():
-                predicted[fallback] = self._baseline.predict(inputs)[fallback]
+                predicted[fallback] = self.baseline.predict(inputs)[fallback]
             yield Batch(table, inputs, predicted, fallback)

@@ -1,0 +1,53 @@
+"""Results are named after their study's file, so two files of one name must not share a directory."""
+
+import os
+from pathlib import Path
+
+from treetrial.errors import InputError
+from treetrial.pipeline.home import STUDIES
+from treetrial.serving.runs import read_manifest
+from treetrial.study import Study
+from treetrial.study_file import load_study
+
+
+def served_folder(name: str) -> Path:
+    return Path("results", name, "models")
+
+
+def owner_name(file: Path) -> str:
+    """A shipped study's name, or a path that survives a move or a copy of the whole project."""
+    folder = file.parent.resolve()
+    if folder == STUDIES.resolve():
+        return file.stem
+    return os.path.join(".", os.path.relpath(folder / file.name))  # noqa: PTH118 (Path drops the dot)
+
+
+def protect_results(file: Path, study: Study, data_digest: str | None) -> None:
+    """Refuse a study whose run would replace the models of another."""
+    manifest = read_manifest(folder := served_folder(file.stem))
+    recorded = str(manifest.get("owner", ""))
+    if recorded == owner_name(file):
+        return
+    owner = Path(recorded) if "/" in recorded else STUDIES / f"{recorded}.yaml"
+    if owner.is_file():
+        if owner.samefile(file) or _is_copy(owner, study):
+            return
+        other = str(owner.resolve())
+    else:
+        # The owner has moved, or format 1 did not record it: only what it asked can tell.
+        old = manifest.get("study", {})
+        same_data = old.get("data") == study.data or manifest.get("data") == data_digest
+        if same_data or old.get("target", study.target) == study.target:
+            return
+        other = f"a study of {old['target']!r} in other data"
+    raise InputError(
+        f"{folder.parent.resolve()} holds the results of {other}, and {file} would replace them. "
+        "Rename one study, choose another --directory, or delete those results"
+    )
+
+
+def _is_copy(file: Path, study: Study) -> bool:
+    try:
+        return load_study(file) == study
+    except InputError:
+        return False

@@ -1,0 +1,31 @@
+"""A run takes its data's digest as it starts. A job that reads the data later must find the same."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from treetrial.digests import data_digest, data_files
+from treetrial.errors import InputError
+
+
+@contextmanager
+def unchanged(data: Path, digest: str) -> Iterator[None]:
+    """Fail unless the data has this digest from the start of the block to its end."""
+    changed = InputError(f"{data} changed during the run. Once it is whole, run the study again")
+    if (before := _stamps(data)) is None or data_digest(data) != digest:
+        raise changed
+    try:
+        yield
+    finally:
+        # A second digest would miss a change that has been undone.
+        if _stamps(data) != before:
+            raise changed
+
+
+def _stamps(data: Path) -> list[tuple[Path, int, int, int]] | None:
+    """Unlike the time of modification, `st_ctime` cannot be set back."""
+    try:
+        stats = {file: file.stat() for file in data_files(data)}
+    except FileNotFoundError:
+        return None
+    return [(file, each.st_ino, each.st_size, each.st_ctime_ns) for file, each in stats.items()]
