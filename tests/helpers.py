@@ -2,6 +2,7 @@ import io
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,15 +36,22 @@ def claims_table(rows=400, seed=0):
     )
 
 
-def read(content, name="data.csv", **keys):
-    """The typed table and the checks, for a file with this text, bytes or table."""
+@contextmanager
+def file_of(content, name):
+    """A temporary file with this text, bytes or table."""
     if isinstance(content, pd.DataFrame):
         content = content.to_csv(index=False)
-    study = FeatureSettings(**{"task": "classification", "target": "outcome"} | keys)
-    checks = Checks(name)
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
+        yield path
+
+
+def read(content, name="data.csv", **keys):
+    """The typed table, the checks and the study."""
+    study = FeatureSettings(**{"task": "classification", "target": "outcome"} | keys)
+    checks = Checks(name)
+    with file_of(content, name) as path:
         return read_study_table(path, study, checks)[0], checks, study
 
 
@@ -66,19 +74,20 @@ def saved_as(table, suffix, **options):
     return file.getvalue()
 
 
-def read_new(training, new, names=("a.csv", "b.csv"), **keys):
-    """A new file's table as the training file's saved formats read it, and the checks."""
+def reader_of(training, name="a.csv", **keys):
+    """A function that reads a new file by the training file's saved formats, and gives the checks."""
     study = FeatureSettings(**{"task": "classification", "target": "outcome"} | keys)
-    with TemporaryDirectory() as folder:
-        first, second = (Path(folder, name) for name in names)
-        for path, content in (first, training), (second, new):
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        pipeline, table = FeaturePipeline.fit_formats(first, study, Checks(""))
-        pipeline = FeaturePipeline.model_validate_json(
-            pipeline.with_labels(table).model_dump_json()
-        )
-        needed, checks = [name for name in table if name != study.target], LenientChecks("")
-        return pd.concat(pipeline.read(second, needed, [], study, checks)), checks
+    with file_of(training, name) as path:
+        pipeline, table = FeaturePipeline.fit_formats(path, study, Checks(""))
+    pipeline = FeaturePipeline.model_validate_json(pipeline.with_labels(table).model_dump_json())
+    needed = [name for name in table if name != study.target]
+
+    def read_new(content, name="b.csv"):
+        with file_of(content, name) as path:
+            checks = LenientChecks("")
+            return pd.concat(pipeline.read(path, needed, [], study, checks)), checks
+
+    return read_new
 
 
 def dataset_of(content, **keys):

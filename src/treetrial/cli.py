@@ -51,7 +51,7 @@ def _add_init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="STUDY.yaml", help="default: named after DATA, here"
     )
-    for key in "encoding", "decimal", "dates":
+    for key in "encoding", "decimal", "dates", "first-year", "case", "timezone":
         parser.add_argument(f"--{key}", help="the study key, for a file that is ambiguous")
     parser.add_argument("--missing", action="append", metavar="WORD", help="a word for no value")
 

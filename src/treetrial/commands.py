@@ -7,7 +7,7 @@ from pathlib import Path
 
 from treetrial.errors import InputError
 
-SUFFIXES = r"(\.(csv|tsv|txt|gz|bz2|zst|parquet|pq|xlsx|xlsm|xls|ods))+$"
+SUFFIXES = r"(\.(csv|tsv|txt|gz|bz2|zst|parquet|pq|lz4|xlsx|xlsm|xlsb|xls|ods))+$"
 
 
 def init(options: argparse.Namespace) -> None:
@@ -31,7 +31,7 @@ def init(options: argparse.Namespace) -> None:
     except InputError as error:
         keys = [key for key in Spelling.model_fields if f"'{key}" in str(error)]
         raise InputError(
-            f"{error}" + "".join(f". For init, that is --{key}" for key in keys)
+            f"{error}" + "".join(f". For init, that is --{key.replace('_', '-')}" for key in keys)
         ) from None
     write_text(text, output)
     print(text, *(f"Leak alarm: {alarm}." for alarm in alarms), sep="\n")

@@ -22,6 +22,7 @@ DISTRIBUTIONS = {
     "matplotlib": ("matplotlib",),
     "numba": ("numba", "llvmlite"),
     "numpy": ("numpy",),
+    "openpyxl": ("openpyxl",),
     "optuna": ("optuna",),
     "pandas": ("pandas", "numpy", "pyarrow", "python-dateutil"),
     "prophet": ("prophet",),

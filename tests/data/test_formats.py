@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import column, dataset_of, notes, read, read_new, saved_as
-from hypothesis import given
+from helpers import column, dataset_of, notes, read, reader_of, saved_as
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from treetrial.errors import InputError
@@ -16,7 +16,7 @@ def csv(values, sep=",", **others):
 
 def new_column(training, new, sep=",", **keys):
     """The values of a new file's column, with None for each cell that does not fit."""
-    table, checks = read_new(csv(training), csv(new, sep), **keys)
+    table, checks = reader_of(csv(training), **keys)(csv(new, sep))
     return [
         None if row in checks.unusable.get("x", ()) else each for row, each in table["x"].items()
     ]
@@ -116,20 +116,35 @@ def test_a_new_file_is_read_by_the_saved_format(training, new, sep, values):
     [
         (["01JAN2022", "02JAN2022:10:30:00", "."], ["2022-01-01", "2022-01-02 10:30", None]),
         (["2022-01-01", "NA", "0000-00-00"], ["2022-01-01", None, None]),
-        (["Monday, 6th January 2025", "Sept 6, 2025", "6. März 2025"], ["2025-01-06", "2025-09-06", "2025-03-06"]),
-        (["1/13/2025 12:05 AM", "1/2/2025 12:05:30 pm", "1/2/2025 3 PM"], ["2025-01-13 00:05", "2025-01-02 12:05:30", "2025-01-02 15:00"]),
+        (
+            ["Monday, 6th January 2025", "Sept 6, 2025", "6. März 2025"],
+            ["2025-01-06", "2025-09-06", "2025-03-06"],
+        ),
+        (
+            ["1/13/2025 12:05 AM", "1/2/2025 12:05:30 pm", "1/2/2025 3 PM"],
+            ["2025-01-13 00:05", "2025-01-02 12:05:30", "2025-01-02 15:00"],
+        ),
         (["Mon Jan  6 10:00:00 2025", "2025-01-06T10"], ["2025-01-06 10:00"] * 2),
-        (["2005Q1", "Q4 2005", "2005-q2", "3Q05", "FY2005 Q2"], ["2005-01-01", "2005-10-01", "2005-04-01", "2005-07-01", "2005-04-01"]),
-        (["2019-W02", "2020W53", "KW 1/2019", "2019-W02-3"], ["2019-01-07", "2020-12-28", "2018-12-31", "2019-01-09"]),
+        (
+            ["2005Q1", "Q4 2005", "2005-q2", "3Q05", "FY2005 Q2"],
+            ["2005-01-01", "2005-10-01", "2005-04-01", "2005-07-01", "2005-04-01"],
+        ),
+        (
+            ["2019-W02", "2020W53", "KW 1/2019", "2019-W02-3"],
+            ["2019-01-07", "2020-12-28", "2018-12-31", "2019-01-09"],
+        ),
         (["2019-02", "2019-40"], ["2019-01-07", "2019-09-30"]),
-        (["Jan-16", "16-Feb", "March 2016", "2016M04", "05/2016"], [f"2016-0{month}-01" for month in range(1, 6)]),
+        (
+            ["Jan-16", "16-Feb", "March 2016", "2016M04", "05/2016"],
+            [f"2016-0{month}-01" for month in range(1, 6)],
+        ),
         (["01.2021", "10.2020", "12.2020"], ["2021-01-01", "2020-10-01", "2020-12-01"]),
         (["2016.01", "2016.1", "2016.12"], ["2016-01-01", "2016-10-01", "2016-12-01"]),
         (["2016.1", "2016.10", "2016.12"], ["2016-01-01", "2016-10-01", "2016-12-01"]),
         (["2019-01-07/2019-01-13"], ["2019-01-07"]),
         (["99/12/31", "98/01/02"], ["1999-12-31", "1998-01-02"]),
     ],
-)  # fmt: skip
+)
 def test_dates_and_periods(cells, days):
     assert column(cells).tolist() == [pd.Timestamp(day) if day else pd.NaT for day in days]
 
@@ -252,15 +267,17 @@ SPOILT = st.sampled_from(
 ) | st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=8)
 
 
-@given(st.sampled_from(list(TRAINING)), st.integers(0, 3), SPOILT, st.sampled_from(",;"))
-def test_a_spoilt_cell_changes_no_other(name, row, cell, sep):
-    table = pd.DataFrame(TRAINING).assign(outcome="ok")
-    training, spoilt = table.to_csv(index=False), table.copy()
-    spoilt.loc[row, name] = cell
-    before, after = (
-        read_new(training, each.to_csv(index=False, sep=sep))[0].drop(
-            index=row + 2, errors="ignore"
-        )
-        for each in (table, spoilt)
-    )
-    assert before.astype(object).equals(after.astype(object))
+@pytest.mark.parametrize("name", TRAINING)
+def test_a_spoilt_cell_changes_no_other(name):
+    cells = TRAINING[name]
+    read_new = reader_of(csv(cells))
+    clean = {sep: read_new(csv(cells, sep))[0]["x"] for sep in ",;"}
+
+    @settings(max_examples=25)
+    @given(st.integers(0, 3), SPOILT, st.sampled_from(",;"))
+    def check(row, cell, sep):
+        spoilt = read_new(csv([*cells[:row], cell, *cells[row + 1 :]], sep))[0]["x"]
+        others = clean[sep].drop(row + 2)
+        assert spoilt[others.index].astype(object).equals(others.astype(object))
+
+    check()

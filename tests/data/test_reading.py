@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import claims_table, column, dataset_of, notes, read, read_new
+from helpers import claims_table, column, dataset_of, notes, read, reader_of
 
 from treetrial.errors import InputError
 
@@ -156,7 +156,7 @@ def test_na_beside_numbered_classes_is_no_class():
 
 def test_a_new_file_is_read_as_training_was():
     training = "mass,day,outcome\n1 kg,03/14/2025,a\n2 kg,03/15/2025,b\n"
-    table, checks = read_new(training, "mass,day\n3 kg,03/04/2025\n0,TBD\n5 lb,13/04/2025\n")
+    table, checks = reader_of(training)("mass,day\n3 kg,03/04/2025\n0,TBD\n5 lb,13/04/2025\n")
     assert (table["mass"][2], table["mass"][3], table["day"][2].month) == (3, 0, 3)
     assert checks.unusable == {"mass": [4], "day": [3, 4]}
 
@@ -227,7 +227,7 @@ def report(label, above=False, blank=True):
 def test_subtotals_are_set_aside(label, above, blank):
     table, checks, _ = read(report(label, above, blank), task="regression", target="amount")
     assert (len(table), table["branch"].nunique()) == (36, 3)
-    assert (checks.rows, checks.aside) == (41, {"add up other rows": 5})
+    assert (checks.rows, checks.aside) == (41, {"adding up other rows": 5})
 
 
 def test_a_last_row_that_adds_up_needs_no_label():
@@ -239,7 +239,7 @@ def test_a_level_called_total_is_data():
     table = TABLE.assign(claim=damage, age=TABLE["age"].mask(damage == "Total"))
     assert len(read(table)[0]) == len(TABLE)
     new = table[2:5].to_csv(index=False)
-    scored, checks = read_new(table.to_csv(index=False), new)
+    scored, checks = reader_of(table)(new)
     assert (scored["claim"].tolist(), "totals" in notes(checks)) == (
         ["Major", "Total loss", "Total"],
         False,

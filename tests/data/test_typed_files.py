@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from helpers import claims_table, notes, read, read_new, saved_as
+from helpers import claims_table, notes, read, reader_of, saved_as
 
 from treetrial.errors import InputError
 from treetrial.panels.repairs import read_study_table
@@ -120,7 +120,7 @@ def test_hidden_rows_and_columns_are_left_out_and_counted():
         False,
         True,
     )
-    assert (checks.rows, checks.aside) == (60, {"are hidden in the sheet": 1})
+    assert (checks.rows, checks.aside) == (60, {"being hidden in the sheet": 1})
     assert "age" in read(content, "a.xlsx", keep="age")[0]
     assert "age" not in read(content, "a.xlsx", ignore="age")[0]
 
@@ -155,5 +155,5 @@ def test_a_percentage_is_the_same_number_in_every_format(first, second):
         cells = [f"{each}%" for each in shares] if suffix == "csv" else (shares / 100).round(3)
         return saved_as(pd.DataFrame({"x": cells, "outcome": "a"}), suffix)
 
-    table, _ = read_new(saved(first), saved(second), (f"a.{first}", f"b.{second}"))
+    table, _ = reader_of(saved(first), f"a.{first}")(saved(second), f"b.{second}")
     assert table["x"].tolist() == [0.05, 0.071, 0.25, 0.45]

@@ -69,7 +69,7 @@ def test_a_fiscal_calendar_has_gaps_and_a_future():
 
 def test_a_period_shorter_than_the_step_is_refused():
     table = rows_at(QUARTERS.astype(str))
-    with pytest.raises(InputError, match="would be invented. Remove 'period', or make it longer"):
+    with pytest.raises(InputError, match=r"would be invented. Remove 'period', or make it longer"):
         read(table, **PANEL, period="month")
     assert len(read(table, **PANEL, period="year")[0]) == len(table) / 4
 

@@ -89,7 +89,7 @@ def test_rows_read_are_rows_used_and_rows_set_aside():
     used = build(typed, study, checks).table
     assert list(checks.aside.values()) == [1, 2, 4, 4, 1]
     assert notes(checks)["rows_set_aside"].startswith(
-        f"501 rows were read, {len(used)} used and 12 set aside: 1 add up other rows; 2 have no known"
+        f"501 rows were read, {len(used)} used and 12 set aside: 1 for adding up other rows; 2 for"
     )
 
 

@@ -8,9 +8,9 @@ import pytest
 from helpers import PANEL, ROOT, Project, claims_table, panel
 
 from treetrial.cli import main
+from treetrial.data import delimited
 from treetrial.serving.monitoring import is_watched
 from treetrial.study import FeatureSettings
-from treetrial.tables import delimited
 
 NEW = claims_table(300, seed=5)
 MODELS = ["xgboost", "lightgbm", "catboost", "sklearn_forest", "hist_gbdt", "c45"]
@@ -33,7 +33,7 @@ def claims(tmp_path_factory):
 def predict(tmp_path, capsys):
     def run(study, table, *options):
         new, output = tmp_path / "new.csv", tmp_path / "out.csv"
-        new.write_text(table if isinstance(table, str) else table.to_csv(index=False))
+        new.write_text(table if isinstance(table, str) else table.to_csv(index=False), "utf-8")
         main(
             ["predict", str(study), str(new), "-o", str(output), "-d", str(study.parent), *options]
         )
@@ -55,7 +55,14 @@ def test_the_winner_scores_every_row_in_order(claims, score):
         claims.results / "claims/decisions.csv", index_col=["model", "rule", "split"]
     )
     assert f"with {valid.idxmin()}:" in said
-    assert output.columns.tolist() == ["claim", "prediction", "score", "alert", "fallback"]
+    assert output.columns.tolist() == [
+        "claim",
+        "prediction",
+        "score",
+        "alert",
+        "fallback",
+        "positive_class",
+    ]
     assert output["claim"].equals(NEW["claim"])
     threshold = rule["threshold"][valid.idxmin(), "capacity", "test"]
     assert output["alert"].tolist() == (output["score"] >= threshold).tolist()
@@ -203,6 +210,19 @@ def test_results_saved_in_format_1_still_predict(predict):
         options = ["--model", model] * (model != "winner")
         output = predict(folder / "s.yaml", NEW[: len(expected)], *options)[0]
         np.testing.assert_allclose(output["prediction"], expected[model], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["formats", "forecast"])
+def test_format_1_reads_new_files_as_it_did(predict, tmp_path, name):
+    folder, options = ROOT / "tests/workflow/format_1" / name, []
+    if name == "forecast":
+        options = ["--history", str(folder / "newer.csv"), "--orders", str(tmp_path / "orders.csv")]
+        options += ["--model", "hist_gbdt"]
+    output = predict(folder / "s.yaml", (folder / "new.csv").read_text("utf-8"), *options)[0]
+    pd.testing.assert_frame_equal(output, pd.read_csv(folder / "expected.csv"), rtol=1e-9)
+    if options:
+        orders = tmp_path / "orders.csv", folder / "expected_orders.csv"
+        pd.testing.assert_frame_equal(*map(pd.read_csv, orders), rtol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ from treetrial.digests import content_digest
 from treetrial.experiments.policies import Decider
 from treetrial.experiments.predictions import EVERY_SPLIT, load_predictions
 from treetrial.experiments.results import Results
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_parquet, write_parquet, write_text
 from treetrial.pipeline.job import Job
 from treetrial.serving.describing import describe_run
@@ -24,8 +25,15 @@ def main(job: Job) -> None:
         data=job.ticket["data"],
         digests={path.name: content_digest(path) for path in saved},
         refit=decider.policy(refit, refit) if refit else None,
-        reading=(about | stakes)["schema"],
         usual_loss=stakes.get("usual", 0),
-        **describe_run(results, dataset, table, scored, decider, study),
+        **describe_run(
+            results,
+            FeaturePipeline(**(about | stakes)["pipeline"]),
+            dataset,
+            table,
+            scored,
+            decider,
+            study,
+        ),
     )
     write_text(predictor.model_dump_json(indent=1), job.output("predictor"))

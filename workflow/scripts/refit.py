@@ -8,7 +8,7 @@ from treetrial.tables.dataset import Dataset
 
 def main(job: Job) -> None:
     scored = list(load_predictions(job.input_list("predictions"), ("valid",)))
-    dataset, output = Dataset.load(job.input("dataset")), job.output("model")
+    dataset, output = Dataset.load(job.input("dataset")).with_later_levels(), job.output("model")
     with replacing(output) as folder:
         unseen = refit_winner(
             dataset,

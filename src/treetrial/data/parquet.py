@@ -10,6 +10,7 @@ import pyarrow.dataset
 from pyarrow import types
 
 from treetrial.data.header import find_header
+from treetrial.digests import data_files
 from treetrial.tables.checks import Checks
 
 CELLS_IN_A_PIECE = 3_000_000
@@ -18,7 +19,9 @@ CELLS_IN_A_PIECE = 3_000_000
 def read_parquet_table(
     path: Path, wanted: Collection[str], checks: Checks
 ) -> Iterator[tuple[list[str], pd.DataFrame, str]]:
-    """In a folder, files that start with _ or a dot are passed over, and year=2025/ is a column."""
+    """Within a folder, a subfolder such as year=2025 gives its files a column."""
+    # pandas teaches Arrow its periods only when it first hands one over.
+    pa.array(pd.array([], "period[D]"))
     source = _open(path)
     names = [name for name in source.schema.names if not name.startswith("__index_level_")]
     find_header([names], wanted, checks)
@@ -32,13 +35,16 @@ def read_parquet_table(
 
 
 def _open(path: Path) -> pyarrow.dataset.Dataset:
-    source = pyarrow.dataset.dataset(path, partitioning="hive" if path.is_dir() else None)
+    if not (files := list(map(str, data_files(path)))):
+        raise OSError("the folder holds no Parquet file")
+    layout = {"partitioning": "hive", "partition_base_dir": str(path)} if path.is_dir() else {}
+    source = pyarrow.dataset.dataset(files, **layout)
+    if len(files) == 1:
+        return source
     # Arrow would read every part by the first one's columns.
     schemas = [source.schema, *(part.physical_schema for part in source.get_fragments())]
-    if path.is_dir():
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-        return pyarrow.dataset.dataset(path, schema, partitioning="hive")
-    return source
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    return pyarrow.dataset.dataset(files, schema, **layout)
 
 
 def _cells(column: pa.Array, name: str, checks: Checks) -> pd.Series:

@@ -96,7 +96,7 @@ def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFram
     headers = headers.loc[
         [list(row) == list(table) for row in headers.astype(object).fillna("").to_numpy()]
     ]
-    checks.set_aside("repeated_header", headers.iloc[:, 0], "repeat the header")
+    checks.set_aside("repeated_header", headers.iloc[:, 0], "repeating the header")
     kept = filled & ~table.index.isin(headers.index)
     return table if kept.all() else table[kept]
 

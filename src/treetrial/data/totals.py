@@ -11,7 +11,8 @@ from treetrial.data.formats.labels import fold
 from treetrial.data.formats.numbers import NumberFormat
 from treetrial.tables.checks import Checks
 
-TOTAL = r"(?:grand |sub[ -]?|zwischen|gesamt|teil)?(?:totals?|sum|summe|gesamt|ergebnis|合计|总计|小计|汇总):?"
+WORDS = "total|sum|gesamt|ergebnis|合计|总计|小计|汇总"
+TOTAL = rf"(?:grand |sub[ -]?|zwischen|gesamt|teil)?(?:{WORDS}|totals|summe):?"
 FOOTER = rf"{TOTAL}|(?:average|mean|count):?"
 NAMED_TOTAL = rf"(?i)^(?:(.+?) )?{TOTAL}(?: (?:for |of )?(.+))?$"
 MOST_FOOTER_ROWS, MOST_COLUMNS_ADDED = 3, 10
@@ -26,12 +27,12 @@ def without_totals(
     for at, (name, column) in enumerate(table.items()):
         if at == 0 or text_cells(column[:200]).str.contains(r"[^\d.,:T e-]").any():
             totals = _subtotals(table, str(name), levels)
-            checks.set_aside("totals", column[totals], "add up other rows")
+            checks.set_aside("totals", column[totals], "adding up other rows")
             table = table.drop(index=totals) if len(totals) else table
     for _ in range(MOST_FOOTER_ROWS * is_end):
         if len(table) < 3 or not _ends_with_a_total(table, levels):
             break
-        checks.set_aside("totals", table.iloc[-1:, 0], "add up other rows")
+        checks.set_aside("totals", table.iloc[-1:, 0], "adding up other rows")
         table = table.iloc[:-1]
     return table
 
@@ -39,7 +40,7 @@ def without_totals(
 def _subtotals(table: pd.DataFrame, name: str, levels: Levels) -> pd.Index:
     """Rows such as "North Total" that follow their group, or that hold the sum of the rows beside."""
     text = text_cells(table[name])
-    rows = text[text.str.contains("total|sum|gesamt|ergebnis|计|汇总", case=False)]
+    rows = text[text.str.contains(WORDS, case=False)]
     if rows.empty:
         return rows.index
     known = set(map(fold, levels.get(fold(name), ())))

@@ -62,12 +62,12 @@ def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[st
             head = sheet.to_python(skip_empty_area=False, nrows=HEAD_LINES)
             named[about.name] = count_named((cell for row in head for cell in _names(row)), wanted)
     name = max(sheets, key=named.__getitem__, default="")
-    if hidden := [repr(each.name) for each in book.sheets_metadata if each.name not in sheets]:
-        if not named.get(name):
-            raise checks.error(
-                f"no sheet that is shown has the column {next(iter(wanted))!r}. If it is in "
-                f"{listing(hidden)}, unhide that sheet"
-            )
+    hidden = [repr(each) for each in book.sheet_names if each not in sheets]
+    if hidden and not named.get(name):
+        raise checks.error(
+            f"no sheet that is shown has the column {next(iter(wanted))!r}. If it is in "
+            f"{listing(hidden)}, unhide that sheet"
+        )
     if len(book.sheet_names) > 1:
         checks.note("sheet", "", f"Of {len(book.sheet_names)} sheets, only {name!r} was read")
     rows: Rows = sheets[name].to_python(
@@ -113,7 +113,7 @@ def _as_shown(
     folded = rows.map(lambda row: sheet.row_dimensions[row].hidden).astype(bool)
     hidden_rows = rows[folded & cells.notna().any(axis="columns")]
     checks.rows += len(hidden_rows)
-    checks.set_aside("hidden_rows", hidden_rows, "are hidden in the sheet")
+    checks.set_aside("hidden_rows", hidden_rows, "being hidden in the sheet")
     cells = cells[~folded].copy()
     for at in shown:
         for position, row in enumerate(cells.index):

@@ -1,6 +1,5 @@
 """A study's result tables, and the ranking that they imply."""
 
-import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -28,9 +27,16 @@ TEXT_COLUMNS = (
 
 def read_result(path: Path) -> pd.DataFrame:
     """A result table, with users' text as they wrote it."""
-    text = dict.fromkeys(TEXT_COLUMNS, lambda cell: re.sub(f"^'(?={FORMULA})", "", cell))
-    table = pd.read_csv(path, converters=text)
-    return table.astype({name: "str" for name in text if name in table})
+    names = pd.read_csv(path, nrows=0).columns
+    text = names.intersection(TEXT_COLUMNS)
+    # A class may be called None or NA, so only an empty cell is missing, and never in text.
+    blanks = {name: [""] for name in names.difference(text)}
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=blanks
+    )
+    return table.assign(
+        **{name: table[name].str.replace(f"^'({FORMULA})", r"\1", regex=True) for name in text}
+    )
 
 
 @dataclass(frozen=True)

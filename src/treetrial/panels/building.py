@@ -5,6 +5,7 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.features.known import KnownColumn
+from treetrial.panels.calendars import note_regional_holidays
 from treetrial.panels.censoring import demand_grids
 from treetrial.panels.features import features_of
 from treetrial.panels.grid import Panel
@@ -37,6 +38,8 @@ def _build_panel(
     table: pd.DataFrame, study: FeatureSettings, checks: Checks, truth: pd.Series | None
 ) -> Dataset:
     panel, target = Panel.of(table, study, checks), table[study.target]
+    if study.holidays:
+        note_regional_holidays(table[study.time], study.holidays, checks)
     parts = split_rows(table[target.notna()], study, checks).reindex(
         table.index, fill_value="history"
     )

@@ -47,7 +47,7 @@ def one_row_each(
         checks.note_rows("returns", target[target < 0], "were negative, and were kept")
     if period:
         return summed(table, study, period, reach, checks)
-    checks.set_aside("no_target", target[target.isna()], "have no known target")
+    checks.set_aside("no_target", target[target.isna()], "having no known target")
     table = _by_wall_clock(table, study)
     repeats = table.loc[table.duplicated(keys := [*study.series, study.time]), keys]
     if len(repeats):

@@ -34,8 +34,8 @@ def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | N
     clock = Clock.of(distinct, checks)
     if clock.length > 1.5 * length and distinct.diff().max() < 1.5 * clock.length:
         raise checks.error(
-            f"the times in column {times.name!r} are {clock.length / DAY:.3g} days apart, so most periods "
-            f"of 'period: {study.period}' would be invented. Remove 'period', or make it longer"
+            f"the times in column {times.name!r} are {clock.length / DAY:.3g} days apart, so most "
+            f"periods of 'period: {study.period}' would be invented. Remove 'period', or make it longer"
         )
     fiscal = not period_starts(distinct, study.period).is_unique or (
         clock.uneven is not None and length > 7 * DAY and distinct.dt.day.min() < 20
@@ -79,7 +79,7 @@ def summed(
     # An export cut in mid-period would look like a collapse in demand.
     partial = starts.isin(extents.index[[0, -1]][cut_short] if any(cut_short) else [])
     checks.set_aside(
-        "partial_period", times[partial], "lie in a period that the file holds only part of"
+        "partial_period", times[partial], "lying in a period that the file holds only part of"
     )
     groups = table.assign(**{str(study.time): starts})[~partial].groupby(
         [*study.series, study.time], sort=False
@@ -88,7 +88,7 @@ def summed(
     checks.set_aside(
         "no_target",
         table[study.target][unknown.index[unknown]],
-        "lie in a period with a blank target",
+        "lying in a period with a blank target",
     )
     stockout, sums = study.stockouts, groups.head(1).copy()
     added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]

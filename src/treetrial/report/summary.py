@@ -16,6 +16,7 @@ TOLD = (
     "codes",
     "century",
     "case",
+    "holidays",
     "hidden_column",
     "unreadable_column",
 )

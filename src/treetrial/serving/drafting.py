@@ -165,7 +165,7 @@ def _suggestions(
         lines.append(f"#   from {_yaml(free)}")
         lines += [
             "# absent: zero  # if a period with no row had no sales",
-            "# holidays: GB  # a country, or a region such as AU-VIC",
+            "# holidays: GB-ENG  # a country, or a region such as AU-VIC",
             "# orders: {service: 0.95, lead_time: 0, review: 1}  # adds order quantities",
         ]
     elif study.task == "regression" and study.time:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.data.formats.labels import on_shared_levels
+from treetrial.features.known import KnownColumn
 from treetrial.files import read_parquet
 from treetrial.panels.censoring import demand_grids
 from treetrial.panels.clock_changes import localised
@@ -108,7 +109,8 @@ def outlook_for(
     panel = Panel.of(history, study, checks)
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
-    known = saved.pipeline.known
+    # Format 1 saved nothing about the known columns.
+    known = saved.pipeline.known or {name: KnownColumn.fit(history[name]) for name in study.known}
     demand = demand_grids(panel, known, study)[0]
     outlook = Outlook(panel, demand, rows, (series, period, origin), known, study)
     reach = study.gap + (study.horizon or 1)

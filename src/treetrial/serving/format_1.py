@@ -10,7 +10,8 @@ from treetrial.data.formats.base import ColumnFormat, IdFormat
 from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.labels import LabelFormat, fold
 from treetrial.data.formats.numbers import NumberFormat
-from treetrial.features.known import KnownColumn
+from treetrial.digests import content_digest
+from treetrial.errors import InputError
 from treetrial.files import read_parquet
 from treetrial.study import Study
 
@@ -19,7 +20,9 @@ FIRST_YEAR = 1977
 
 
 def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Format 1 held labels folded, and worked out the known columns anew from the history."""
+    """Format 1 held labels folded, and read a percentage as the number before the sign."""
+    if content_digest(folder / "history.parquet") != saved["digests"]["history.parquet"]:
+        raise InputError(f"{folder / 'history.parquet'} is damaged; run the study again")
     history, _ = read_parquet(folder / "history.parquet")
     study, reading = Study(**saved["study"]), saved["reading"]
     spelling = {
@@ -55,8 +58,7 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
         else _format(name, reading, history, deciles.get(name, pd.Series(dtype=float)), study)
         for name, kind in reading["kinds"].items()
     }
-    known = {name: KnownColumn.fit(history[name]) for name in study.known}
-    pipeline = {"formats": formats, "reach": reading["reach"], "known": known, "features": features}
+    pipeline = {"formats": formats, "reach": reading["reach"], "features": features}
     return saved | {"pipeline": pipeline, "segments": segments}
 
 
@@ -73,6 +75,7 @@ def _format(
             first_year=FIRST_YEAR,
             layout=("serial" if given == "serial" else "yyyymm") if is_time else None,
             zone=study.timezone if is_time else None,
+            aware=bool(is_time and study.timezone),
         )
     numbers = NumberFormat(
         decimal=reading["decimal"],

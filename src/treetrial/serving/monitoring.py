@@ -40,7 +40,7 @@ class Monitor:
                 "missing_column", study.id, "The id column is missing; rows are numbered instead"
             )
         if study.task == "forecast":
-            repeats = table[study.time][table.duplicated([*study.series, study.time])]
+            repeats = table[study.time][table.duplicated([*study.series, study.time])].dropna()
             self._checks.note_rows("duplicate_ids", repeats, "repeat a series and time")
         # The rows with the lowest of all the draws so far.
         luck = self._random.random(len(table))

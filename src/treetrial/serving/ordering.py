@@ -8,6 +8,7 @@ from treetrial.experiments.orders import cover_totals, order_sizes
 from treetrial.experiments.planning import Uncertainty
 from treetrial.experiments.quantiles import with_units
 from treetrial.exports import Append
+from treetrial.features.pipeline import as_given
 from treetrial.panels.building import AT_RISK
 from treetrial.serving.forecasting import open_leads
 from treetrial.serving.scoring import Batch, Scorer
@@ -78,7 +79,7 @@ def _order_lines(
         "reason": reasons,
     }
     return (
-        lines[study.series]
+        as_given(lines, study.series)
         .rename(columns={name: f"{name}_id" for name in results})
         .assign(**results)
     )

@@ -99,6 +99,8 @@ def _batches(
 
 def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> Scorer:
     history, refit = None, saved.settings.refits and asked.model is None
+    if refit:
+        saved = saved.model_copy(update={"pipeline": saved.pipeline.with_later_levels()})
     if saved.settings.task == "forecast":
         from treetrial.serving.forecasting import load_history
 

@@ -63,9 +63,7 @@ class Predictor(BaseModel):
         """A library may read a damaged model without complaint, or crash on it."""
         for name in names:
             if content_digest(folder / name) != self.digests[name]:
-                raise InputError(
-                    f"{folder / name} is damaged, or the last run did not finish; run the study again"
-                )
+                raise InputError(f"{folder / name} is damaged; run the study again")
 
     @classmethod
     def load(cls, path: Path) -> "Predictor":

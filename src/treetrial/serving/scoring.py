@@ -10,12 +10,12 @@ import pandas as pd
 
 from treetrial.arrays import Flags, Floats, Ints
 from treetrial.catalog import ENSEMBLES
+from treetrial.data.formats.labels import on_shared_levels
 from treetrial.models.base import Model, load_model
 from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
 from treetrial.serving.predictor import Predictor
 from treetrial.tables.checks import LenientChecks
 from treetrial.tables.dataset import Inputs
-from treetrial.tables.labels import on_shared_levels
 
 
 @dataclass(frozen=True)

@@ -25,15 +25,15 @@ class Checks:
             self.notes.append(note)
 
     def set_aside(self, check: str, cells: pd.Series, reason: str) -> None:
-        """Every row that is read and not used goes through here. `reason` follows the word "they"."""
+        """Every row that is read and not used goes through here. `reason` follows the word "for"."""
         if len(cells):
             self.aside[reason] = self.aside.get(reason, 0) + len(cells)
-            self.note_rows(check, cells, f"set aside because they {reason}")
+            self.note_rows(check, cells, f"set aside for {reason}")
 
     def note_balance(self) -> None:
         """Rows read equal rows used plus rows set aside."""
         used = self.rows - sum(self.aside.values())
-        reasons = "".join(f"; {count:,} {reason}" for reason, count in self.aside.items())
+        reasons = "".join(f"; {count:,} for {reason}" for reason, count in self.aside.items())
         balance = f"{self.rows:,} rows were read, {used:,} used and {self.rows - used:,} set aside"
         self.note(
             "rows_set_aside" if self.aside else "rows", "", balance + reasons.replace(";", ":", 1)

@@ -63,6 +63,6 @@ def in_learnt_classes(labels: pd.Series, parts: pd.Series, checks: Checks) -> pd
         return parts
     new = labels[~labels.isin(learnt)]
     checks.set_aside(
-        "new_class", new, f"have a class that no train row has ({listing(new.unique())})"
+        "new_class", new, f"having a class that no train row has ({listing(new.unique())})"
     )
     return parts.drop(index=new.index)

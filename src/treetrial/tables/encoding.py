@@ -72,7 +72,7 @@ def encode_features(
     A category with levels that the train rows lack comes again for the refit, as refit_f1, say.
     """
     encoded: dict[str, pd.Series] = {}
-    features = []
+    features: list[Feature] = []
     for column in sorted(
         {each.name: each for each in columns}.values(),
         key=lambda column: column.dtype == "category",

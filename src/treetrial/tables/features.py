@@ -24,13 +24,13 @@ def build_dataset(
     ]
     columns, references = [table[name] for name in free], table[[]]
     target = table[study.target]
-    checks.set_aside("no_target", target[target.isna()], "have no known target")
+    checks.set_aside("no_target", target[target.isna()], "having no known target")
     usable = target.notna()
     if study.label_delay:
         usable &= mature_rows(table, study, checks)
     parts = split_rows(table[usable], study, checks)
     history = parts[parts == "history"].rename(study.split.column)
-    checks.set_aside("history", history, "are marked as history, which only a forecast uses")
+    checks.set_aside("history", history, "being marked as history, which only a forecast uses")
     parts = parts[~parts.isin(["history", "aside"])]
     if classify := study.task == "classification":
         parts = in_learnt_classes(target[parts.index], parts, checks)

@@ -18,7 +18,7 @@ def mature_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> 
     times = table[study.time]
     mature = maturing(times, study) <= _export_time(times, study.as_of, checks)
     young = times[~mature & table[study.target].notna()]
-    checks.set_aside("immature", young, "have labels that had not matured")
+    checks.set_aside("immature", young, "having a label that had not matured")
     return mature
 
 

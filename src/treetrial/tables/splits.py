@@ -152,5 +152,5 @@ def _one_side_each(parts: pd.Series, groups: pd.Series, given: bool, checks: Che
     late = side > side.groupby(groups).transform("min")
     if given:
         checks.refuse(groups[late], "is a group on two sides of the split")
-    checks.set_aside("group", groups[late], "belong to a group that is on an earlier side")
+    checks.set_aside("group", groups[late], "belonging to a group that is on an earlier side")
     return parts.mask(late, "aside")

@@ -28,6 +28,10 @@ LAYOUTS = {
 # no more than its order, which the rest keep as numbers.
 FOR_FEATURES = ["mm.yyyy", "yyyy.mm"]
 FOR_TABLES = list(LAYOUTS)[:8]
+ASK_ORDER = (
+    "could start with the day or the month. Set 'dates: day_first' or 'dates: month_first' in the "
+    "study"
+)
 
 
 def parse_date_numbers(values: pd.Series, layout: str) -> pd.Series:
@@ -58,6 +62,3 @@ def find_layout(
             checks.ask(distinct, ASK_ORDER)
         return fitting[order == "month_first"]
     return fitting[0] if fitting and len(distinct) else None
-
-
-ASK_ORDER = "could start with the day or the month. Set 'dates: day_first' or 'dates: month_first' in the study"

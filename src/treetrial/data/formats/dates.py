@@ -28,7 +28,7 @@ class DateFormat(ValueFormat):
     layout: str | None = None  # of dates that are written as numbers
     periods: bool = False  # whether the cells name periods, as 2025Q1 does, and not days
     zone: str | None = None
-    aware: bool = False  # whether the values carry the zone, or show its wall clock
+    aware: bool = False  # whether times with offsets keep the zone, or show its wall clock
     # With no zone, the two kinds of time cannot be compared, so only training's kind fits.
     offsets: Literal["needed", "barred"] | None = None
 
@@ -100,7 +100,7 @@ class DateFormat(ValueFormat):
             wall = wall.mask(stamps["timed"].astype(bool) & offset.isna())
         elif self.offsets == "barred":
             wall = wall.mask(offset.abs() > 0)
-        if offset.isna().all() and not self.aware:
+        if offset.isna().all():
             return wall.rename(cells.name)
         instants = (wall - _seconds(offset)).dt.tz_localize("UTC").dt.tz_convert(zone)
         if self.aware:

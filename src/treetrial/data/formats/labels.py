@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, Self
 
 import pandas as pd
+from pydantic import Field
 
 from treetrial.data.formats.base import ColumnFormat
 from treetrial.data.formats.cells import as_text, is_no_value
@@ -32,7 +33,7 @@ def in_order(labels: Iterable[str]) -> list[str]:
 
 class LabelFormat(ColumnFormat):
     kind: Literal["label"] = "label"
-    levels: list[str] = []  # as training spelt them
+    levels: list[str] = Field(default_factory=list)  # as training spelt them
     keep_case: bool = False
     boolean: bool = False  # whether TRUE, yes and 1 are one level
     has_marks: bool = False  # whether NA and the like mean no value, as in a target that R wrote

@@ -11,7 +11,8 @@ TIMESTAMP = (
     r"(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)? ?"
     r"(?P<zone>[a-z]{0,4} ?(?:[+-]\d{1,2}(?::?\d\d)?)?)(?: ?[(\[].*[)\]])?(?P<year> \d{4})?)?$"
 )
-WHOLE_HOUR = r"^(\d{4}-\d\d-\d\d[t ]\d\d|.*[^:] \d{1,2})( ?[ap]m|z|[+-]\d\d:\d\d)$|^(\d{4}-\d\d-\d\d[t ]\d\d)$"
+ISO_HOUR = r"\d{4}-\d\d-\d\d[t ]\d\d"
+WHOLE_HOUR = rf"^({ISO_HOUR}|.*[^:] \d\d?)( ?[ap]m|z|[+-]\d\d:\d\d)$|^({ISO_HOUR})$"
 # Hours east of Greenwich. Names that several zones share, such as CST and IST, are left out.
 ZONES = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3,
