@@ -50,7 +50,7 @@ def _open(path: Path) -> pyarrow.dataset.Dataset:
 def _cells(column: pa.Array, name: str, checks: Checks) -> pd.Series:
     kind = column.type
     if getattr(kind, "extension_name", "") == "pandas.period":
-        return column.to_pandas().dt.start_time
+        return column.to_pandas()
     if types.is_dictionary(kind):
         return _cells(column.dictionary_decode(), name, checks).astype("category")
     if types.is_decimal(kind):

@@ -51,7 +51,8 @@ class DateFormat(ValueFormat):
             order=order,
             part="w" if sum(12 < each <= 53 for each in parts) > len(parts) / 10 else "m",
             layout=layout,
-            periods=any(each.is_period for each in labels)
+            periods=isinstance(cells.dtype, pd.PeriodDtype)
+            or any(each.is_period for each in labels)
             or bool(layout and layout != "serial" and "dd" not in layout),
             zone=zone,
         )
@@ -118,6 +119,8 @@ class DateFormat(ValueFormat):
             if (plain := _plain_times(cells)) is None:
                 return for_each_distinct(cells, self._stamps_of_text)
             cells = plain
+        elif isinstance(cells.dtype, pd.PeriodDtype):
+            cells = cells.dt.start_time
         elif cells.dtype.kind in "fiu":
             cells = self._from_numbers(cells.astype(float))
         elif cells.dtype.kind != "M":

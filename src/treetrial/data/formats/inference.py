@@ -78,6 +78,8 @@ def _has_dotted_months(text: pd.Series) -> bool:
 
 
 def _holds_dates(some: pd.Series) -> bool:
+    if isinstance(some.dtype, pd.PeriodDtype):
+        return True
     if _has_dotted_months(text := text_cells(some)):
         text = text.str.replace(".", "-")
     return _share(some, "M") > 0.5 or (_share(some, "MO") > 0.5 and mostly_dates(text))
@@ -189,12 +191,14 @@ def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Ch
     if layout:
         checks.note("date_format", cells.name, f"The numbers were read as dates: {layout}")
         return _fit_dates(cells, layout, study, checks)
-    if forecast and given != "numbers" and len(values) and values.between(*SERIAL_DATES).all():
-        checks.ask(
-            values,
+    if given != "numbers" and len(values) and values.between(*SERIAL_DATES).all():
+        doubt = (
             "could be a spreadsheet's serial date or a count of periods. Set 'dates: serial' or "
-            "'dates: numbers' in the study",
+            "'dates: numbers' in the study"
         )
+        # A table's rows come in the same order either way, but a forecast's calendar would be lost.
+        checks.ask(values[: len(values) * forecast], doubt)
+        checks.note("serial_dates", cells.name, f"Read as plain numbers. Each {doubt}")
     numbers = NumberFormat.fit(
         cells, separator, study.for_column("decimal", str(cells.name)), checks
     )
