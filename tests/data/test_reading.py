@@ -177,9 +177,21 @@ def test_a_header_that_does_not_line_up(content):
     assert read(content)[0].reset_index(drop=True).equals(read(CLEAN)[0].reset_index(drop=True))
 
 
-def test_a_header_that_lacks_its_last_name_is_not_shifted():
-    with pytest.raises(InputError, match="row 2 has 4 cells but the header has 3"):
-        read("id,x,outcome\n1,5,a,late\n2,6,b,early\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,x,outcome\n1,5,a,late\n2,6,b,early\n",
+        "rank,x,outcome\n1,10,0,foo\n2,20,1,\n",
+        "outcome\n1,5\n2,5\n",
+    ],
+)
+def test_a_header_that_lacks_its_last_name_is_not_shifted(text):
+    with pytest.raises(InputError, match=r"row 2 has \d cells but the header has"):
+        read(text)
+
+
+def test_row_names_beside_an_empty_last_column():
+    assert read('"x","outcome","z"\n"1",5,"a",\n"2",6,"b",\n')[0]["x"].tolist() == [5, 6]
 
 
 @pytest.mark.parametrize(
@@ -221,13 +233,20 @@ def report(label, above=False, blank=True):
 
 
 @pytest.mark.parametrize(
-    "label", ["{} Total", "Total {}", "Subtotal", "{} Ergebnis", "Total for {}"]
+    "label",
+    ["{} Total", "Total {}", "Subtotal", "{} Ergebnis", "Total for {}", "{} Result", "Sous-total"],
 )
 @pytest.mark.parametrize(("above", "blank"), [(False, True), (True, True), (False, False)])
 def test_subtotals_are_set_aside(label, above, blank):
     table, checks, _ = read(report(label, above, blank), task="regression", target="amount")
     assert (len(table), table["branch"].nunique()) == (36, 3)
     assert (checks.rows, checks.aside) == (41, {"adding up other rows": 5})
+
+
+def test_subtotals_with_no_label_or_an_unknown_one():
+    for label in "", "Yhteensä":
+        assert len(read(report(label)[:-2], task="regression", target="amount")[0]) == 36
+    assert len(read("x,outcome\n1,5\n2,6\n3,7\n6,\n")[0]) == 4
 
 
 def test_a_last_row_that_adds_up_needs_no_label():

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from helpers import claims_table, notes, read, reader_of, saved_as
+from helpers import PANEL, claims_table, notes, panel, read, reader_of, saved_as
 
 from treetrial.errors import InputError
 from treetrial.panels.repairs import read_study_table
@@ -92,6 +92,36 @@ def workbook(edit, table=TABLE):
 def test_a_merged_cell_holds_for_all_its_rows():
     table = read(workbook(lambda sheet: sheet.merge_cells("E2:E21")), "a.xlsx")[0]
     assert table["channel"].tolist() == [TABLE["channel"][0]] * 20 + TABLE["channel"][20:].tolist()
+
+
+def test_a_merged_amount_is_not_summed_twice():
+    content = workbook(lambda sheet: sheet.merge_cells("C2:C3"), panel())
+    with pytest.raises(InputError, match=r"'qty' has cells that are merged.*Unmerge"):
+        read(content, "a.xlsx", **PANEL | {"series": []}, period="day")
+
+
+def test_a_header_of_two_rows_and_a_sheet_that_describes_the_columns():
+    def decorate(sheet):
+        sheet.insert_rows(1)
+        sheet["F1"], sheet["C1"] = "outcome", "Claimant"
+        for cells in "F1:F2", "C1:E1":
+            sheet.merge_cells(cells)
+        sheet["A1"], sheet["B1"] = "Case", "Case"
+        about = sheet.parent.create_sheet("Columns", 0)
+        for name in "column", *TABLE:
+            about.append([name, "its meaning"])
+
+    assert (
+        read(workbook(decorate), "a.xlsx")[0]
+        .reset_index(drop=True)
+        .equals(read(TABLE)[0].reset_index(drop=True))
+    )
+
+
+def test_a_time_of_day_is_the_same_label_in_every_format():
+    read_new = reader_of("x,outcome\n08:30:00,a\n", categories="x")
+    new = saved_as(pd.DataFrame({"x": [time(8, 30)]}), "parquet")
+    assert read_new(new, "b.parquet")[0]["x"].tolist() == ["08:30:00"]
 
 
 def test_a_hidden_sheet_is_passed_over_or_named():

@@ -38,6 +38,10 @@ CALENDARS = {
     "01.2016": (MONTHS.strftime("%m.%Y"), 12, {}),
     "quarters": (QUARTERS.astype(str), 4, {}),
     "numbered quarters": (QUARTERS.strftime("%Y%q"), 4, {}),
+    "SAP's months": (MONTHS.strftime("%Y0%m"), 12, {}),
+    "1801": (MONTHS.strftime("%y%m"), 12, {}),
+    "202013": ([100 * year + at for year in range(2018, 2024) for at in range(1, 14)], 13, {}),
+    "2020-P13": ([f"{year}-P{at:02}" for year in range(2018, 2024) for at in range(1, 14)], 13, {}),
     "years": (np.arange(2000, 2025), 1, {}),
     "seasons": ([f"{year}/{year % 100 + 1:02}" for year in range(2000, 2025)], 1, {}),
     "last business days": (pd.date_range("2017-01-01", periods=60, freq="BME"), 12, {}),
@@ -67,6 +71,15 @@ def test_a_fiscal_calendar_has_gaps_and_a_future():
     assert clock.periods(pd.Series(ends), Checks("")).tolist() == list(range(len(ends)))
 
 
+def test_periods_that_fit_no_calendar_are_refused():
+    with pytest.raises(InputError, match="fits no calendar"):
+        read(rows_at((WEEKS - pd.Timedelta(days=5)).strftime("%Y%U")), **PANEL, dates="numbers")
+    with pytest.raises(
+        InputError, match=r"fiscal periods, and a calendar quarter holds from 2 to 4"
+    ):
+        read(rows_at(fiscal_ends([4, 4, 5])), **PANEL, period="quarter")
+
+
 def test_a_period_shorter_than_the_step_is_refused():
     table = rows_at(QUARTERS.astype(str))
     with pytest.raises(InputError, match=r"would be invented. Remove 'period', or make it longer"):
@@ -75,14 +88,15 @@ def test_a_period_shorter_than_the_step_is_refused():
 
 
 @pytest.mark.parametrize("step", ["h", "15min"])
-@pytest.mark.parametrize("by_wall_clock", [False, True])
-def test_the_repeated_hour_is_two_hours(step, by_wall_clock):
+@pytest.mark.parametrize("order", ["oldest first", "newest first", "by the wall clock"])
+def test_the_repeated_hour_is_two_hours(step, order):
     instants = pd.date_range(
         "2024-10-20", "2024-11-02", freq=step, tz="Europe/Berlin", inclusive="left"
     )
     table = rows_at(instants)
     local = table.assign(date=table["date"].dt.tz_localize(None))
-    local = local.sort_values("date", kind="stable") if by_wall_clock else local
+    local = local.sort_values("date", kind="stable") if "wall" in order else local
+    local = local[::-1] if "newest" in order else local
     for keys in {}, {"period": "hour"}:
         with pytest.raises(InputError, match=r"clocks go back.*'timezone: Europe/Berlin'"):
             read(local, **PANEL | keys)

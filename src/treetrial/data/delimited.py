@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from bisect import bisect
 from collections.abc import Collection, Iterator
 from itertools import accumulate, islice
@@ -38,7 +39,9 @@ def read_delimited(
         separator = _separator(head)
         rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
         header = find_header(rows, wanted, checks)
-        names = _names(rows[header], rows[header + 1 : HEAD_LINES - 1], checks)
+        # R quotes a row's name, even if that is a number, and no other number.
+        by_r = bool(re.match(rf'"[^"]*".*[{separator}]-?\d', "".join(head[header + 1 :][:1])))
+        names = _names(rows[header], rows[header + 1 : HEAD_LINES - 1], by_r, checks)
         for cells in _body(path, encoding, separator, header + 1, names, checks):
             yield names, cells, separator
     except (UnicodeError, pa.ArrowInvalid) as error:
@@ -73,7 +76,7 @@ def _separator(head: list[str]) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def _names(header: list[str], rows: list[list[str]], checks: Checks) -> list[str]:
+def _names(header: list[str], rows: list[list[str]], by_r: bool, checks: Checks) -> list[str]:
     """A name for each cell of a row, where the header has one more or one fewer."""
     rows = [row for row in rows if "".join(row).strip()]
     widths = {len(row) - len(header) for row in rows}
@@ -81,15 +84,15 @@ def _names(header: list[str], rows: list[list[str]], checks: Checks) -> list[str
         return header[:-1]
     if widths != {1}:
         return header
-    if not any(row[-1].strip() for row in rows):
-        return [*header, ""]
+    firsts, lasts = ([row[at].strip() for row in rows] for at in (0, -1))
+    counted = all(map(str.isdecimal, firsts))
     # Under a name such as id, distinct first cells are that column, and the last name is missing.
-    if len({row[0] for row in rows}) == len(rows) and not named_like_an_id(header[0]):
-        counted = all(row[0].isdecimal() for row in rows)
-        if counted or not any(row[0][:1].isdecimal() for row in rows):
-            checks.note("row_names", "", "Each row starts with a name of its own, as R writes them")
-            return ["", *header]
-    return header
+    is_column = named_like_an_id(header[0]) or len(header[0]) < 2 or len(header) < 2
+    named = (counted and by_r) or ((counted or by_r) and all(lasts) and not is_column)
+    if named and len(set(firsts)) == len(rows):
+        checks.note("row_names", "", "Each row starts with a name of its own, as R writes them")
+        return ["", *header]
+    return header if any(lasts) else [*header, ""]
 
 
 def _body(

@@ -11,12 +11,14 @@ from treetrial.data.formats.labels import fold
 from treetrial.data.formats.numbers import NumberFormat
 from treetrial.tables.checks import Checks
 
-WORDS = "total|sum|gesamt|ergebnis|合计|总计|小计|汇总"
-TOTAL = rf"(?:grand |sub[ -]?|zwischen|gesamt|teil)?(?:{WORDS}|totals|summe):?"
-FOOTER = rf"{TOTAL}|(?:average|mean|count):?"
+WORDS = "total|sum|gesamt|ergebnis|result|totaal|average|合计|总计|小计|汇总"
+TOTAL = rf"(?:grand |overall |sub[ -]?|sous-|zwischen|gesamt|teil)?(?:{WORDS}|total[se]|summe):?"
+FOOTER = rf"{TOTAL}|(?:mean|count):?"
 NAMED_TOTAL = rf"(?i)^(?:(.+?) )?{TOTAL}(?: (?:for |of )?(.+))?$"
 MOST_FOOTER_ROWS, MOST_COLUMNS_ADDED = 3, 10
 MOSTLY = 0.8
+FEWEST_ADDED = 10  # rows, for a sum alone to show that an unlabelled last row is their total
+FIRST_ROWS = 2_000
 type Levels = Mapping[str, Collection[str]]
 
 
@@ -27,6 +29,9 @@ def without_totals(
     for at, (name, column) in enumerate(table.items()):
         if at == 0 or text_cells(column[:200]).str.contains(r"[^\d.,:T e-]").any():
             totals = _subtotals(table, str(name), levels)
+            totals = totals.union(
+                _unlabelled(table.drop(index=totals) if len(totals) else table, name)
+            )
             checks.set_aside("totals", column[totals], "adding up other rows")
             table = table.drop(index=totals) if len(totals) else table
     for _ in range(MOST_FOOTER_ROWS * is_end):
@@ -63,6 +68,17 @@ def _subtotals(table: pd.DataFrame, name: str, levels: Levels) -> pd.Index:
     follows = sparse & (groups == as_text(table[name]).shift()[marked])
     added = _adds_up(table, marked)
     return rows.index[follows | (added if added.mean() >= MOSTLY else False)]
+
+
+def _unlabelled(table: pd.DataFrame, name: str) -> pd.Index:
+    """Rows that leave this column of labels blank, if they nearly all hold the sum of the rows beside."""
+    blank = table[name].isna().to_numpy()
+    for rows in FIRST_ROWS, len(table):
+        if not 2 < blank[:rows].sum() < min(rows, len(table)) / 2:
+            return table.index[:0]
+        if (added := _adds_up(table[:rows], blank[:rows])).mean() < MOSTLY:
+            return table.index[:0]
+    return added.index[added]
 
 
 def _has_gaps(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
@@ -102,4 +118,6 @@ def _ends_with_a_total(table: pd.DataFrame, levels: Levels) -> bool:
         first = as_text(others[name])
         if gaps or (name == table.columns[0] and (first.is_unique or first.str.match(r"\d").all())):
             return True
-    return bool(gaps and _adds_up(table, table.index == last.index[0]).all())
+    return bool(
+        gaps and len(others) >= FEWEST_ADDED and _adds_up(table, table.index == last.index[0]).all()
+    )

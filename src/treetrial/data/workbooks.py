@@ -28,14 +28,16 @@ NEEDS_A_CLOSER_LOOK = re.compile(
 )
 HIDDEN_OR_MERGED_IN_ODS = re.compile(rb'rows-spanned="(?!1")|visibility="(?:collapse|filter)"')
 type Rows = list[list[Any]]
+type Merges = list[tuple[tuple[int, int], tuple[int, int]]]
 
 
 def read_workbook(
     path: Path, wanted: Collection[str], checks: Checks
 ) -> Iterator[tuple[list[str], pd.DataFrame, str]]:
     try:
-        sheet, rows = _best_sheet(path, wanted, checks)
+        sheet, rows, merges = _best_sheet(path, wanted, checks)
         header = find_header(list(map(_names, rows[:HEAD_LINES])), wanted, checks)
+        header = _fill_merged(rows, merges, header, checks)
         cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object).iloc[header + 1 :]
         cells = cells.set_axis(_names(rows[header]), axis="columns")
         if path.suffix.lower() == ".ods" and _contains(path, HIDDEN_OR_MERGED_IN_ODS):
@@ -50,8 +52,8 @@ def read_workbook(
     yield list(cells), pd.DataFrame(columns), ""
 
 
-def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[str, Rows]:
-    """Of the sheets that are shown, the first that names the most wanted columns."""
+def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[str, Rows, Merges]:
+    """Of the sheets that are shown, the first whose header names the most wanted columns."""
     book, merges = CalamineWorkbook.from_path(path), path.suffix.lower() != ".ods"
     sheets, named = {}, {}
     for about in book.sheets_metadata:
@@ -60,7 +62,10 @@ def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[st
                 about.name, load_merged_cells=merges
             )
             head = sheet.to_python(skip_empty_area=False, nrows=HEAD_LINES)
-            named[about.name] = count_named((cell for row in head for cell in _names(row)), wanted)
+            full = [names for names in map(_names, head) if sum(map(bool, names)) > sheet.width / 2]
+            counts = [count_named(names, wanted) for names in full] or [0]
+            # A sheet that describes the columns has their names too, but not in its first full row.
+            named[about.name] = max(counts) + (counts[0] > 0) / 2
     name = max(sheets, key=named.__getitem__, default="")
     hidden = [repr(each) for each in book.sheet_names if each not in sheets]
     if hidden and not named.get(name):
@@ -73,10 +78,19 @@ def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[st
     rows: Rows = sheets[name].to_python(
         skip_empty_area=False, preserve_errors=True, empty_as_none=True
     )
-    for (top, column), (bottom, _) in sheets[name].merged_cell_ranges if merges else ():
+    return name, rows, sheets[name].merged_cell_ranges if merges else []
+
+
+def _fill_merged(rows: Rows, merges: Merges, header: int, checks: Checks) -> int:
+    """A cell holds for each row that it spans. Returns the header's last row, which has its names."""
+    header = max([header, *(bottom for (top, _), (bottom, _) in merges if top == header)])
+    for (top, column), (bottom, _) in merges:
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
-    return name, rows
+    for column in sorted({at for (top, at), (bottom, _) in merges if header < top < bottom}):
+        for name in _names(rows[header][column : column + 1]):
+            checks.note("merged", name, "A merged cell holds for each row that it spans")
+    return header
 
 
 def _names(row: list[Any]) -> list[str]:

@@ -26,8 +26,11 @@ def localised(table: pd.DataFrame, study: TableSettings) -> pd.Series:
     """A series' rows are in summer time until its clock steps back. A skipped time becomes missing."""
     times, zone = table[study.time], study.timezone
     twice = times.dt.tz_localize(zone, "NaT", "shift_forward").isna() & times.notna()
-    own = times[twice]
-    nights = [own.dt.normalize(), *(table[key][twice] for key in study.series)]
+    steps = times.diff()
+    own = times[twice][
+        :: -1 if (steps < pd.Timedelta(0)).sum() > (steps > pd.Timedelta(0)).sum() else 1
+    ]
+    nights = [own.dt.normalize(), *(table[key][own.index] for key in study.series)]
     # An export that is sorted by the wall clock has each time's two rows side by side.
     again = own.groupby([*nights, own]).cumcount() > 0
     stepped_back = (own.groupby(nights).diff() < pd.Timedelta(0)).groupby(nights).cummax()

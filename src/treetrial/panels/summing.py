@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from treetrial.data.formats.labels import fold
 from treetrial.features.pipeline import Reach
 from treetrial.panels.periods import DAY, MONTH, Clock
 from treetrial.study import TableSettings
@@ -29,9 +30,15 @@ def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | N
         raise checks.error(f"'period' needs dates, but column {times.name!r} holds numbers")
     distinct = times.dropna().drop_duplicates().sort_values()
     length = LENGTHS.get(study.period) or pd.Timedelta(study.period)
-    if len(distinct) < FEWEST_STEPS or distinct.diff().min() < 0.7 * length:
+    if len(distinct) < FEWEST_STEPS or distinct.diff().min() < min(0.7 * length, 25 * DAY):
         return study.period
     clock = Clock.of(distinct, checks)
+    held = period_starts(distinct, study.period).value_counts(sort=False)[1:-1]
+    if clock.length < 0.7 * length and held.max() > round(length / clock.length):
+        raise checks.error(
+            f"the times in column {times.name!r} are fiscal periods, and a calendar {study.period} "
+            f"holds from {held.min()} to {held.max()} of them. Remove 'period'"
+        )
     if clock.length > 1.5 * length and distinct.diff().max() < 1.5 * clock.length:
         raise checks.error(
             f"the times in column {times.name!r} are {clock.length / DAY:.3g} days apart, so most "
@@ -92,7 +99,13 @@ def summed(
     )
     stockout, sums = study.stockouts, groups.head(1).copy()
     added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]
+    merged = [fold(note["column"]) for note in checks.notes if note["check"] == "merged"]
     for name in table.select_dtypes(float):
+        if name in added and fold(name) in merged:
+            raise checks.error(
+                f"column {name!r} has cells that are merged over several rows, and each would be added "
+                "once for each row. Unmerge them, and give each row its own amount"
+            )
         # A period with a blank amount has no known total.
         own = (
             groups[name].sum(min_count=1, skipna=name != study.target)

@@ -16,6 +16,7 @@ TOLD = (
     "codes",
     "century",
     "case",
+    "row_names",
     "holidays",
     "hidden_column",
     "unreadable_column",

@@ -58,6 +58,7 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
         else _format(name, reading, history, deciles.get(name, pd.Series(dtype=float)), study)
         for name, kind in reading["kinds"].items()
     }
+    formats = {name: each.model_copy(update={"format_1": True}) for name, each in formats.items()}
     pipeline = {"formats": formats, "reach": reading["reach"], "features": features}
     return saved | {"pipeline": pipeline, "segments": segments}
 
@@ -72,6 +73,7 @@ def _format(
         given, is_time = study.for_column("dates", name), kind == "time"
         return DateFormat(
             order=given if given in ("day_first", "month_first") else reading["date_orders"][name],
+            dotted=True,
             first_year=FIRST_YEAR,
             layout=("serial" if given == "serial" else "yyyymm") if is_time else None,
             zone=study.timezone if is_time else None,
@@ -80,6 +82,7 @@ def _format(
     numbers = NumberFormat(
         decimal=reading["decimal"],
         separator=reading["separator"],
+        stated=study.for_column("decimal", name),
         unit=singular(reading["units"].get(name, "").strip()),
     )
     return numbers.suited_to(deciles).model_copy(update={"boolean": kind == "amount"})

@@ -8,13 +8,19 @@ import pyarrow as pa
 
 from treetrial.data.formats.cells import cast, extract, for_each_distinct, normalised
 
-CURRENCY = "(?:us|[acr])?[$€£¥₹₩]|usd|eur|gbp|chf|jpy|cny|inr|aud|cad"
+CURRENCY = (
+    r"(?:us|[acr])?[$€£¥₹₩]|kr\.?|rs\.?|zł|usd|eur|gbp|chf|jpy|cny|inr|aud|cad|nzd|sek|nok|dkk|pln"
+    "|czk|brl|mxn|sgd|hkd|zar"
+)
+# These need no space before them. Any other letters that touch the digits make a code.
+SYMBOL = "%|°[cf]?|[km]?g|[kcm]?m|m?l|lbs?|oz|h|min|m?s|kwh?|[mg]b|k"
+MAGNITUDES = ("k", "m", "b", "mn", "bn", "mio", "mrd", "tsd", "thousand", "million", "billion")
 WORD = r"[^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?"
 DIGITS = r"(?:[.,]?\d(?:[\d.,'’ ]*\d)?\.?)(?:e[+-]?\d+)?"
 CELL = rf"^(?P<before>\D*?)(?P<digits>{DIGITS})(?P<after>\D*)$"
 AFFIXES = re.compile(
-    rf"([-+(]?) ?(?P<prefix>{CURRENCY})? ?([-+(]?) ?#([-)]?)(?P<suffix> ?%| ?(?:{CURRENCY})| {WORD})??"
-    r"([-)]?)(?: ?(?P<side>dr|db|debit|cr|credit)\.?)?"
+    rf"([-+(]?) ?(?P<prefix>{CURRENCY})? ?([-+(]?) ?#([-)]?)"
+    rf"(?P<suffix> ?(?:{SYMBOL}|{CURRENCY})| {WORD})??([-)]?)(?: ?(?P<side>dr|db|debit|cr|credit)\.?)?"
 )
 SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
 # It could be a thousand and more, or a number with three decimals.

@@ -13,6 +13,8 @@ from treetrial.tables.checks import Checks
 class ColumnFormat(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
+    format_1: bool = False  # whether it must give the values that release 0.1.0 gave
+
     @abstractmethod
     def read(self, cells: pd.Series, separator: str, checks: Checks) -> pd.Series:
         """The column's values. `separator` is that of the file, or empty for a typed one."""

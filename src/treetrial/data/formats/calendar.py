@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 MONTH_NAMES = """
@@ -17,7 +17,7 @@ MONTHS = {
     for length in range(3, len(name) + 1)
     if name[:length] != "jui"
 } | {"mrz": 3}
-UNITS = {"q": "q", "qtr": "q", "h": "h", "m": "m", "p": "m"} | dict.fromkeys(
+UNITS = {"q": "q", "qtr": "q", "h": "h", "m": "m", "p": "p"} | dict.fromkeys(
     ["w", "wk", "week", "kw", "cw"], "w"
 )
 FILLER = re.compile(
@@ -31,9 +31,10 @@ LAYOUTS = {
     "Ynn": "Ymd", "Ybn": "Ymd", "nbY": "dmY", "bnY": "mdY", "nbn": "dmy", "bnn": "mdy",
     "Yn": "Ym", "Yb": "Ym", "Ymn": "Ym", "nY": "mY", "bY": "mY", "mnY": "mY", "bn": "my", "nb": "ym",
     "Yqn": "Yq", "qnY": "qY", "nqY": "qY", "qnn": "qy", "nqn": "yq", "Yhn": "Yh", "hnY": "hY",
-    "Ywn": "Yw", "wnY": "wY", "nwn": "yw", "Ywnn": "Ywd", "Y": "Y",
+    "Ywn": "Yw", "wnY": "wY", "nwn": "yw", "Ywnn": "Ywd", "Ypn": "Ym", "pnY": "mY", "Y": "Y",
 }  # fmt: skip
 ORDERS = {"day_first": "dm{}", "month_first": "md{}", "year_first": "{}md"}
+NUMBERED = ("Yn", "nY", "Ypn", "pnY")  # months, weeks, periods of four weeks, or a year's end
 MONTHS_IN = {"m": 1, "q": 3, "h": 6}
 YEARS = range(1800, 2200)
 
@@ -61,9 +62,9 @@ class Label(NamedTuple):
         return cls(shape, tuple(map(int, digits))) if known else cls("?", ())
 
     def fields(self, order: str | None, part: str = "m") -> dict[str, int]:
-        """`order` settles 03/04/25, and `part` says whether 2025-04 is a month or a week."""
+        """`order` settles 03/04/25, and `part` says what the 04 of 2025-04 counts."""
         layout = LAYOUTS.get(self.shape, "")
-        if self.shape in ("Yn", "nY"):
+        if self.shape in NUMBERED:
             layout = layout.replace("m", part)
         elif self.shape == "nnn" and order in ORDERS:
             layout = ORDERS[order].format("y")
@@ -74,9 +75,9 @@ class Label(NamedTuple):
         return dict(zip(layout, self.numbers, strict=False))
 
     def day(self, order: str | None, part: str = "m", first_year: int = 1950) -> date | None:
-        """With no order, only a day that both orders agree on, or that only one of them allows."""
+        """With no order, only a day on which all the orders that allow one agree."""
         if self.needs_order and order not in ORDERS:
-            days = {self.day(each, part, first_year) for each in ("day_first", "month_first")}
+            days = {self.day(each, part, first_year) for each in ORDERS}
             days.discard(None)
             return days.pop() if len(days) == 1 else None
         fields = self.fields(order, part)
@@ -86,6 +87,8 @@ class Label(NamedTuple):
         with suppress(ValueError):
             if "w" in fields:
                 return date.fromisocalendar(year, fields["w"], fields.get("d", 1))
+            if "p" in fields:
+                return date(year, 1, 1) + timedelta(weeks=4 * range(13).index(fields["p"] - 1))
             month = 1 + sum(each * (fields.get(key, 1) - 1) for key, each in MONTHS_IN.items())
             return date(year, month, fields.get("d", 1))
         return None

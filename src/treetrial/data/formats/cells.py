@@ -57,7 +57,10 @@ def as_text(cells: pd.Series) -> pd.Series:
     def show(part: pd.Series) -> pd.Series:
         if part.dtype == "str":
             return part
-        return part.astype("str").str.replace(r"\.0$| 00:00:00$", "", regex=True)
+        needless = r"^0 days " if part.dtype.kind == "m" else r"\.0$| 00:00:00$"
+        if part.dtype.kind == "m":  # pandas leaves the time out if every value is whole days.
+            part = part.map(str, "ignore")
+        return part.astype("str").str.replace(needless, "", regex=True)
 
     return for_each_type(cells, show)
 

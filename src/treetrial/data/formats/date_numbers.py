@@ -20,6 +20,9 @@ LAYOUTS = {
     "mmyyyy": ("06.0f", "{2}{3}{4}{5}-{0}{1}"),
     "yyyy.q": ("06.1f", "{0}{1}{2}{3}-q{5}"),
     "yyyy.ww": ("07.2f", "{0}{1}{2}{3}-w{5}{6}"),
+    "yyyypp": ("06.0f", "{0}{1}{2}{3}-p{4}{5}"),
+    "yyyymmm": ("07.0f", "{0}{1}{2}{3}-{5}{6}"),
+    "yymm": ("04.0f", "20{0}{1}-{2}{3}"),
     "yyyyww": ("06.0f", "{0}{1}{2}{3}-w{4}{5}"),
     "yyyyq": ("05.0f", "{0}{1}{2}{3}-q{4}"),
     "yyyy": ("04.0f", "{0}{1}{2}{3}"),
@@ -47,7 +50,9 @@ def _day(value: float, layout: str) -> date | None:
     text = format(value, digits)
     if len(text) != int(digits[:2]) or not abs(float(text) - value) < 1e-6 or value < 0:
         return None
-    day = Label.of(label.format(*text)).day(None)
+    if layout == "yyyymmm" and text[4] != "0":
+        return None
+    day = Label.of(label.format(*text)).day(None, "p" if layout == "yyyypp" else "m")
     return day if day and day.year in YEARS else None
 
 
@@ -57,6 +62,8 @@ def find_layout(
     """The first of these layouts that every value fits."""
     distinct = values.dropna().drop_duplicates()
     fitting = [each for each in layouts if all(_day(value, each) for value in distinct)]
+    if "yymm" in fitting and (distinct // 100).nunique() == 1:  # 2001 to 2012 are years.
+        fitting.remove("yymm")
     if fitting[:2] == ["ddmmyyyy", "mmddyyyy"]:
         if order not in ("day_first", "month_first"):
             checks.ask(distinct, ASK_ORDER)

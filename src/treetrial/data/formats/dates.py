@@ -8,14 +8,15 @@ import pandas as pd
 import pyarrow as pa
 
 from treetrial.data.formats.base import ValueFormat
-from treetrial.data.formats.calendar import ORDERS, Label
+from treetrial.data.formats.calendar import NUMBERED, ORDERS, Label
 from treetrial.data.formats.cells import by_type, cast, for_each_distinct, text_cells
 from treetrial.data.formats.date_numbers import ASK_ORDER, parse_date_numbers
 from treetrial.data.formats.timestamps import split_timestamps
 from treetrial.tables.checks import Checks
 
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
-FEWEST_PROOFS = 3
+YEARLESS = r"\d[ -][a-z]+|[a-z]{3,}[ -]\d"
+FEWEST_WHOLE_YEARS = 3
 FEWEST_FREE_YEARS = 5  # of a century, for the years that are used to show where it begins
 
 
@@ -24,7 +25,8 @@ class DateFormat(ValueFormat):
     kind: Literal["date"] = "date"
     order: str | None = None  # of the numbers in 03/04/25
     first_year: int = 1950  # of the hundred that two digits can stand for
-    part: Literal["m", "w"] = "m"  # whether 2025-04 is a month or a week
+    dotted: bool = False  # whether training wrote dates with dots, so that its order holds for them
+    part: str = "m"  # what the 04 of 2025-04 counts: months, weeks, periods, or the year's end
     layout: str | None = None  # of dates that are written as numbers
     periods: bool = False  # whether the cells name periods, as 2025Q1 does, and not days
     zone: str | None = None
@@ -46,10 +48,10 @@ class DateFormat(ValueFormat):
         text = text_cells(cells).dropna()
         labels = _labels(text[:0] if layout else text)
         order = _order(labels, text, order, checks)
-        parts = [each.fields(order).get("m", 0) for each in labels if each.shape in ("Yn", "nY")]
         own = cls(
             order=order,
-            part="w" if sum(12 < each <= 53 for each in parts) > len(parts) / 10 else "m",
+            dotted=bool(_by_dots(list(text[labels.index]))),
+            part=_part(labels),
             layout=layout,
             periods=isinstance(cells.dtype, pd.PeriodDtype)
             or any(each.is_period for each in labels)
@@ -85,13 +87,12 @@ class DateFormat(ValueFormat):
         )
 
     def read(self, cells: pd.Series, separator: str, checks: Checks) -> pd.Series:
-        """Where training had no date like 03/04/2025, several that agree may show their order."""
-        if self.order or self.layout:
+        if self.order or self.layout or not self.format_1:
             return super().read(cells, separator, checks)
+        # Format 1 let a new file's dates show an order that training had left open.
         proofs = _proofs(_labels(text_cells(cells).dropna()))
         order = max(proofs, key=proofs.__getitem__)
-        shown = proofs[order] >= max(FEWEST_PROOFS, 0.9 * sum(proofs.values()))
-        own = self.model_copy(update={"order": order}) if shown else self
+        own = self.model_copy(update={"order": order}) if proofs[order] else self
         return ValueFormat.read(own, cells, separator, checks)
 
     def parse(self, cells: pd.Series, separator: str) -> pd.Series:
@@ -151,7 +152,8 @@ class DateFormat(ValueFormat):
         label = Label.of(text)
         if label.shape == "Y" and not self.periods:
             return None
-        return label.day(self.order or _by_dots([text]), self.part, self.first_year)
+        order = self.order if self.order and self.dotted else _by_dots([text]) or self.order
+        return label.day(order, self.part, self.first_year)
 
     def problem(self, cell: pd.Series, separator: str) -> str:
         advice = "Write it as the others are, or as 2025-04-03"
@@ -165,7 +167,10 @@ class DateFormat(ValueFormat):
         for label in _labels(text_cells(cell)):
             if label.needs_order and any(label.day(order) for order in ORDERS):
                 if not self.order:
-                    return f"could start with the day or the month. {advice}"
+                    return (
+                        "could start with the day or the month: write it as 2025-04-03, or set 'dates' "
+                        "and run the study again"
+                    )
                 start = self.order.removesuffix("_first")
                 return f"does not start with the {start}, as this column's dates do. {advice}"
         return super().problem(cell, separator)
@@ -197,13 +202,25 @@ def mostly_dates(text: pd.Series) -> bool:
     labels = {day: Label.of(day) for day in days.unique()}
     # Days without a year, Jan-01 to Jan-31, would pass for the months of 31 years.
     short = [each.fields(None)["y"] for each in labels.values() if each.shape in ("bn", "nb")]
-    if short and 1 <= min(short) <= 7 and 28 <= max(short) <= 31:
+    yearless = short and 1 <= min(short) <= 7 and 28 <= max(short) <= 31
+    if yearless or text.str.fullmatch(YEARLESS, case=False).any():
         return False
     valid = {
-        day: label.shape != "?" and any(label.day(order, part) for order in ORDERS for part in "mw")
+        day: label.shape != "?"
+        and any(label.day(order, part) for order in ORDERS for part in "mwp")
         for day, label in labels.items()
     }
     return sum(map(valid.__getitem__, days)) > len(text) / 2
+
+
+def _part(labels: pd.Series) -> str:
+    fields = [each.fields(None) for each in labels if each.shape in NUMBERED]
+    if fields and all(each["m"] == (each["Y"] + 1) % 100 for each in fields):
+        return "e" if len(fields) > 1 else "m"
+    numbers = [each["m"] for each in fields if each["m"] <= 53]
+    if max(numbers, default=0) == 13 and numbers.count(13) > len(numbers) / 26:
+        return "p"
+    return "w" if sum(each > 12 for each in numbers) > len(numbers) / 10 else "m"
 
 
 def _by_dots(days: list[str]) -> str | None:
@@ -237,7 +254,8 @@ def _order(labels: pd.Series, text: pd.Series, given: str | None, checks: Checks
             "or 'dates: month_first' in the study",
         )
     if possible[:2] == ["day_first", "month_first"] and not _by_dots(list(text[own.index])):
-        checks.ask(text[own.index[[each.day(None) is None for each in own]]], ASK_ORDER)
+        differing = [each.day("day_first") != each.day("month_first") for each in own]
+        checks.ask(text[own.index[differing]], ASK_ORDER)
     start = possible[0].removesuffix("_first")
     checks.note("date_format", text.name, f"Dates were read with the {start} first")
     return possible[0]
@@ -250,7 +268,7 @@ def _with_whole_years(labels: pd.Series, order: str | None) -> pd.Series:
 
 def _first_year(short: pd.Series, whole: pd.Series, text: pd.Series, checks: Checks) -> int:
     """The hundred years around the column's own, found without a look at today's date."""
-    if short.empty or whole.count() >= FEWEST_PROOFS:
+    if short.empty or whole.count() >= FEWEST_WHOLE_YEARS:
         years = whole.dropna().dt.year
         return int(sum(years.quantile([0.01, 0.99])) // 2) - 49 if len(years) else 1950
     used = np.unique(short).astype(int)

@@ -1,12 +1,13 @@
 """Columns of durations or times of day, read as seconds."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from treetrial.data.formats.base import ValueFormat
-from treetrial.data.formats.cells import for_each_type
+from treetrial.data.formats.cells import for_each_type, text_cells
+from treetrial.tables.checks import Checks
 
 DURATION = r"-?(?:\d+ days?(?:,? \+?\d+:\d\d:\d\d(?:\.\d+)?)?|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?)"
 
@@ -14,6 +15,16 @@ DURATION = r"-?(?:\d+ days?(?:,? \+?\d+:\d\d:\d\d(?:\.\d+)?)?|\d+:[0-5]\d(?::[0-
 class DurationFormat(ValueFormat):
     noun: ClassVar = "a duration such as 1:30:00"
     kind: Literal["duration"] = "duration"
+
+    @classmethod
+    def fit(cls, cells: pd.Series, checks: Checks) -> Self:
+        text = text_cells(cells)
+        if text.str.fullmatch(r"\d+:\d\d:\d\d").any():
+            checks.ask(
+                text[text.str.fullmatch(r"(?:2[4-9]|[3-5]\d):\d\d")],
+                "could be hours and minutes, or minutes and seconds. Write all three, as in 0:45:30",
+            )
+        return cls()
 
     def parse(self, cells: pd.Series, separator: str) -> pd.Series:
         return for_each_type(cells, _seconds)

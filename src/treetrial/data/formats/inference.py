@@ -39,9 +39,9 @@ def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: C
         case "date":
             return _fit_dates(cells, None, study, checks)
         case "duration":
-            return DurationFormat()
+            return DurationFormat.fit(cells, checks)
     if kind == "quantity" and _holds_durations(sample(cells)):
-        return DurationFormat()
+        return DurationFormat.fit(cells, checks)
     if kind == "number" and (layout := _feature_layout(cells, study, checks)):
         return _fit_dates(cells, layout, study, checks)
     numbers = NumberFormat.fit(cells, separator, study.for_column("decimal", name), checks)
@@ -145,7 +145,7 @@ def _amounts_in_several_units(text: pd.Series) -> bool:
     )
     amounts = parts[measured & (parts["affixes"].str.match(r"\W*#") | parts["sign"].notna())]
     many = len(amounts) >= max(FEWEST_AMOUNTS, 0.8 * len(parts), len(text) / 4)
-    return bool(many and amounts["affixes"].nunique() <= MOST_UNITS)
+    return bool(many and 1 < amounts["affixes"].nunique() <= MOST_UNITS)
 
 
 def _plain_numbers(cells: pd.Series) -> pd.Series:
@@ -191,6 +191,12 @@ def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Ch
     if layout:
         checks.note("date_format", cells.name, f"The numbers were read as dates: {layout}")
         return _fit_dates(cells, layout, study, checks)
+    if forecast:
+        checks.ask(
+            _restarts(values),
+            "looks like a year and the number of a period, but fits no calendar, and periods would be "
+            "invented at each new year. Write each period's first day, or number them all in one run",
+        )
     if given != "numbers" and len(values) and values.between(*SERIAL_DATES).all():
         doubt = (
             "could be a spreadsheet's serial date or a count of periods. Set 'dates: serial' or "
@@ -208,6 +214,15 @@ def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Ch
         "is neither a date nor a number. Write times with their year, as in 2025-04-03 or 2025Q2",
     )
     return numbers
+
+
+def _restarts(values: pd.Series) -> pd.Series:
+    """The values at which the last digits start again from 0 or 1, if the count jumps only there."""
+    ordered = values.sort_values()
+    gaps = ordered.diff()
+    jumps = ordered[gaps > 4]
+    counts = (gaps == 1).mean() > 0.5 and (jumps % 100 <= 1).all()
+    return jumps if counts else jumps[:0]
 
 
 def _has_gaps(values: pd.Series) -> bool:

@@ -59,6 +59,11 @@ class LabelFormat(ColumnFormat):
     def read(self, cells: pd.Series, separator: str, checks: Checks) -> pd.Series:
         """A label takes training's spelling, or else its commonest one."""
         text = as_text(cells)
+        if self.format_1 and not separator:
+            # It saw neither the zeros that a workbook adds, nor a Parquet time without its fraction.
+            for pattern, old in (r"^0+(\d)", r"\1"), (r"^(\d\d:\d\d:\d\d)$", r"\1.000000"):
+                seen = text.str.replace(pattern, old, regex=True)
+                text = text.mask(~text.isin(self.levels) & seen.isin(self.levels), seen)
         typed = pd.Series(text.value_counts().index)
         if self.has_marks and len(marks := typed[is_no_value(typed)]):
             marked = text[text.isin(marks)]

@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from treetrial.data.formats.amounts import CURRENCY, DOUBTFUL, parse_digits, split_amounts
+from treetrial.data.formats.amounts import (
+    CURRENCY,
+    DOUBTFUL,
+    MAGNITUDES,
+    parse_digits,
+    split_amounts,
+)
 from treetrial.data.formats.base import ValueFormat
 from treetrial.data.formats.cells import (
     SAMPLE_ROWS,
@@ -25,76 +31,57 @@ from treetrial.tables.checks import Checks
 LARGEST = 1e38  # The libraries hold features in single precision.
 PLAIN = r"-?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?"
 INFINITE = r"[+-]?inf(?:inity)?"
+ACCOUNTING_ZERO = "[$€£¥] *-|- *[$€£¥]"
 LARGEST_FRACTION = 1.5  # of nine in ten values, in a column that 25% would fit as 0.25
+type Mark = Literal[".", ","]
 
 
 class NumberFormat(ValueFormat):
     noun: ClassVar = "a number"
     kind: Literal["number"] = "number"
     # The mark holds for files with training's separator. Others may come from another locale.
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
     separator: str = ""
     # What the mark in 1,234 is where `decimal` does not hold, if training's values can tell.
     doubtful_mark: Literal["decimal", "thousands"] | None = None
+    stated: Mark | None = None  # The study's mark decides where they cannot.
     unit: str = ""
     fractions: bool = False  # whether 25% is 0.25 here
     largest_bare: float | None = None  # in a column of percentages, of a number without the sign
-    negative: Literal["dr", "cr"] | None = None
+    negative: str | None = None  # dr or cr
     boolean: bool = False  # whether TRUE and yes stand for 1
 
     @classmethod
-    def fit(cls, cells: pd.Series, separator: str, decimal: str | None, checks: Checks) -> Self:
+    def fit(cls, cells: pd.Series, separator: str, decimal: Mark | None, checks: Checks) -> Self:
         """`decimal` is the study's, and counts only if no cell proves the mark."""
-        some = sample(cells)
-        if (own := cls._of_plain(some, separator)) is not None:
+        some, text = sample(cells), text_cells(cells)
+        if (mark := _mark_of_plain(some, text)) is not None:
+            own = cls(decimal=mark or decimal, separator=separator, stated=decimal)
             return own.suited_to(own.parse(some, separator))
-        parts = split_amounts(text := text_cells(cells).dropna())
-        mark = _decimal_of(parts)
-        doubtful = text[parts["digits"].str.fullmatch(DOUBTFUL) & parts["sign"].notna()]
-        if mark == "doubtful" and not decimal:
+        parts = split_amounts(text := text.dropna())
+        if not (mark := _proven_mark(parts) or decimal):
+            doubtful = text[parts["digits"].str.fullmatch(DOUBTFUL) & parts["sign"].notna()]
             checks.ask(
                 doubtful[doubtful.str.contains(",") | (separator != ",")],
                 "could have a decimal mark or a thousands mark. Set 'decimal: \".\"' or "
                 "'decimal: \",\"' in the study, or for this column alone, "
                 f'\'decimal: {{"{cells.name}": "."}}\'',
             )
-        if mark not in (".", ","):
-            mark = decimal or ("." if mark else None)
-        units, sides = parts["unit"].value_counts(), set(parts["side"].dropna()) - {""}
-        named = units.drop("", errors="ignore")
-        unit = named.index[0] if named.sum() > units.sum() / 2 else ""
-        own = cls.model_validate(
-            {
-                "decimal": mark,
-                "separator": separator,
-                "unit": "" if unit == "%" else unit,
-                "fractions": unit == "%",
-                "negative": "dr" if "dr" in sides else next(iter(sides), None),
-            }
+            mark = "." if len(doubtful) else None
+        parts = parts[parts["sign"].notna() & parts["digits"].str.contains("[1-9]")]
+        unit = _unit_of(parts["unit"])
+        own = cls(
+            decimal=mark,
+            separator=separator,
+            stated=decimal,
+            unit="" if unit == "%" else unit,
+            fractions=unit == "%",
+            negative=_negative_side(set(parts["side"])),
         )
-        if len(currencies := named.filter(regex=f"^(?:{CURRENCY})$")) > 1:
-            own = own.model_copy(update={"unit": currencies.index[0]})
-        values = own.parse(some, separator)
         if unit == "%":
-            shown = values[
-                text_cells(some).str.contains("[%％]").reindex(some.index, fill_value=False)
-            ]
-            own = own.model_copy(update={"largest_bare": float(np.fmax(1, 2 * shown.abs().max()))})
-        return own.suited_to(values)
-
-    @classmethod
-    def _of_plain(cls, some: pd.Series, separator: str) -> Self | None:
-        """Most columns hold bare numbers, and a few of those show all that there is to know."""
-        if some.dtype.kind in "fiu":
-            return cls(separator=separator)
-        for mark in (".", ",") if some.dtype == "str" else ():
-            if some.str.fullmatch(PLAIN.replace(".,", mark)).all():
-                marked = some[some.str.contains(mark, regex=False)]
-                if not marked.str.fullmatch(f"-?{DOUBTFUL}").all():
-                    return cls(decimal=mark, separator=separator)
-                if marked.empty:
-                    return cls(separator=separator)
-        return None
+            largest = own.parse(text[parts.index[parts["unit"] == "%"]], separator).abs().max()
+            own = own.model_copy(update={"largest_bare": float(np.clip(2 * largest, 1, LARGEST))})
+        return own.suited_to(own.parse(some, separator))
 
     def suited_to(self, values: pd.Series) -> Self:
         """Training's values tell what a cell means that is written in another way than theirs."""
@@ -116,6 +103,8 @@ class NumberFormat(ValueFormat):
     def _parse(self, cells: pd.Series, separator: str) -> pd.Series:
         if cells.dtype.kind in "fiu" or (cells.dtype.kind == "b" and self.boolean):
             return self._bare(cells.astype(float))
+        if cells.dtype.kind == "m" and self.format_1:
+            return cells.astype("int64").where(cells.notna())
         if cells.dtype != "str":
             return pd.Series(np.nan, cells.index)
         mark = self.decimal if separator == self.separator else None
@@ -133,8 +122,12 @@ class NumberFormat(ValueFormat):
         return values
 
     def _bare(self, values: pd.Series) -> pd.Series:
-        """Among percentages, 0.25 is 25%; but 25 may be 25% too, so it does not fit."""
-        return values.mask(values.abs() > self.largest_bare) if self.largest_bare else values
+        """Among percentages, 0.25 is 25%; but 25 may be 25% too, so it does not fit.
+
+        Nor does 950 beside 1.5 K.
+        """
+        largest = 0 if self.unit in MAGNITUDES and not self.format_1 else self.largest_bare
+        return values if largest is None else values.mask(values.abs() > largest)
 
     def _parse_text(self, text: pd.Series, mark: str | None, separator: str) -> pd.Series:
         parts = split_amounts(text)
@@ -143,10 +136,17 @@ class NumberFormat(ValueFormat):
         values *= parts["sign"] * np.where(side == self.negative, -1, 1)
         percent = (unit == "%") & self.fractions
         priced = unit.str.fullmatch(CURRENCY) & (not self.unit)
-        fits = (unit.isin(["", self.unit]) | priced) & ((side == "") | bool(self.negative))
+        fits = (priced | unit.isin(["", self.unit])) & ((side == "") | bool(self.negative))
         # Moving the point in the text gives the very number that a workbook stores.
-        hundredths = values[percent].map(lambda value: float(f"{value:.15f}e-2"), "ignore")
-        values = self._bare(values.where(fits)).fillna(hundredths.astype(float))
+        hundredths = (
+            values[percent]
+            .clip(-1e300, 1e300)
+            .map(lambda value: float(f"{value:.15f}e-2"), "ignore")
+        )
+        values = (
+            values.mask(unit == "", self._bare(values)).where(fits).fillna(hundredths.astype(float))
+        )
+        values = values.mask(text.str.fullmatch(ACCOUNTING_ZERO), 0)
         values = values.mask(text.str.fullmatch(INFINITE, case=False), np.inf)
         return values.fillna(text.str.lower().map(TRUTH)) if self.boolean else values
 
@@ -155,7 +155,7 @@ class NumberFormat(ValueFormat):
         readings = {
             "decimal": np.fmin(point, comma),
             "thousands": np.fmax(point, comma),
-            None: np.nan,
+            None: {".": point, ",": comma, None: np.nan}[self.stated],
         }
         values = point.fillna(comma).mask(
             digits.str.fullmatch(DOUBTFUL), readings[self.doubtful_mark]
@@ -167,7 +167,7 @@ class NumberFormat(ValueFormat):
         if pd.isna(parts["sign"]) or pd.isna(parts["digits"]):
             return super().problem(cell, separator)
         advice = "Write it as the others are, or list the column under 'categories' or 'ignore'"
-        if parts["unit"] not in ("", self.unit) or (self.largest_bare and not parts["unit"]):
+        if parts["unit"] != self.unit or (self.largest_bare and not parts["unit"]):
             own = "%" if self.largest_bare else self.unit
             return f"is not {f'in {own}' if own else 'a plain number'}, as this column is. {advice}"
         if self.decimal and separator == self.separator:
@@ -190,10 +190,40 @@ class NumberFormat(ValueFormat):
         return values
 
 
-def _decimal_of(parts: pd.DataFrame) -> str | None:
-    """The mark that most cells prove to be decimal. `1,234` proves nothing, and leaves a doubt."""
+def _mark_of_plain(some: pd.Series, text: pd.Series) -> Mark | Literal[""] | None:
+    """Most columns hold bare numbers, and a few of those show the mark, or that there is none."""
+    if some.dtype.kind in "fiu":
+        return ""
+    marks: tuple[Mark, ...] = (".", ",") if some.dtype == "str" else ()
+    for mark in marks:
+        if some.str.fullmatch(PLAIN.replace(".,", mark)).all():
+            marked = some[some.str.contains(mark, regex=False)]
+            if not marked.str.fullmatch(f"-?{DOUBTFUL}").all():
+                return mark
+            if not text.str.contains("[.,]").any():
+                return ""
+    return None
+
+
+def _proven_mark(parts: pd.DataFrame) -> Mark | None:
+    """The mark that most cells prove to be decimal. `1,234` proves nothing."""
     digits = parts["digits"][parts["sign"].notna()]
     point, comma = parse_digits(digits, ".").notna(), parse_digits(digits, ",").notna()
-    if (point != comma).any():
-        return "." if point.sum() >= comma.sum() else ","
-    return "doubtful" if digits.str.fullmatch(DOUBTFUL).any() else None
+    if (point == comma).all():
+        return None
+    return "." if point.sum() >= comma.sum() else ","
+
+
+def _unit_of(units: pd.Series) -> str:
+    """That of most cells. A currency sign on a few is no unit, unless others have another."""
+    counts = units[units != ""].value_counts()
+    several = len(counts.filter(regex=f"^(?:{CURRENCY})$")) > 1
+    return str(counts.index[0]) if several or counts.sum() > len(units) / 2 else ""
+
+
+def _negative_side(sides: set[str]) -> str | None:
+    """Debits. But beside unmarked amounts, the one side that is marked; and never every amount."""
+    marked = sides - {""}
+    if len(marked) != 1:
+        return "dr" if marked else None
+    return marked.pop() if "" in sides else ({"dr", "cr"} - marked).pop()

@@ -13,6 +13,7 @@ TIMESTAMP = (
 )
 ISO_HOUR = r"\d{4}-\d\d-\d\d[t ]\d\d"
 WHOLE_HOUR = rf"^({ISO_HOUR}|.*[^:] \d\d?)( ?[ap]m|z|[+-]\d\d:\d\d)$|^({ISO_HOUR})$"
+NO_COLON = r"^(\d{4}-\d\d-\d\d[t ])(\d\d)(\d\d)(\d\d)?(\D.*)?$"
 # Hours east of Greenwich. Names that several zones share, such as CST and IST, are left out.
 ZONES = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3,
@@ -23,6 +24,9 @@ ZONES = {
 def split_timestamps(text: pd.Series) -> pd.DataFrame:
     """The `day` as text, and `time` and `offset` in seconds. A bad time leaves no day."""
     plain = normalised(text).str.replace(WHOLE_HOUR, r"\1\3:00\2", regex=True)
+    plain = plain.str.replace(NO_COLON, r"\1\2:\3:\4\5", regex=True).str.replace(
+        r":(\D|$)", r"\1", regex=True
+    )
     parts = extract(plain, TIMESTAMP)
     hour, minute, second = (
         cast(parts[name].str.replace(",", ".").mask(parts[name] == ""), pa.float64())
