@@ -225,6 +225,17 @@ def test_format_1_reads_new_files_as_it_did(predict, tmp_path, name):
         pd.testing.assert_frame_equal(*map(pd.read_csv, orders), rtol=1e-9)
 
 
+@pytest.mark.parametrize("new", ["workbook/new.xlsx", "parquet/new.parquet"])
+def test_format_1_reads_padded_codes_and_durations_as_it_did(tmp_path, new):
+    new, output = ROOT / "tests/workflow/format_1" / new, tmp_path / "out.csv"
+    main(
+        ["predict", str(new.parent / "s.yaml"), str(new), "-o", str(output), "-d", str(new.parent)]
+    )
+    pd.testing.assert_frame_equal(
+        pd.read_csv(output), pd.read_csv(new.parent / "expected.csv"), rtol=1e-9
+    )
+
+
 @pytest.mark.parametrize(
     ("file", "options"),
     [

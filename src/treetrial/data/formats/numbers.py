@@ -104,7 +104,7 @@ class NumberFormat(ValueFormat):
         if cells.dtype.kind in "fiu" or (cells.dtype.kind == "b" and self.boolean):
             return self._bare(cells.astype(float))
         if cells.dtype.kind == "m" and self.format_1:
-            return cells.astype("int64").where(cells.notna())
+            return cells.astype("int64").astype(float).where(cells.notna())
         if cells.dtype != "str":
             return pd.Series(np.nan, cells.index)
         mark = self.decimal if separator == self.separator else None

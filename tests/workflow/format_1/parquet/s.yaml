@@ -1,0 +1,6 @@
+data: d.parquet
+task: regression
+target: y
+decimal: ","
+models: [linear]
+explain: false

@@ -1,0 +1,5 @@
+data: d.xlsx
+task: regression
+target: y
+categories: [zip]
+models: [linear]
