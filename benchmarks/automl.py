@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
 
+from treetrial.evaluation.metrics.base import main_loss
 from treetrial.files import read_json
-from treetrial.metrics import main_loss
 
 
 def trial(folder: Path) -> dict[str, object]:

@@ -17,19 +17,19 @@ table = pd.DataFrame({
 })
 """
 OURS = """
-from treetrial.panels.grid import Panel
-from treetrial.panels.features import features_of
-from treetrial.panels.outlook import Outlook
-from treetrial.panels.censoring import demand_grids
-from treetrial.study import FeatureSettings
-from treetrial.tables.checks import Checks
+from treetrial.data.panels.grid import Panel
+from treetrial.features.forecast.lags import features_of
+from treetrial.features.forecast.context import ForecastContext
+from treetrial.features.forecast.censoring import demand_grids
+from treetrial.config.study import FeatureSettings
+from treetrial.data.checks import Checks
 history = {"lags": [1, 7, 28], "means": [7, 28], "spreads": [28], "calendar": ["weekday", "month"]}
 study = FeatureSettings(task="forecast", target="y", time="ds", series="unique_id", history=history)
 def build():
     panel = Panel.of(table, study, Checks(""))
     places = panel.series, panel.period, panel.period - 1
-    outlook = Outlook(panel, demand_grids(panel, {}, study)[0], table, places, {}, study)
-    assert len(features_of(outlook, lambda name: True, Checks(""))) == 9
+    context = ForecastContext(panel, demand_grids(panel, {}, study)[0], table, places, {}, study)
+    assert len(features_of(context, lambda name: True, Checks(""))) == 9
 """
 THEIRS = """
 from mlforecast import MLForecast

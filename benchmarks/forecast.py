@@ -13,14 +13,14 @@ from pathlib import Path
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.catalog import MODELS
-from treetrial.experiments.results import Results
+from treetrial.config.loading import load_study
+from treetrial.data.checks import Checks
+from treetrial.data.panels.grid import Panel
+from treetrial.evaluation.metrics.base import main_loss
+from treetrial.evaluation.results import Results
+from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet
-from treetrial.metrics import main_loss
-from treetrial.panels.grid import Panel
-from treetrial.study_file import load_study
-from treetrial.tables.checks import Checks
-from treetrial.tables.dataset import Dataset
+from treetrial.models.registry import MODELS
 
 STUDIES = {
     "fresh": {

@@ -18,8 +18,8 @@ import numpy as np
 from cases import REAL, TASKS, Case, real, synthetic
 from threadpoolctl import threadpool_limits
 
-from treetrial.lessons.course import interval
-from treetrial.metrics import main_loss
+from treetrial.article.lessons.course import interval
+from treetrial.evaluation.metrics.base import main_loss
 
 REGRESSION, TWO, FIVE = TASKS
 SECONDS_OF_REPEATS = 0.6
@@ -109,7 +109,7 @@ def loss(name: str, model: Any, case: Case) -> float:
 def loss_difference(
     name: str, make: Callable[..., Case], contend: Callable[..., Any], rival: str
 ) -> str:
-    """With its 95% interval. One draw of the rows, or of the learners' own seeds, is mostly luck."""
+    """With its 95% interval. One draw of the rows, or of the learners' own seeds, is mostly draws."""
     losses = []
     for seed in range(DRAWS_OF_FEW if len(make().y) < FEW_ROWS else DRAWS):
         case = make(seed=seed)

@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.metrics import main_loss
+from treetrial.data.checks import Checks
+from treetrial.data.generators import fraud, sales
+from treetrial.evaluation.metrics.base import main_loss
+from treetrial.features.dataset import Inputs
 from treetrial.models.base import load_model
+from treetrial.serving.manifest import Manifest
 from treetrial.serving.new_rows import encode_new_rows
-from treetrial.serving.predictor import Predictor
-from treetrial.tables.checks import Checks
-from treetrial.tables.dataset import Inputs
-from treetrial.tables.generators import fraud, sales
 
 ARTICLE = ["xgboost", "lightgbm", "catboost"]
 
 
-def fresh_sample(saved: Predictor) -> tuple[Inputs, np.ndarray, np.ndarray]:
+def fresh_sample(saved: Manifest) -> tuple[Inputs, np.ndarray, np.ndarray]:
     """Rows, targets and the truth. For sales, 100 fresh draws of the test period."""
     checks, study, parts = Checks("fresh"), saved.settings, []
     for draw in range(100 if study.horizon else 1):
@@ -49,7 +49,7 @@ def fresh_sample(saved: Predictor) -> tuple[Inputs, np.ndarray, np.ndarray]:
 
 
 def losses(folder: Path, names: list[str] | None) -> tuple[dict[str, float], float]:
-    saved = Predictor.load(folder / "manifest.json")
+    saved = Manifest.load(folder / "manifest.json")
     rows, y, oracle = fresh_sample(saved)
     models = {name: load_model(folder / name, 2) for name in names or [saved.winner]}
     return {name: main_loss(y, each.predict(rows)) for name, each in models.items()}, main_loss(

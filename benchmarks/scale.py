@@ -20,8 +20,8 @@ import pyarrow.csv
 from cases import synthetic
 from timing import TREETRIAL
 
-from treetrial.sections import Generated
-from treetrial.tables.generators import write_generated
+from treetrial.config.sections import Generated
+from treetrial.data.generators import write_generated
 
 USUAL = [f"{case}:{10**power}" for case in ("fraud", "sales") for power in (5, 6, 7)] + [
     "wide:1000000",

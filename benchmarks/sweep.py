@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 from timing import TREETRIAL, quietly
 
+from treetrial.config.loading import load_study
+from treetrial.config.paths import STUDIES
 from treetrial.experiments import sweeping
-from treetrial.models.base import Setup
-from treetrial.pipeline.home import STUDIES
-from treetrial.study_file import load_study
-from treetrial.tables.dataset import Dataset
+from treetrial.features.dataset import Dataset
+from treetrial.models.base import ModelConfig
 
 fits, fitting = [], sweeping.fitting
 
@@ -32,10 +32,10 @@ if __name__ == "__main__":
         with TemporaryDirectory() as folder:
             quietly(TREETRIAL, "run", STUDIES / f"{name}.yaml", "features", "-d", folder)
             dataset = Dataset.load(Path(folder, "results", name, "work/features.parquet"))
-        study, plain = load_study(STUDIES / f"{name}.yaml"), Setup("", dataset.n_classes, 42)
+        study, plain = load_study(STUDIES / f"{name}.yaml"), ModelConfig("", dataset.n_classes, 42)
         fits.clear()
         started = time.perf_counter()
-        for model in study.contenders[:2] + study.contenders[-2:]:
+        for model in study.tree_models[:2] + study.tree_models[-2:]:
             sweeping.sweep(
                 dataset,
                 replace(plain, name=model, params=study.params_of(model)),

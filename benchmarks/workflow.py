@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from timing import quietly, side_by_side
+from timing import in_parallel, quietly
 
-from treetrial.pipeline.home import SNAKEFILE
+from treetrial.config.paths import SNAKEFILE
 
 
 def snakemake(snakefile: Path, directory: str | Path, *targets: str) -> None:
@@ -18,7 +18,7 @@ def main(scratch: Path) -> None:
     one_rule.write_text('rule one:\n    output: "one"\n    shell: "touch one"\n')
     snakemake(one_rule, scratch)
     snakemake(SNAKEFILE, scratch / "built")
-    seconds = side_by_side(
+    seconds = in_parallel(
         {
             "imports": lambda: quietly(sys.executable, "-c", "import xgboost, lightgbm, catboost"),
             "clean article": lambda: snakemake(SNAKEFILE, mkdtemp(dir=scratch), "article"),

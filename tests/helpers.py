@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from treetrial.config.study import FeatureSettings
+from treetrial.data.checks import Checks, LenientChecks
+from treetrial.data.panels.repairs import read_study_table
 from treetrial.features.pipeline import FeaturePipeline
-from treetrial.panels.building import build
-from treetrial.panels.repairs import read_study_table
-from treetrial.study import FeatureSettings
-from treetrial.tables.checks import Checks, LenientChecks
+from treetrial.tasks.forecast.building import build
 
 ROOT = Path(__file__).parents[1]
 

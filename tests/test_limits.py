@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from helpers import PANEL, ROOT, dataset_of, panel, read
 
+from treetrial.config.loading import load_study
 from treetrial.errors import InputError
-from treetrial.study_file import load_study
-from treetrial.tables import encoding
+from treetrial.features import encoding
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40)

@@ -4,10 +4,10 @@ import pytest
 from helpers import ROOT
 from pydantic import BaseModel
 
-from treetrial import sections
-from treetrial import study as settings
+from treetrial.config import sections
+from treetrial.config import study as settings
+from treetrial.config.loading import load_study
 from treetrial.errors import InputError
-from treetrial.study_file import load_study
 
 MINIMAL = "task: classification\ndata: d.csv\ntarget: y\n"
 

@@ -12,10 +12,10 @@ import pyarrow.parquet
 import pytest
 from helpers import PANEL, claims_table, notes, panel, read, reader_of, saved_as
 
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
+from treetrial.data.panels.repairs import read_study_table
 from treetrial.errors import InputError
-from treetrial.panels.repairs import read_study_table
-from treetrial.study import TableSettings
-from treetrial.tables.checks import Checks
 
 TABLE = claims_table(60)
 

@@ -7,25 +7,25 @@ from helpers import ROOT, claims_table, dataset_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from treetrial.config.loading import load_study
+from treetrial.config.sections import Sweep
+from treetrial.config.study import FeatureSettings, TrainingSettings
+from treetrial.data.generators import fraud, sales
 from treetrial.errors import InputError
-from treetrial.experiments.auditing import audit, weigh_labels
-from treetrial.experiments.calibration import calibrate
+from treetrial.evaluation.bootstrap import Bootstrap
+from treetrial.experiments.audit import audit, weigh_labels
 from treetrial.experiments.conditions import balanced, balancing_weights
 from treetrial.experiments.contamination import contaminate
-from treetrial.experiments.fitting import fit_model
-from treetrial.experiments.folds import make_folds
-from treetrial.experiments.resampling import Resamples
-from treetrial.experiments.sweeping import sweep
-from treetrial.experiments.training import train_model
-from treetrial.models.base import Setup, load_model
-from treetrial.sections import Sweep
-from treetrial.study import FeatureSettings, TrainingSettings
-from treetrial.study_file import load_study
-from treetrial.tables.dataset import Rows
-from treetrial.tables.generators import fraud, sales
+from treetrial.experiments.sweep import sweep
+from treetrial.features.dataset import Rows
+from treetrial.models.base import ModelConfig, load_model
+from treetrial.tasks.classification.calibration import calibrate
+from treetrial.training.fitting import fit_model
+from treetrial.training.folds import make_folds
+from treetrial.training.train import train_model
 
 SALES = load_study(ROOT / "config/studies/sales_labels.yaml")
-BOOSTERS = SALES.contenders
+BOOSTERS = SALES.tree_models
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +82,8 @@ def test_contamination_never_removes_a_class(seed):
 
 @pytest.mark.parametrize("name", ["xgboost", "lightgbm"])
 def test_a_robust_loss_recovers_what_the_articles_shocks_cost(sales_rows, name):
-    setup = Setup(name, 0, 42, params=SALES.params_of(name))
-    found = sweep(sales_rows, setup, SALES, Sweep(kinds=["shock"], rates=[0.03], repeats=1))
+    config = ModelConfig(name, 0, 42, params=SALES.params_of(name))
+    found = sweep(sales_rows, config, SALES, Sweep(kinds=["shock"], rates=[0.03], repeats=1))
     mae = found.query("metric == 'mae' and kind == 'shock'").set_index("loss")
     lost = mae["value"]["squared_error"] - mae["clean"]["squared_error"]
     assert mae["recovered"]["huber"] == pytest.approx(
@@ -103,22 +103,22 @@ def test_every_loss_learns_at_any_scale(name, unit, tmp_path):
     )
     test = data.rows("test")
     for loss in "absolute_error", "huber", "poisson", "tweedie":
-        setup = Setup(
+        config = ModelConfig(
             name,
             0,
             0,
             params={"loss": loss, "n_estimators": 60, "learning_rate": 0.2, "max_depth": 3},
         )
-        fit_model(setup, data.rows("train"), data.rows("valid")).save(tmp_path / loss)
+        fit_model(config, data.rows("train"), data.rows("valid")).save(tmp_path / loss)
         assert (
             np.abs(load_model(tmp_path / loss).predict(test) - test.target).mean() < 0.25 * unit
         ), loss
 
 
 def test_the_audit_finds_the_articles_altered_rows(sales_rows):
-    resamples = Resamples.of(np.arange(800), 0)
-    setup = Setup("lightgbm", 0, 42, params=SALES.params_of("lightgbm"))
-    suspects, effects = audit(sales_rows, [setup], SALES, 0.024, resamples)
+    resamples = Bootstrap.of(np.arange(800), 0)
+    config = ModelConfig("lightgbm", 0, 42, params=SALES.params_of("lightgbm"))
+    suspects, effects = audit(sales_rows, [config], SALES, 0.024, resamples)
     assert suspects.query("condition == 'contaminated'")["altered"][:88].mean() >= 0.9
     assert set(suspects["split"]) == {"train", "valid"}
     assert effects.query("condition == 'contaminated' and metric == 'mae'")["high"].item() < 0
@@ -152,7 +152,9 @@ def test_calibration_restores_the_rate_after_weighting_and_resampling():
     table, truth = fraud(1, 30_000)
     data = dataset_of(table, target="y", id="record_id", split={"column": "split"})
     study = TrainingSettings(weighting=True, resampling=True)
-    predictions, _, _ = train_model(data, Setup("hist_gbdt", 2, 0, params={"max_leaves": 4}), study)
+    predictions, _, _ = train_model(
+        data, ModelConfig("hist_gbdt", 2, 0, params={"max_leaves": 4}), study
+    )
     for condition in "weighted", "undersampled", "oversampled":
         valid, test = (
             predictions.query(f"condition == '{condition}' and split == '{each}'")

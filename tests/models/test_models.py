@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from helpers import claims_table, dataset_of
 
-from treetrial.catalog import FORECAST, MODELS, PORTFOLIO, TUNED
-from treetrial.experiments.training import train_model
-from treetrial.models.base import Setup, make_model
-from treetrial.study import TrainingSettings
+from treetrial.config.study import TrainingSettings
+from treetrial.models.base import ModelConfig, make_model
+from treetrial.models.registry import FORECAST, MODELS, PORTFOLIO, TUNED
+from treetrial.training.train import train_model
 
 TABLE = claims_table(900).drop(columns=["claim", "opened"])
 TABLE.loc[::17, ["age", "channel"]] = np.nan
@@ -34,9 +34,9 @@ def dataset(target):
     return dataset_of(TABLE.assign(outcome=values), task=task)
 
 
-def fitted(name, data, **setup):
+def fitted(name, data, **config):
     n_classes = len(data.classes.names) if data.classes else 0
-    model = make_model(Setup(name, n_classes, seed=0, **setup))
+    model = make_model(ModelConfig(name, n_classes, seed=0, **config))
     model.fit(data.rows("train"), data.rows("valid"))
     return model.predict(data.rows("test"))
 
@@ -114,7 +114,7 @@ def test_test_labels_change_no_prediction(name):
     data = dataset("two classes")
     flipped = data.table["target"].mask(data.table["split"] == "test", 1 - data.table["target"])
     tables = [
-        train_model(each, Setup(name, 2, 0), TrainingSettings())[0].drop(columns="target")
+        train_model(each, ModelConfig(name, 2, 0), TrainingSettings())[0].drop(columns="target")
         for each in (data, replace(data, table=data.table.assign(target=flipped)))
     ]
     assert tables[0].equals(tables[1])
@@ -122,7 +122,7 @@ def test_test_labels_change_no_prediction(name):
 
 def test_the_best_column_is_not_one_that_memorises():
     data = dataset_of(claims_table(600), keep=["claim"])
-    _, record, _ = train_model(data, Setup("best_column", 2, 0), TrainingSettings())
+    _, record, _ = train_model(data, ModelConfig("best_column", 2, 0), TrainingSettings())
     assert record["base"]["column"] == "amount"
 
 
@@ -132,7 +132,7 @@ def test_the_best_column_is_not_one_that_memorises():
 def test_a_fold_may_hold_a_constant_target_or_column(name):
     data = dataset("quantity")
     train, valid = data.rows("train"), data.rows("valid")
-    model = make_model(Setup(name, 0, 0))
+    model = make_model(ModelConfig(name, 0, 0))
     model.fit(
         replace(train, target=train.target * 0, features=train.features.assign(f0=0.35)), valid
     )

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
-from treetrial.catalog import MODELS, TUNED
-from treetrial.experiments.fitting import fit_model, refit_model
-from treetrial.experiments.portfolio import MEMBERS
-from treetrial.experiments.tuning import space_of
-from treetrial.models.base import Setup
-from treetrial.tables.dataset import Rows
+from treetrial.features.dataset import Rows
+from treetrial.models.base import ModelConfig
+from treetrial.models.registry import MODELS, TUNED
+from treetrial.training.effort import MEMBERS
+from treetrial.training.fitting import fit_model, refit_model
+from treetrial.training.tuning import space_of
 
 ONE_TREE = {"n_estimators": 1, "learning_rate": 1.0, "min_samples_leaf": 1}
 NEWTON = ["xgboost", "lightgbm", "newton_gbdt", "hist_gbdt"]
@@ -36,7 +36,7 @@ def rows_of(target, *columns):
 
 def predicted(name, rows, n_classes=0, **params):
     params = {key: value for key, value in params.items() if key in MODELS[name].params.split()}
-    return fit_model(Setup(name, n_classes, 0, params=params), rows, rows).predict(rows)
+    return fit_model(ModelConfig(name, n_classes, 0, params=params), rows, rows).predict(rows)
 
 
 def leaves(name, **params):
@@ -65,7 +65,8 @@ def test_max_features_rounds_down(name):
     params = {"n_estimators": 1, "max_features": 0.75}
     rows = rows_of(X.sum(axis=0), *X)
     assert (
-        np.count_nonzero(fit_model(Setup(name, 0, 0, params=params), rows, rows).gains(rows)) == 3
+        np.count_nonzero(fit_model(ModelConfig(name, 0, 0, params=params), rows, rows).gains(rows))
+        == 3
     )
 
 
@@ -121,7 +122,7 @@ def test_xgboost_does_not_memorise_a_column_of_ids():
     train, valid, test = map(rows.take, np.split(np.arange(9000), [5000, 6500]))
 
     def precision(name, **params):
-        model = fit_model(Setup(name, 2, 0, params=params), train, valid)
+        model = fit_model(ModelConfig(name, 2, 0, params=params), train, valid)
         return average_precision_score(test.target, model.predict(test)[:, 1])
 
     assert precision("xgboost") > precision("lightgbm") - 0.05
@@ -139,16 +140,16 @@ def shops(count=500):
 @pytest.mark.parametrize("name", BOOSTERS)
 def test_a_refit_on_the_same_rows_is_the_validated_model(name, n_classes, loss):
     train, valid = map(shops().take, np.split(np.arange(500), [400]))
-    setup = Setup(name, n_classes, 0, params={"learning_rate": 0.2} | loss)
-    validated = fit_model(setup, train, valid)
-    refit = refit_model(setup, validated.chosen["rounds"], train, more=1)
+    config = ModelConfig(name, n_classes, 0, params={"learning_rate": 0.2} | loss)
+    validated = fit_model(config, train, valid)
+    refit = refit_model(config, validated.chosen["rounds"], train, more=1)
     np.testing.assert_allclose(refit.predict(valid), validated.predict(valid), rtol=1e-9)
 
 
 def test_catboost_derives_no_setting_from_the_rows_or_the_rounds():
-    rows, setup = shops(), Setup("catboost", 2, 0)
+    rows, config = shops(), ModelConfig("catboost", 2, 0)
     few = rows.take(np.arange(80))
-    models = fit_model(setup, few, rows), refit_model(setup, 13, rows)
+    models = fit_model(config, few, rows), refit_model(config, 13, rows)
     validated, refit = (each.estimator.get_all_params() for each in models)
     differing = {key for key in refit if validated[key] != refit[key]}
     assert differing == {"use_best_model"}
@@ -184,7 +185,7 @@ DEFAULTS = {
 
 @pytest.mark.parametrize("name", TUNED.values())
 def test_the_search_can_reach_the_default(name):
-    space, point = space_of(Setup(f"{name}_tuned", 2, 0)), DEFAULTS[name]
+    space, point = space_of(ModelConfig(f"{name}_tuned", 2, 0)), DEFAULTS[name]
     assert space.keys() == point.keys()
     assert all(space[key].low <= value <= space[key].high for key, value in point.items())
     if name != "two_stage":
@@ -195,6 +196,6 @@ def test_the_search_can_reach_the_default(name):
 
 
 def test_a_size_that_the_study_fixes_is_not_searched_by_another_name():
-    setup = Setup("xgboost_tuned", 2, 0)
-    assert "max_depth" in space_of(setup)
-    assert "max_depth" not in space_of(replace(setup, params={"max_leaves": 8}))
+    config = ModelConfig("xgboost_tuned", 2, 0)
+    assert "max_depth" in space_of(config)
+    assert "max_depth" not in space_of(replace(config, params={"max_leaves": 8}))

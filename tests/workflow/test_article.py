@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT
 
-from treetrial.claims.verdicts import judge, status
+from treetrial.article.claims.verdicts import judge, status
 from treetrial.digests import file_digest
 from treetrial.errors import InputError
 from treetrial.pipeline.reproduce import require_identical

@@ -7,6 +7,7 @@ import os
 import pytest
 from helpers import claims_table
 
+from treetrial.config.study import Study
 from treetrial.digests import data_digest
 from treetrial.errors import InputError
 from treetrial.pipeline import sizing, tickets
@@ -14,7 +15,6 @@ from treetrial.pipeline.job import Job
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.verifying import unchanged
 from treetrial.pipeline.workers import Workers
-from treetrial.study import Study
 
 STUDY = "task: classification\ndata: d.csv\ntarget: outcome\ncosts: {review: 1, loss: amount}"
 

@@ -85,11 +85,11 @@ def recovers(project, clean):
 
 
 def test_kills_at_random_moments(fresh, clean):
-    luck = random.Random(0)
+    draws = random.Random(0)
     for whole_group in True, False, True, True:
-        goal, run = receipts(fresh) + luck.randint(1, 3), start(fresh)
+        goal, run = receipts(fresh) + draws.randint(1, 3), start(fresh)
         wait_until(lambda: receipts(fresh) >= goal or run.poll() is not None)  # noqa: B023
-        time.sleep(luck.uniform(0, 0.2))
+        time.sleep(draws.uniform(0, 0.2))
         if run.poll() is None:
             (os.killpg if whole_group else os.kill)(run.pid, signal.SIGKILL)
         # The pipe closes only when the workers are gone too.
@@ -146,7 +146,7 @@ def test_the_others_finish_when_one_model_fails(fresh, clean):
     for part in "src", "workflow", "config", "profiles":
         shutil.copytree(ROOT / part, fresh.folder / "clone" / part)
     shutil.copy(ROOT / "Snakefile", fresh.folder / "clone")
-    adapter = fresh.folder / "clone/src/treetrial/models/lightgbm.py"
+    adapter = fresh.folder / "clone/src/treetrial/models/libraries/lightgbm.py"
     adapter.write_text(
         f"{adapter.read_text()}\nimport os\nif os.environ.get('CRASH'): LightGBM._fit = lambda *_: "
         "os._exit(9)\n"

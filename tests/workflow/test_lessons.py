@@ -3,19 +3,19 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from treetrial.article.lessons import LESSONS
+from treetrial.article.lessons.course import Lesson
+from treetrial.article.lessons.work import exact_work, histogram_work
 from treetrial.learners import HistGBDTRegressor
-from treetrial.lessons import NAMES
-from treetrial.lessons.course import Lesson
-from treetrial.lessons.work import exact_work, histogram_work
 
 
 def test_every_lesson_runs_and_reruns_alone_to_the_same_bytes(project):
     tiny, folder = ("--config", "lessons=tiny"), project.results / "lessons"
-    assert project.run("lessons", *tiny) == {*NAMES, "hand", "course"}
+    assert project.run("lessons", *tiny) == {*LESSONS, "hand", "course"}
     page = (folder / "index.html").read_text()
     assert page.index("First, by hand") < page.index('id="depth"')
-    assert page.count("<svg") == len(NAMES) == 17
-    for name in NAMES:
+    assert page.count("<svg") == len(LESSONS) == 17
+    for name in LESSONS:
         table, verdicts = (
             pd.read_csv(each / f"{name}.csv") for each in (folder, folder / "verdicts")
         )

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from snakemake.cli import parse_config
 
+from treetrial.config.paths import PROFILES
+from treetrial.config.study import Study
 from treetrial.pipeline import launching, sizing
-from treetrial.pipeline.home import PROFILES
-from treetrial.study import Study
 
 
 @pytest.fixture

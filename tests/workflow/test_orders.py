@@ -9,7 +9,7 @@ import pytest
 from helpers import Project
 
 from treetrial.cli import main
-from treetrial.tables.generators import sales
+from treetrial.data.generators import sales
 
 STUDY = """
 task: forecast

@@ -9,11 +9,11 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import Project, claims_table
+from treetrial.tables import delimited
 
 from treetrial import exports
 from treetrial.cli import main
 from treetrial.errors import InputError
-from treetrial.tables import delimited
 
 STUDY = """
 task: classification

@@ -8,9 +8,9 @@ import pytest
 from helpers import PANEL, ROOT, Project, claims_table, panel
 
 from treetrial.cli import main
-from treetrial.data import delimited
+from treetrial.config.study import FeatureSettings
+from treetrial.data.readers import delimited
 from treetrial.serving.monitoring import is_watched
-from treetrial.study import FeatureSettings
 
 NEW = claims_table(300, seed=5)
 MODELS = ["xgboost", "lightgbm", "catboost", "sklearn_forest", "hist_gbdt", "c45"]

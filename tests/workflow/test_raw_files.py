@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from treetrial.cli import main
-from treetrial.experiments.results import read_result
+from treetrial.evaluation.results import read_result
 
 SUFFIXES = ["csv", "xlsx", "parquet"]
 QUICK = "models: [hist_gbdt]\nexplain: false\n"

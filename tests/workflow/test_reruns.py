@@ -66,10 +66,10 @@ def test_settings(built):
 
 
 def test_code_and_libraries(built):
-    adapter = built.folder / "clone/src/treetrial/models/lightgbm.py"
+    adapter = built.folder / "clone/src/treetrial/models/libraries/lightgbm.py"
     backdate(adapter, adapter.read_text() + "EDITED = True\n")
     assert built.run("s.yaml") == {"train_lightgbm"} | AFTER_TRAINING
-    imported = built.folder / "clone/src/treetrial/models/linear.py"
+    imported = built.folder / "clone/src/treetrial/models/baselines/linear.py"
     backdate(imported, imported.read_text() + "EDITED = True\n")
     assert built.run("s.yaml") == {"train_linear", "train_best_column"} | AFTER_TRAINING
     (upgrade := built.folder / "clone/src/lightgbm-9.0.dist-info").mkdir()

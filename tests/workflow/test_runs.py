@@ -111,13 +111,13 @@ def test_a_format_1_study_predicts_the_same_until_a_rerun_is_complete(weeks, pro
     old, new = predict(project.folder), predict(weeks[0].folder)
     with_data(project, 0).write("s.yaml", STUDY)
     command = [sys.executable, "-c", "from treetrial.cli import main; main()", "run", "s.yaml"]
-    luck, seen = random.Random(0), []
+    draws, seen = random.Random(0), []
     for job in "table", "train_linear", "publish":
         run = subprocess.Popen(command, cwd=project.folder, start_new_session=True)
         while not (project.results / f"s/logs/{job}.log").exists():
             assert run.poll() is None
             time.sleep(0.002)
-        time.sleep(luck.uniform(0, 0.02))
+        time.sleep(draws.uniform(0, 0.02))
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
         seen.append([old, new].index(predict(project.folder)))

@@ -1,7 +1,7 @@
 import re
 
-from treetrial.catalog import ENSEMBLES, MODELS, TUNED
-from treetrial.lessons import NAMES as LESSONS
+from treetrial.models.registry import ENSEMBLES, MODELS, TUNED
+from treetrial.article.lessons import LESSONS
 from treetrial.pipeline import sizing, tickets
 from treetrial.pipeline.run import PUBLISHED, Run
 
@@ -98,7 +98,7 @@ def costs_of(wildcards):
 
 def importances_of(wildcards):
     study = plan.studies[wildcards.study]
-    models = study.contenders if study.explain else []
+    models = study.tree_models if study.explain else []
     return expand(rules.explain_model.output, study=wildcards.study, model=models)
 
 

@@ -1,10 +1,10 @@
-from treetrial.experiments.auditing import audit
-from treetrial.experiments.portfolio import setup_for
-from treetrial.experiments.resampling import resample_test_rows
+from treetrial.config.study import FeatureSettings, TrainingSettings
+from treetrial.evaluation.bootstrap import resample_test_rows
+from treetrial.experiments.audit import audit
+from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet, write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.study import FeatureSettings, TrainingSettings
-from treetrial.tables.dataset import Dataset
+from treetrial.training.effort import model_config
 
 
 def main(job: Job) -> None:
@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     study = TrainingSettings(**job.ticket["settings"])
     roles = FeatureSettings(**job.ticket["roles"])
     models = [
-        setup_for(dataset, name, params, study.seed, job.threads)
+        model_config(dataset, name, params, study.seed, job.threads)
         for name, params in job.ticket["models"].items()
     ]
     suspects, effects = audit(

@@ -1,10 +1,10 @@
 import pandas as pd
 
-from treetrial.claims.studies import FIGURES
-from treetrial.claims.verdicts import judge
-from treetrial.experiments.results import Results
+from treetrial.article.claims.studies import FIGURES
+from treetrial.article.claims.verdicts import judge
+from treetrial.config.paths import CLAIMS
+from treetrial.evaluation.results import Results
 from treetrial.files import read_json, write_csv, write_text
-from treetrial.pipeline.home import CLAIMS
 from treetrial.pipeline.job import Job
 from treetrial.report.wording import tally
 

@@ -1,7 +1,7 @@
-from treetrial.experiments.combining import combine
+from treetrial.features.dataset import Dataset
 from treetrial.files import replacing, write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.tables.dataset import Dataset
+from treetrial.training.ensembles import combine
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
+from treetrial.article.lessons.page import course_page
 from treetrial.files import write_text
-from treetrial.lessons.page import course_page
 from treetrial.pipeline.job import Job
 
 

@@ -1,13 +1,13 @@
 import pandas as pd
 
-from treetrial.experiments.combining import correlations_table, weights_table
-from treetrial.experiments.costs import costs_table
-from treetrial.experiments.curves import confusion_table, curves_table
-from treetrial.experiments.overview import settings_table
-from treetrial.experiments.predictions import failures_in, load_predictions
+from treetrial.evaluation.curves import confusion_table, curves_table
+from treetrial.evaluation.overview import settings_table
+from treetrial.evaluation.predictions import failures_in, load_predictions
+from treetrial.evaluation.timings import costs_table
+from treetrial.features.dataset import Dataset
 from treetrial.files import read_json, read_parquet, write_csv
 from treetrial.pipeline.job import Job
-from treetrial.tables.dataset import Dataset
+from treetrial.training.ensembles import correlations_table, weights_table
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
-from treetrial.experiments.explaining import importances_table
+from treetrial.evaluation.importance import importances_table
+from treetrial.features.dataset import Dataset
 from treetrial.files import write_parquet
 from treetrial.models.base import load_model
 from treetrial.pipeline.job import Job
-from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:

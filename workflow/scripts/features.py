@@ -1,8 +1,8 @@
+from treetrial.config.study import FeatureSettings
+from treetrial.data.checks import Checks
 from treetrial.files import read_parquet, write_json
-from treetrial.panels.building import build
 from treetrial.pipeline.job import Job
-from treetrial.study import FeatureSettings
-from treetrial.tables.checks import Checks
+from treetrial.tasks.forecast.building import build
 
 
 def main(job: Job) -> None:

@@ -1,10 +1,10 @@
 import pandas as pd
 
+from treetrial.config.sections import Generated
+from treetrial.data.generators import write_generated
 from treetrial.digests import file_digest
 from treetrial.files import replacing, write_parquet, write_text
 from treetrial.pipeline.job import Job
-from treetrial.sections import Generated
-from treetrial.tables.generators import write_generated
 
 
 def main(job: Job) -> None:

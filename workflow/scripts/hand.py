@@ -1,6 +1,6 @@
-from treetrial.claims.hand import work_examples
+from treetrial.article.claims.hand import work_examples
+from treetrial.config.paths import HAND_TABLES
 from treetrial.files import write_csv, write_json
-from treetrial.pipeline.home import HAND_TABLES
 from treetrial.pipeline.job import Job
 
 

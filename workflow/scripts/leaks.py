@@ -1,8 +1,8 @@
-from treetrial.experiments.leaks import find_leaks
+from treetrial.config.study import FeatureSettings
+from treetrial.evaluation.leaks import find_leaks
+from treetrial.features.dataset import Dataset
 from treetrial.files import write_json
 from treetrial.pipeline.job import Job
-from treetrial.study import FeatureSettings
-from treetrial.tables.dataset import Dataset
 
 
 def main(job: Job) -> None:

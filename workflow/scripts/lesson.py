@@ -1,6 +1,6 @@
+from treetrial.article.lessons.course import Lesson
+from treetrial.article.lessons.figures import figure
 from treetrial.files import write_csv, write_text
-from treetrial.lessons.course import Lesson
-from treetrial.lessons.figures import figure
 from treetrial.pipeline.job import Job
 
 

@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from treetrial.experiments.stakes import complete_losses, read_losses, usual_loss
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
+from treetrial.features.dataset import Dataset
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_parquet, write_json, write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.study import TableSettings
-from treetrial.tables.checks import Checks
-from treetrial.tables.dataset import Dataset
+from treetrial.tasks.classification.costs import complete_losses, read_losses, usual_loss
 
 
 def main(job: Job) -> None:

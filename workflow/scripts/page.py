@@ -1,4 +1,4 @@
-from treetrial.experiments.results import Results, read_result
+from treetrial.evaluation.results import Results, read_result
 from treetrial.files import read_json, write_text
 from treetrial.pipeline.job import Job
 from treetrial.report.page import study_page

@@ -1,4 +1,4 @@
-from treetrial.experiments.parity import parity_table
+from treetrial.article.parity import parity_table
 from treetrial.files import write_csv
 from treetrial.pipeline.job import Job
 

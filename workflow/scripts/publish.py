@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from treetrial.catalog import UNSERVED
-from treetrial.experiments.predictions import failures_in
+from treetrial.evaluation.predictions import failures_in
 from treetrial.files import write_json
+from treetrial.models.registry import UNSERVED
 from treetrial.pipeline.job import Job
 from treetrial.serving.runs import publish
 

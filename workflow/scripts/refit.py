@@ -1,9 +1,9 @@
-from treetrial.experiments.predictions import load_predictions
-from treetrial.experiments.refitting import refit_winner
+from treetrial.config.study import TrainingSettings
+from treetrial.evaluation.predictions import load_predictions
+from treetrial.features.dataset import Dataset
 from treetrial.files import replacing, write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.study import TrainingSettings
-from treetrial.tables.dataset import Dataset
+from treetrial.training.refit import refit_winner
 
 
 def main(job: Job) -> None:

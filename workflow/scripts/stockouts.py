@@ -1,7 +1,7 @@
+from treetrial.config.study import FeatureSettings
 from treetrial.experiments.stockouts import compare_treatments
 from treetrial.files import read_parquet, write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.study import FeatureSettings
 
 
 def main(job: Job) -> None:

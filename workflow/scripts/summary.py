@@ -1,4 +1,4 @@
-from treetrial.experiments.results import Results
+from treetrial.evaluation.results import Results
 from treetrial.files import write_text
 from treetrial.pipeline.job import Job
 from treetrial.report.summary import headline, summary

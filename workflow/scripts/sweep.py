@@ -1,15 +1,17 @@
-from treetrial.experiments.portfolio import setup_for
-from treetrial.experiments.sweeping import sweep
+from treetrial.config.sections import Sweep
+from treetrial.config.study import TrainingSettings
+from treetrial.experiments.sweep import sweep
+from treetrial.features.dataset import Dataset
 from treetrial.files import write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.sections import Sweep
-from treetrial.study import TrainingSettings
-from treetrial.tables.dataset import Dataset
+from treetrial.training.effort import model_config
 
 
 def main(job: Job) -> None:
     dataset, study = Dataset.load(job.input("dataset")), TrainingSettings(**job.ticket["settings"])
-    setup = setup_for(dataset, job.ticket["model"], job.ticket["params"], study.seed, job.threads)
+    config = model_config(
+        dataset, job.ticket["model"], job.ticket["params"], study.seed, job.threads
+    )
     write_parquet(
-        sweep(dataset, setup, study, Sweep(**job.ticket["sweep"])), {}, job.output("sweep")
+        sweep(dataset, config, study, Sweep(**job.ticket["sweep"])), {}, job.output("sweep")
     )

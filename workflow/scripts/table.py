@@ -1,11 +1,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
+from treetrial.data.panels.repairs import read_study_table
 from treetrial.files import write_parquet
-from treetrial.panels.repairs import read_study_table
 from treetrial.pipeline.job import Job
-from treetrial.study import TableSettings
-from treetrial.tables.checks import Checks
 
 
 def main(job: Job) -> None:

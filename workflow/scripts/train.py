@@ -1,11 +1,11 @@
+from treetrial.config.study import TrainingSettings
 from treetrial.errors import InputError
-from treetrial.experiments.costs import import_model, metered, serving_costs
-from treetrial.experiments.portfolio import fold_count, setup_for
-from treetrial.experiments.training import train_model
+from treetrial.evaluation.timings import import_model, metered, serving_costs
+from treetrial.features.dataset import Dataset
 from treetrial.files import read_json, replacing, write_json, write_parquet
 from treetrial.pipeline.job import Job
-from treetrial.study import TrainingSettings
-from treetrial.tables.dataset import Dataset
+from treetrial.training.effort import fold_count, model_config
+from treetrial.training.train import train_model
 
 
 def main(job: Job) -> None:
@@ -15,11 +15,11 @@ def main(job: Job) -> None:
         if "failure" in (found := read_json(trials)):
             raise InputError("it was not tuned")
         params |= min(found, key=lambda trial: trial["loss"])["params"]
-    setup, costs = setup_for(dataset, name, params, study.seed, job.threads), dict[str, float]()
-    import_model(setup)
+    config, costs = model_config(dataset, name, params, study.seed, job.threads), dict[str, float]()
+    import_model(config)
     with metered(costs):
         predictions, record, model = train_model(
-            dataset, setup, study, fold_count(dataset, job.ticket["folds"], name)
+            dataset, config, study, fold_count(dataset, job.ticket["folds"], name)
         )
     costs["fit_seconds"] /= len(record)
     with replacing(job.output("model")) as folder:

@@ -1,1 +1,1 @@
-"""Experiments and decisions: tables in, a tidy table out."""
+"""Further questions that a study can ask, each in a file of its own."""

@@ -6,32 +6,32 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treetrial.arrays import Floats
+from treetrial.config.study import TrainingSettings
 from treetrial.experiments.contamination import contaminate
-from treetrial.models.base import Setup
+from treetrial.features.dataset import Rows
+from treetrial.models.base import ModelConfig
 from treetrial.streams import stream
-from treetrial.study import TrainingSettings
-from treetrial.tables.dataset import Rows
 
 
 @dataclass(frozen=True)
 class Condition:
     name: str
     train: Rows
-    setup: Setup
+    config: ModelConfig
 
 
-def conditions(train: Rows, setup: Setup, study: TrainingSettings) -> Iterator[Condition]:
-    yield Condition("base", train, setup)
+def conditions(train: Rows, config: ModelConfig, study: TrainingSettings) -> Iterator[Condition]:
+    yield Condition("base", train, config)
     if study.weighting:
         weights = balancing_weights(train.target)
-        yield Condition("weighted", train, replace(setup, class_weights=weights))
+        yield Condition("weighted", train, replace(config, class_weights=weights))
     for name in ("undersampled", "oversampled") if study.resampling else ():
-        yield Condition(name, train, replace(setup, resampling=name))
+        yield Condition(name, train, replace(config, resampling=name))
     if study.contamination:
         yield Condition(
             "contaminated",
-            contaminated(train, setup.n_classes, study),
-            replace(setup, floored=False),
+            contaminated(train, config.n_classes, study),
+            replace(config, floored=False),
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from treetrial.arrays import Flags, Ints
-from treetrial.tables.dataset import Rows
+from treetrial.features.dataset import Rows
 
 MOST_IN_SEGMENT = 0.5  # A segment with more errors than this would teach the opposite.
 

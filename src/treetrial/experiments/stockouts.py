@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.experiments.backtesting import backtest
-from treetrial.experiments.portfolio import setup_for
-from treetrial.metrics import all_metrics
-from treetrial.panels.building import build
-from treetrial.sections import Backtest
-from treetrial.study import FeatureSettings
-from treetrial.tables.checks import Checks
+from treetrial.config.sections import Backtest
+from treetrial.config.study import FeatureSettings
+from treetrial.data.checks import Checks
+from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.tasks.forecast.backtests import backtest
+from treetrial.tasks.forecast.building import build
+from treetrial.training.effort import model_config
 
 MODEL = "hist_direct"
 
@@ -24,9 +24,9 @@ def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int
             update={"stockouts": study.stockouts.model_copy(update={"method": method})}
         )
         dataset = build(table, own, Checks(""))
-        setup, test = setup_for(dataset, MODEL, {}, study.seed, threads), dataset.rows("test")
+        config, test = model_config(dataset, MODEL, {}, study.seed, threads), dataset.rows("test")
         model, held = backtest(
-            dataset, setup, dataset.rows("train"), 2, study.backtest or Backtest()
+            dataset, config, dataset.rows("train"), 2, study.backtest or Backtest()
         )
         for split, (rows, predicted) in {
             "valid": held["valid"],

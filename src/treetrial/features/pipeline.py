@@ -7,22 +7,22 @@ from typing import Self
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from treetrial.data.columns import read_new_cells, read_study_cells
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text
 from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.inference import Format, fit_format
 from treetrial.data.formats.labels import LabelFormat, fold, require_one_spelling
 from treetrial.data.formats.numbers import NumberFormat
-from treetrial.data.reading import Grid
-from treetrial.features.known import KnownColumn
-from treetrial.study import TableSettings
-from treetrial.tables.checks import Checks
-from treetrial.tables.encoding import Feature
+from treetrial.data.readers.columns import read_new_cells, read_study_cells
+from treetrial.data.readers.grid import Grid
+from treetrial.features.encoding import Feature
+from treetrial.features.forecast.known_statistics import KnownColumn
 
 AS_GIVEN = "{} (as given)"  # a key of a new file's rows, for the output to repeat
 
 
-class Reach(BaseModel):
+class PeriodCoverage(BaseModel):
     """In a log, a whole period's first row comes by `start` seconds into it, and its last after `end`."""
 
     start: float
@@ -35,7 +35,7 @@ class FeaturePipeline(BaseModel):
 
     formats: dict[str, Format]
     never_blank: list[str] = []  # columns whose blanks the models have learnt nothing about
-    reach: Reach | None = None
+    reach: PeriodCoverage | None = None
     known: dict[str, KnownColumn] = {}
     features: list[Feature] = []
 

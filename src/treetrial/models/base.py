@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from treetrial.arrays import Floats
-from treetrial.catalog import MODELS
 from treetrial.errors import InputError
+from treetrial.features.dataset import Inputs, Rows
 from treetrial.files import read_json, write_json
-from treetrial.tables.dataset import Inputs, Rows
+from treetrial.models.registry import MODELS
 
 FORMAT = 1
 MOST_ROUNDS = 2000
@@ -18,7 +18,7 @@ COUNT_LOSSES = ("poisson", "tweedie")
 
 
 @dataclass(frozen=True)
-class Setup:
+class ModelConfig:
     name: str
     n_classes: int  # 0 when the target is a quantity
     seed: int
@@ -54,20 +54,20 @@ class Model(ABC):
     # The attributes that `predict` needs, besides what `_write` puts in files of its own.
     saved: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    def __init__(self, config: ModelConfig) -> None:
+        self.config = config
         self.chosen: dict[str, int] = {}  # what fitting decided, such as the number of rounds
         self.curve: list[float] = []  # a booster's validation loss after each round
 
     def fit(self, train: Rows, valid: Rows) -> None:
         """Learn from `train`. `valid` may only tell the model when to stop."""
-        raise NotImplementedError(f"{self.setup.name} is made from fitted models")
+        raise NotImplementedError(f"{self.config.name} is made from fitted models")
 
     @abstractmethod
     def predict(self, rows: Inputs) -> Floats:
         """A quantity for each row, or a probability for each row and class."""
 
-    def spokesman(self) -> "Model":
+    def explainer_model(self) -> "Model":
         """The one model that explains this one."""
         return self
 
@@ -87,7 +87,7 @@ class Model(ABC):
         folder.mkdir(parents=True, exist_ok=True)
         self._write(folder)
         state = {name: getattr(self, name) for name in self.saved}
-        about = {"format": FORMAT, "model": self.setup.name, "n_classes": self.setup.n_classes}
+        about = {"format": FORMAT, "model": self.config.name, "n_classes": self.config.n_classes}
         write_json(about | {"state": state}, folder / "model.json")
 
     def _write(self, folder: Path) -> None:
@@ -97,9 +97,9 @@ class Model(ABC):
         return None
 
 
-def make_model(setup: Setup) -> Model:
-    entry = MODELS[setup.name]
-    return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(setup)
+def make_model(config: ModelConfig) -> Model:
+    entry = MODELS[config.name]
+    return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(config)
 
 
 def load_model(folder: Path, threads: int = 1) -> Model:
@@ -108,7 +108,7 @@ def load_model(folder: Path, threads: int = 1) -> Model:
     about = read_json(folder / "model.json")
     if about["format"] > FORMAT:
         raise InputError(f"{folder} was saved by a newer treetrial; upgrade to use it")
-    model = make_model(Setup(about["model"], about["n_classes"], seed=0, threads=threads))
+    model = make_model(ModelConfig(about["model"], about["n_classes"], seed=0, threads=threads))
     vars(model).update(about["state"])
     model._read(folder)
     return model

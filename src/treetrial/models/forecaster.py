@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.models.base import COUNT_LOSSES, Model, Setup, load_model, make_model
-from treetrial.tables.dataset import Inputs, Rows
+from treetrial.features.dataset import Inputs, Rows
+from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, load_model, make_model
 
 # Weights of scale² would give plain squared error, and leave the largest series to teach all.
 EMPHASIS = 1.5
@@ -18,17 +18,17 @@ class Forecaster(Model):
 
     saved = ("mean", "floored")
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(replace(setup, name="forecaster"))
-        self._own, self.floored = setup, setup.floored
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(replace(config, name="forecaster"))
+        self._own, self.floored = config, config.floored
 
     def fit(self, train: Rows, valid: Rows) -> None:
-        self.mean, setup = float(train.target.mean()), self._own
-        counts = setup.loss in COUNT_LOSSES
+        self.mean, config = float(train.target.mean()), self._own
+        counts = config.loss in COUNT_LOSSES
         train, valid = (_relative(rows, EMPHASIS - counts / 2) for rows in (train, valid))
         if counts and (train.references["shift"].any() or train.target.max() <= 0):
-            setup = replace(setup, params=setup.params | {"loss": "squared_error"})
-        self.inner = make_model(setup)
+            config = replace(config, params=config.params | {"loss": "squared_error"})
+        self.inner = make_model(config)
         self.inner.fit(train, valid)
         self.chosen, self.curve = self.inner.chosen, self.inner.curve
 
@@ -52,7 +52,7 @@ class Forecaster(Model):
         self.inner.save(folder / "relative")
 
     def _read(self, folder: Path) -> None:
-        self.inner = load_model(folder / "relative", self.setup.threads)
+        self.inner = load_model(folder / "relative", self.config.threads)
 
 
 def _relative(rows: Rows, emphasis: float) -> Rows:

@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from treetrial.arrays import Floats
+from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model, load_model, make_model
-from treetrial.tables.dataset import Inputs, Rows
 
 
 class TwoStage(Model):
     saved = ("stages",)
 
     def fit(self, train: Rows, valid: Rows) -> None:
-        setup, self.parts = replace(self.setup, name="hist_gbdt"), {}
+        config, self.parts = replace(self.config, name="hist_gbdt"), {}
         if 0 < np.count_nonzero(train.target) < len(train.target):
-            self.parts["chance"] = make_model(replace(setup, n_classes=2))
+            self.parts["chance"] = make_model(replace(config, n_classes=2))
             self.parts["chance"].fit(
                 *(replace(rows, target=(rows.target != 0) * 1) for rows in (train, valid))
             )
-        self.parts["size"] = make_model(setup)
+        self.parts["size"] = make_model(config)
         self.parts["size"].fit(_with_demand(train), _with_demand(valid))
         self.stages = list(self.parts)
         self.chosen = {
@@ -39,7 +39,7 @@ class TwoStage(Model):
             part.save(folder / name)
 
     def _read(self, folder: Path) -> None:
-        self.parts = {name: load_model(folder / name, self.setup.threads) for name in self.stages}
+        self.parts = {name: load_model(folder / name, self.config.threads) for name in self.stages}
 
 
 def _with_demand(rows: Rows) -> Rows:

@@ -12,7 +12,7 @@ from snakemake.cli import args_to_api, parse_args, parse_config
 from snakemake.common.configfile import load_configfile
 from snakemake.exceptions import WorkflowError, print_exception
 
-from treetrial.pipeline.home import PROFILES, WORKFLOW_OPTIONS
+from treetrial.config.paths import PROFILES, WORKFLOW_OPTIONS
 
 STUDY_SUFFIXES = (".yaml", ".yml")
 PATH_OPTIONS = ("--configfiles", "--profile", "--workflow-profile", "--directory", "-d")

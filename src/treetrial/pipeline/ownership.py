@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
+from treetrial.config.loading import load_study
+from treetrial.config.paths import STUDIES
+from treetrial.config.study import Study
 from treetrial.errors import InputError
-from treetrial.pipeline.home import STUDIES
 from treetrial.serving.runs import read_manifest
-from treetrial.study import Study
-from treetrial.study_file import load_study
 
 
 def served_folder(name: str) -> Path:

@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from treetrial.catalog import MODELS, PORTFOLIO, TUNED
+from treetrial.config.loading import load_study
+from treetrial.config.paths import STUDIES
+from treetrial.config.sections import Generated
 from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
-from treetrial.pipeline.home import STUDIES
+from treetrial.models.registry import MODELS, PORTFOLIO, TUNED
 from treetrial.pipeline.ownership import protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs
-from treetrial.sections import Generated
-from treetrial.study_file import load_study
 
 CONFIG_KEYS = ("studies", "published", "lessons")
 RESERVED_NAMES = (

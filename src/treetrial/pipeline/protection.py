@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from treetrial.config.sections import Generated
 from treetrial.digests import file_digest
 from treetrial.errors import InputError
-from treetrial.sections import Generated
 
 PIECE = 1 << 24
 
@@ -37,7 +37,7 @@ def protect_generated(name: str, settings: Generated) -> None:
 
 def _is_start_of_ours(data: Path, settings: Generated) -> bool:
     """A copy that was cut short, or that has lost its receipt, holds nothing of the user's."""
-    from treetrial.tables.generators import write_generated
+    from treetrial.data.generators import write_generated
 
     with TemporaryDirectory() as folder:
         write_generated(settings, whole := Path(folder, "whole.csv"))

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from treetrial.config.paths import WORKFLOW_OPTIONS
 from treetrial.digests import file_digest
 from treetrial.errors import InputError
-from treetrial.pipeline.home import WORKFLOW_OPTIONS
 
 COMPARED = (".csv", ".md", ".parquet")
 

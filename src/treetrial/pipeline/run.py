@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from treetrial.catalog import FALLBACKS
 from treetrial.errors import InputError
+from treetrial.models.registry import FALLBACKS
 from treetrial.pipeline import console, issuing, receipts, tickets
 from treetrial.pipeline.failures import Failure, one_for_each_cause
 from treetrial.pipeline.job import Job

@@ -8,19 +8,19 @@ only for as long as `.snakemake` survives, and comparing them imports pandas on 
 from pathlib import Path
 from typing import Any
 
-from treetrial.catalog import ENSEMBLES, MODELS, TUNED
-from treetrial.digests import file_digest, software, version
-from treetrial.lessons import NAMES as LESSONS
-from treetrial.pipeline.home import CLAIMS, HAND_TABLES, SCRIPTS, STUDIES
-from treetrial.pipeline.ownership import owner_name, served_folder
-from treetrial.pipeline.plan import Plan
-from treetrial.study import (
+from treetrial.article.lessons import LESSONS, module_of
+from treetrial.config.paths import CLAIMS, HAND_TABLES, SCRIPTS, STUDIES
+from treetrial.config.study import (
     DecisionSettings,
     FeatureSettings,
     PlanningSettings,
     TableSettings,
     TrainingSettings,
 )
+from treetrial.digests import file_digest, software, version
+from treetrial.models.registry import ENSEMBLES, MODELS, TUNED
+from treetrial.pipeline.ownership import owner_name, served_folder
+from treetrial.pipeline.plan import Plan
 
 type Ticket = dict[str, Any]
 
@@ -227,7 +227,7 @@ def lesson(plan: Plan, lesson: str) -> Ticket:
     libraries = _modules_of("xgboost", "lightgbm", "catboost") if studies else []
     return _ticket(
         "lesson",
-        f"treetrial.lessons.{lesson}",
+        module_of(lesson),
         *libraries,
         lesson=lesson,
         tiny=plan.tiny_lessons,
@@ -237,7 +237,7 @@ def lesson(plan: Plan, lesson: str) -> Ticket:
 
 
 def course(plan: Plan) -> Ticket:
-    return _ticket("course", *(f"treetrial.lessons.{name}" for name in LESSONS))
+    return _ticket("course", *map(module_of, LESSONS))
 
 
 def reproduce(plan: Plan) -> Ticket:

@@ -16,9 +16,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 
+from treetrial.config.paths import SCRIPTS
 from treetrial.errors import InputError
 from treetrial.pipeline.failures import Failure
-from treetrial.pipeline.home import SCRIPTS
 from treetrial.pipeline.job import Job
 from treetrial.pipeline.verifying import unchanged
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.experiments.results import Results
+from treetrial.config.study import Study
+from treetrial.evaluation.results import Results
 from treetrial.report.drawing import Section, plot
-from treetrial.report.wording import spoken
-from treetrial.study import Study
+from treetrial.report.wording import metric_label
 
 
 def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -> Iterator[Section]:
@@ -87,5 +87,5 @@ def _by_lead(rows: pd.DataFrame, models: list[Any], axes: Any) -> None:
             linewidth=1.4,
             label=model,
         )
-    axes.set(xlabel="periods ahead", ylabel=spoken(rows["metric"].iloc[0]))
+    axes.set(xlabel="periods ahead", ylabel=metric_label(rows["metric"].iloc[0]))
     axes.legend()

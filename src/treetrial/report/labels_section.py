@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.experiments.results import Results
+from treetrial.evaluation.results import Results
 from treetrial.report.drawing import Section, plot
 from treetrial.report.markdown import cell
 from treetrial.report.table_cells import with_intervals
-from treetrial.report.wording import spoken
+from treetrial.report.wording import metric_label
 
 KINDS = {
     "shock": "Shocks",
@@ -40,18 +40,19 @@ def _sweep(results: Results, sweep: pd.DataFrame) -> Section:
     shown, by = (
         (rows[rows["model"] == model], "loss") if rows["loss"].nunique() > 1 else (rows, "model")
     )
+    named = f" of {model}" * (by == "loss")
     largest = shown[~(shown["size"] < shown["size"].max())]
     plots = [
         plot(
             KINDS[kind],
-            f"Test {spoken(metric)}{f' of {model}' * (by == 'loss')}, with 95% intervals over draws.",
+            f"Test {metric_label(metric)}{named}, with 95% intervals over draws.",
             partial(_damage, largest, kind, by),
         )
         for kind in largest["kind"].unique()
         if kind in KINDS
     ]
     table = rows.assign(value=with_intervals(rows)).drop(columns=["metric", "low", "high"])
-    table = table.rename(columns={"value": spoken(metric)}).dropna(axis="columns", how="all")
+    table = table.rename(columns={"value": metric_label(metric)}).dropna(axis="columns", how="all")
     return Section(
         "When labels are wrong",
         "Training labels are spoilt in several ways, and the test labels are left alone."
@@ -76,7 +77,7 @@ def _damage(rows: pd.DataFrame, kind: str, by: str, axes: Any) -> None:
             linewidth=0,
         )
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    axes.set(xlabel="share spoilt", ylabel=spoken(rows["metric"].iloc[0]))
+    axes.set(xlabel="share spoilt", ylabel=metric_label(rows["metric"].iloc[0]))
     axes.legend()
 
 
@@ -86,7 +87,7 @@ def _audit(results: Results, suspects: pd.DataFrame, effects: pd.DataFrame) -> S
     dirty = suspects.query("condition == 'contaminated' and suspect == 1")
     helped, hurt = (base["high"] < 0).sum(), (base["low"] > 0).sum()
     text = (
-        f"The table gives test {spoken(results.main_metric)} with and without the "
+        f"The table gives test {metric_label(results.main_metric)} with and without the "
         f"{cell(int(base['dropped'].iloc[0]))} most suspect rows. "
         f"Beyond chance, dropping them helps {helped} and hurts {hurt} of the {len(base)} models. "
         "The data file is not changed; audit.csv lists the rows."

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from treetrial.catalog import MODELS, TUNED
-from treetrial.experiments.results import Results
+from treetrial.evaluation.results import Results
+from treetrial.models.registry import MODELS, TUNED
 from treetrial.report.markdown import cell
 from treetrial.report.table_cells import Cell, as_cell, with_intervals
-from treetrial.report.wording import spoken
+from treetrial.report.wording import metric_label
 
 MOST_COLUMNS = 15
 
@@ -14,14 +14,14 @@ MOST_COLUMNS = 15
 def models_table(results: Results) -> pd.DataFrame:
     metric, table = results.main_metric, pd.DataFrame(index=pd.Index(results.ranking, name="model"))
     table["kind"] = [MODELS[model].kind for model in table.index]
-    table[f"valid {spoken(metric)}"] = results.scores("valid")[metric]
+    table[f"valid {metric_label(metric)}"] = results.scores("valid")[metric]
     for each in results.scores("test"):
-        table[f"test {spoken(each)}"] = with_intervals(results.intervals(each))
+        table[f"test {metric_label(each)}"] = with_intervals(results.intervals(each))
     for role in "leader", "baseline":
         gaps = with_intervals(results.differences(role)).reindex(
             table.index, fill_value=Cell("", 0)
         )
-        table[f"{spoken(metric)} minus the {role}'s"] = gaps
+        table[f"{metric_label(metric)} minus the {role}'s"] = gaps
     return table.reset_index()
 
 
@@ -30,7 +30,7 @@ def condition_table(results: Results, condition: str) -> pd.DataFrame:
         results.scores("test", each).loc[results.ranking] for each in ("base", condition)
     )
     table = {
-        spoken(name): [
+        metric_label(name): [
             Cell(f"{cell(a)} → {cell(b)}", as_cell(b - a).number)
             for a, b in zip(before[name], after[name], strict=True)
         ]

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from treetrial.experiments.results import Results
+from treetrial.config.study import Study
+from treetrial.evaluation.results import Results
 from treetrial.report.forecast_section import forecast_sections
 from treetrial.report.labels_section import label_sections
 from treetrial.report.model_tables import (
@@ -20,8 +21,7 @@ from treetrial.report.model_tables import (
 from treetrial.report.plots import Plots
 from treetrial.report.queue_section import queue_sections
 from treetrial.report.table_cells import as_cell
-from treetrial.report.wording import advice, on_combining, spoken, ties, verdict
-from treetrial.study import Study
+from treetrial.report.wording import advice, metric_label, on_combining, ties, verdict
 
 
 def render(template: str, **content: Any) -> str:
@@ -52,7 +52,7 @@ def study_page(
         tuning=tuning_table(results),
         importances=importance_tables(details["importances"], results),
         results=results,
-        metric=spoken(results.main_metric),
+        metric=metric_label(results.main_metric),
         models=models_table(results),
         conditions={each: condition_table(results, each) for each in results.conditions[1:]},
         sections=[

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treetrial.experiments.results import Results
+from treetrial.evaluation.results import Results
 from treetrial.report.drawing import COLOURS, Plot, plot
 from treetrial.report.markdown import printable
-from treetrial.report.wording import spoken
+from treetrial.report.wording import metric_label
 
 MOST_CLASSES = 12
 
@@ -90,7 +90,7 @@ class Plots:
         colours = [COLOURS[0] if model == self.winner else "0.45" for model in table.index]
         axes.hlines(table.index, table["low"], table["high"], colours, linewidth=1.4)
         axes.scatter(table["value"], table.index, c=colours, s=20, zorder=3)
-        axes.set_xlabel(spoken(self.results.main_metric))
+        axes.set_xlabel(metric_label(self.results.main_metric))
 
     def _precision(self, axes: Any) -> None:
         self._lines(axes, "precision_recall", self.shown, drawstyle="steps-pre")
@@ -173,7 +173,7 @@ class Plots:
             "learning",
             [m for m in self.results.ranking if ("learning", m) in self.curves][: len(COLOURS)],
         )
-        axes.set(xlabel="round", ylabel=spoken(self.results.main_metric))
+        axes.set(xlabel="round", ylabel=metric_label(self.results.main_metric))
 
     def _cost(self, axes: Any) -> None:
         errors = self.results.intervals()["value"].drop("oracle", errors="ignore")
@@ -187,7 +187,9 @@ class Plots:
             dict.fromkeys([self.winner, *frontier]), "*osD^v<>Pph", strict=False
         ):
             axes.scatter(seconds[model], errors[model], s=34, label=model, marker=marker, zorder=3)
-        axes.set(xscale="log", xlabel="seconds to fit", ylabel=spoken(self.results.main_metric))
+        axes.set(
+            xscale="log", xlabel="seconds to fit", ylabel=metric_label(self.results.main_metric)
+        )
         axes.xaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelbottom=False)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
@@ -200,5 +202,5 @@ class Plots:
         axes.hlines(models, clean, dirty, "0.7")
         axes.scatter(dirty, models, s=34, label="contaminated", color=COLOURS[1], zorder=3)
         axes.scatter(clean, models, s=14, label="clean", color=COLOURS[0], zorder=3)
-        axes.set_xlabel(spoken(metric))
+        axes.set_xlabel(metric_label(metric))
         axes.legend(loc="upper right")

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.experiments.results import Results
+from treetrial.config.study import Study
+from treetrial.evaluation.results import Results
 from treetrial.report.drawing import COLOURS, Section, plot
 from treetrial.report.table_cells import with_intervals
 from treetrial.report.wording import RULES
-from treetrial.study import Study
 
 SHOWN = ["threshold", "alerts", "tp", "fp", "fn", "precision", "recall"]
 

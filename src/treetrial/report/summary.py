@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from treetrial.experiments.results import Results
+from treetrial.evaluation.results import Results
 from treetrial.report.markdown import cells, escape, markdown_table, printable
 from treetrial.report.wording import RULES, verdict
 

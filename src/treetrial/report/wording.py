@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.catalog import ENSEMBLES, UNSERVED
+from treetrial.config.study import Study
 from treetrial.errors import listing
-from treetrial.experiments.results import Results
+from treetrial.evaluation.results import Results
+from treetrial.models.registry import ENSEMBLES, UNSERVED
 from treetrial.report.markdown import cell
-from treetrial.study import Study
 
 METRICS = {
     "log_loss": "log loss",
@@ -31,7 +31,7 @@ RULES = {
 }
 
 
-def spoken(metric: str) -> str:
+def metric_label(metric: str) -> str:
     return METRICS.get(metric, metric)
 
 
@@ -41,7 +41,7 @@ def verdict(results: Results) -> list[str]:
     test = results.scores("test")[results.main_metric]
     least = next(model for model in results.ranking if model not in UNSERVED) == winner
     lead = f"{winner} is {'best' if least else 'as good as any'} on the validation rows. "
-    lead += f"Its test {spoken(results.main_metric)} is {cell(test[winner])}"
+    lead += f"Its test {metric_label(results.main_metric)} is {cell(test[winner])}"
     if winner == baseline or not baseline:
         return [f"{'Nothing beats the baseline: ' * bool(baseline)}{lead}."]
     gap = results.differences("baseline").loc[winner]
@@ -127,7 +127,7 @@ def on_combining(results: Results) -> str:
     change = test[best] / test[single] - 1 if test[single] else 0
     return (
         f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the {best}'s "
-        f"{spoken(results.main_metric)} is {abs(change):.1%} {'below' if change < 0 else 'above'} "
+        f"{metric_label(results.main_metric)} is {abs(change):.1%} {'below' if change < 0 else 'above'} "
         f"that of {single}, the best single model on the validation rows."
     )
 

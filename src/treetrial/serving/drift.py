@@ -13,13 +13,13 @@ FEWEST_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Profile:
+class Histogram:
     cuts: list[float]  # a number's deciles, or a category's commonest codes
     shares: list[float]
     missing: float
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Profile":
+    def of(cls, column: pd.Series) -> "Histogram":
         column = thinned(column)
         if column.dtype == "category":
             cuts = column.dropna().cat.codes.value_counts().index[:BINS].to_numpy()

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from treetrial.config.study import Study
 from treetrial.data.formats.amounts import singular
 from treetrial.data.formats.base import ColumnFormat, IdFormat
 from treetrial.data.formats.dates import DateFormat
@@ -13,7 +14,6 @@ from treetrial.data.formats.numbers import NumberFormat
 from treetrial.digests import content_digest
 from treetrial.errors import InputError
 from treetrial.files import read_parquet
-from treetrial.study import Study
 
 # Format 1 took a two-digit year to lie within 50 years of the day that it was released.
 FIRST_YEAR = 1977

@@ -5,16 +5,16 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.errors import InputError
-from treetrial.experiments.calibration import Calibrator
+from treetrial.features.dataset import Inputs
 from treetrial.features.pipeline import as_given
 from treetrial.models.base import Model
-from treetrial.serving.predictor import Predictor, main_score
+from treetrial.serving.manifest import Manifest, main_score
 from treetrial.serving.scoring import Batch
-from treetrial.tables.dataset import Inputs
+from treetrial.tasks.classification.calibration import Calibrator
 
 
 def output_lines(
-    batch: Batch, calibrator: Calibrator, decided: pd.DataFrame, saved: Predictor
+    batch: Batch, calibrator: Calibrator, decided: pd.DataFrame, saved: Manifest
 ) -> pd.DataFrame:
     study, classes, table = saved.settings, saved.classes, batch.table
     keys = [str(study.id)] * (study.id in table)
@@ -34,10 +34,10 @@ def output_lines(
 
 
 def reasons_for(
-    batch: Batch, model: Model, saved: Predictor, count: int, queued: bool = False
+    batch: Batch, model: Model, saved: Manifest, count: int, queued: bool = False
 ) -> pd.DataFrame:
     """They explain the likeliest class, or in a queue the positive one. A fallback has none."""
-    if count and not model.spokesman().explains:
+    if count and not model.explainer_model().explains:
         raise InputError("this model cannot give reasons; choose another --model")
     if not count or not len(batch.table):
         return batch.table[[]]
@@ -49,7 +49,9 @@ def reasons_for(
             else batch.predicted.argmax(axis=1)
         )
     names = [each.name for each in saved.features]
-    return _top_reasons(model.spokesman(), batch.inputs, names, classes, count)[~batch.fallback]
+    return _top_reasons(model.explainer_model(), batch.inputs, names, classes, count)[
+        ~batch.fallback
+    ]
 
 
 def _top_reasons(

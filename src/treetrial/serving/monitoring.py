@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
+from treetrial.config.sections import Retrain
+from treetrial.config.study import FeatureSettings
+from treetrial.data.checks import Checks
+from treetrial.data.maturity import maturing
 from treetrial.errors import listing
-from treetrial.experiments.resampling import Resamples
-from treetrial.experiments.segments import find_segments, loss_interval
+from treetrial.evaluation.bootstrap import Bootstrap
+from treetrial.evaluation.segments import find_segments, loss_interval
 from treetrial.report.markdown import cell
-from treetrial.sections import Retrain
-from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Profile
-from treetrial.serving.predictor import OVERALL, Predictor, Record, main_score
+from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Histogram
+from treetrial.serving.manifest import OVERALL, Manifest, ModelRecord, main_score
 from treetrial.serving.scoring import Batch
-from treetrial.study import FeatureSettings
-from treetrial.tables.checks import Checks
-from treetrial.tables.maturity import maturing
 
 FEWEST_PERIODS = 14
 MOST_IDS = 2_000_000
@@ -23,10 +23,10 @@ MOST_IDS = 2_000_000
 class Monitor:
     """Sees every batch, and keeps a fair sample of their rows."""
 
-    def __init__(self, saved: Predictor, checks: Checks) -> None:
+    def __init__(self, saved: Manifest, checks: Checks) -> None:
         self._saved, self._checks, self._random = saved, checks, np.random.default_rng(0)
         self._sample: Batch | None = None
-        self._luck, self._ids = np.empty(0), list[pd.Series]()
+        self._draws, self._ids = np.empty(0), list[pd.Series]()
         self.rows = self._fallbacks = 0
 
     def see(self, batch: Batch) -> None:
@@ -43,15 +43,15 @@ class Monitor:
             repeats = table[study.time][table.duplicated([*study.series, study.time])].dropna()
             self._checks.note_rows("duplicate_ids", repeats, "repeat a series and time")
         # The rows with the lowest of all the draws so far.
-        luck = self._random.random(len(table))
-        bar = np.sort(np.append(self._luck, luck))[:MOST_ROWS][-1]
-        new, old = np.flatnonzero(luck <= bar), np.flatnonzero(self._luck <= bar)
+        draws = self._random.random(len(table))
+        bar = np.sort(np.append(self._draws, draws))[:MOST_ROWS][-1]
+        new, old = np.flatnonzero(draws <= bar), np.flatnonzero(self._draws <= bar)
         self._sample = (
             self._sample.take(old).followed_by(batch.take(new)) if self._sample else batch.take(new)
         )
-        self._luck = np.append(self._luck[old], luck[new])
+        self._draws = np.append(self._draws[old], draws[new])
 
-    def report(self, record: Record, limit: Retrain) -> None:
+    def report(self, record: ModelRecord, limit: Retrain) -> None:
         saved, checks, sample = self._saved, self._checks, self._sample
         assert sample
         if self._fallbacks:
@@ -95,7 +95,7 @@ def is_watched(name: str, table: pd.DataFrame, study: FeatureSettings) -> bool:
 
 
 def watch_column(
-    name: str, column: pd.Series, then: Profile, limit: Retrain, checks: Checks
+    name: str, column: pd.Series, then: Histogram, limit: Retrain, checks: Checks
 ) -> None:
     if len(column) < FEWEST_ROWS:
         return
@@ -111,8 +111,8 @@ def watch_column(
 def watch_errors(
     table: pd.DataFrame,
     predicted: Floats,
-    saved: Predictor,
-    record: Record,
+    saved: Manifest,
+    record: ModelRecord,
     limit: Retrain,
     checks: Checks,
 ) -> None:
@@ -132,7 +132,7 @@ def watch_errors(
     if not len(labelled):
         return
     target = column.iloc[labelled].to_numpy(int if saved.classes else float)
-    resamples, predicted = Resamples.of(np.arange(len(target)), seed=0), predicted[labelled]
+    resamples, predicted = Bootstrap.of(np.arange(len(target)), seed=0), predicted[labelled]
     tested = {(name, level): interval for name, level, *interval in record.losses}
     segments = find_segments(table.iloc[labelled], saved.segments, saved.features)
     for name, level, rows in [(*OVERALL, np.arange(len(target))), *segments]:

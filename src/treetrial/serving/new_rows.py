@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from treetrial.serving.predictor import Predictor
-from treetrial.tables.checks import Checks
-from treetrial.tables.dataset import Inputs
+from treetrial.data.checks import Checks
+from treetrial.features.dataset import Inputs
+from treetrial.serving.manifest import Manifest
 
 
-def needed_columns(saved: Predictor) -> list[str]:
+def needed_columns(saved: Manifest) -> list[str]:
     study = saved.settings
     if study.task != "forecast":
         return [each.name for each in saved.features]
@@ -19,7 +19,7 @@ def needed_columns(saved: Predictor) -> list[str]:
 
 
 def read_new_rows(
-    path: Path, saved: Predictor, amounts: list[str], checks: Checks
+    path: Path, saved: Manifest, amounts: list[str], checks: Checks
 ) -> Iterator[pd.DataFrame]:
     """`amounts` are further columns of numbers that a decision needs."""
     study, needed = saved.settings, needed_columns(saved) + amounts
@@ -31,15 +31,15 @@ def read_new_rows(
 
 
 def encode_new_rows(
-    table: pd.DataFrame, history: pd.DataFrame | None, saved: Predictor, checks: Checks
+    table: pd.DataFrame, history: pd.DataFrame | None, saved: Manifest, checks: Checks
 ) -> Inputs:
     columns, references = dict(table.items()), table[[]]
     if history is not None:
-        from treetrial.panels.features import features_of
-        from treetrial.serving.forecasting import outlook_for
+        from treetrial.features.forecast.lags import features_of
+        from treetrial.tasks.forecast.history import context_for
 
-        outlook = outlook_for(table, history, saved, checks)
+        context = context_for(table, history, saved, checks)
         wanted = {each.name for each in saved.features}
-        columns = {each.name: each for each in features_of(outlook, wanted.__contains__, checks)}
-        references = outlook.references().assign(silence=outlook.past.since())
+        columns = {each.name: each for each in features_of(context, wanted.__contains__, checks)}
+        references = context.references().assign(silence=context.past.since())
     return Inputs(saved.pipeline.encode(columns, checks), references)

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from treetrial.config.study import Study
+from treetrial.data.checks import Checks, LenientChecks, notes_table
 from treetrial.digests import data_digest
 from treetrial.errors import InputError, listing, suggest
-from treetrial.exports import exporting
 from treetrial.serving import runs
+from treetrial.serving.exports import exporting
 from treetrial.serving.lines import output_lines, reasons_for
+from treetrial.serving.manifest import Manifest
 from treetrial.serving.monitoring import Monitor
-from treetrial.serving.predictor import Predictor
-from treetrial.serving.queueing import Reviewer, ranked
 from treetrial.serving.scoring import Batch, Scorer
-from treetrial.study import Study
-from treetrial.tables.checks import Checks, LenientChecks, notes_table
+from treetrial.tasks.classification.decision import ReviewQueue, ranked
 
 QUEUE_REASONS = 3
 
@@ -52,7 +52,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
         checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
     scorer, monitor = _scorer(run, saved, asked, checks), Monitor(saved, checks)
     policy = (scorer.refit and saved.refit) or saved.models[scorer.name].policy
-    reviewer = Reviewer(policy, scorer) if policy.rules else None
+    reviewer = ReviewQueue(policy, scorer) if policy.rules else None
     with exporting(asked.outputs) as append:
         queue = []
         for batch in _batches(asked, scorer, reviewer, checks):
@@ -61,7 +61,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
             if reviewer:
                 decided, places = reviewer.decide(batch, checks)
             elif saved.models[scorer.name].uncertainty:
-                from treetrial.serving.ordering import plan
+                from treetrial.tasks.forecast.decision import plan
 
                 decided = plan(
                     batch, scorer, append[asked.orders] if asked.orders else None, checks
@@ -70,7 +70,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
             append[asked.output](lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
             if asked.queue:
                 queued = batch.take(batch.table.index.get_indexer(places.index))
-                count = (asked.reasons or QUEUE_REASONS) * scorer.model.spokesman().explains
+                count = (asked.reasons or QUEUE_REASONS) * scorer.model.explainer_model().explains
                 reasons = reasons_for(queued, scorer.model, saved, count, queued=True)
                 queue.append((lines.loc[places.index].join(reasons), places))
         if asked.queue:
@@ -86,7 +86,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
 
 
 def _batches(
-    asked: Request, scorer: Scorer, reviewer: Reviewer | None, checks: LenientChecks
+    asked: Request, scorer: Scorer, reviewer: ReviewQueue | None, checks: LenientChecks
 ) -> Iterator[Batch]:
     amounts = _amounts(scorer.saved.settings, asked)
     batches = scorer.batches(asked.new, amounts, checks)
@@ -97,18 +97,18 @@ def _batches(
     return chain(first, batches)
 
 
-def _scorer(folder: Path, saved: Predictor, asked: Request, checks: Checks) -> Scorer:
+def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Scorer:
     history, refit = None, saved.settings.refits and asked.model is None
     if refit:
         saved = saved.model_copy(update={"pipeline": saved.pipeline.with_later_levels()})
     if saved.settings.task == "forecast":
-        from treetrial.serving.forecasting import load_history
+        from treetrial.tasks.forecast.history import load_history
 
         history = load_history(folder, asked.history, saved, checks)
     return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
 
 
-def _require_possible(asked: Request, saved: Predictor) -> None:
+def _require_possible(asked: Request, saved: Manifest) -> None:
     if asked.model and asked.model not in saved.models:
         raise InputError(
             f"the run has no model {asked.model!r}. {suggest(asked.model, saved.models)}"
@@ -127,7 +127,7 @@ def _amounts(study: Study, asked: Request) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
-def _note_changes(study: Study, saved: Predictor, checks: Checks) -> None:
+def _note_changes(study: Study, saved: Manifest, checks: Checks) -> None:
     now = study.model_dump(mode="json", exclude={"retrain", "data"})
     then = saved.settings.model_dump(mode="json")
     changed = [key for key in now if now[key] != then[key]]

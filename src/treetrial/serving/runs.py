@@ -13,13 +13,13 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treetrial.catalog import MODELS
 from treetrial.digests import content_digest
 from treetrial.errors import InputError
 from treetrial.files import read_json, remove, replacing, write_json, write_text
+from treetrial.models.registry import MODELS
 
 if TYPE_CHECKING:
-    from treetrial.serving.predictor import Predictor
+    from treetrial.serving.manifest import Manifest
 
 MANIFEST = "manifest.json"
 FORMAT_1_NAMES = (*MODELS, "refit", "history.parquet")
@@ -38,16 +38,16 @@ def run_folder(folder: Path, number: int) -> Path:
     return folder / "runs" / str(number) if number else folder
 
 
-def load(folder: Path) -> tuple[Predictor, Path]:
+def load(folder: Path) -> tuple[Manifest, Path]:
     """The served run's manifest, and the folder of its models."""
     # The workflow's main process imports this module, and does without pandas.
-    from treetrial.serving.predictor import Predictor
+    from treetrial.serving.manifest import Manifest
 
     if not (folder / MANIFEST).exists() and (problem := why_unfinished(folder)):
         raise InputError(f"there is no complete run in {folder.resolve()}. {problem}")
     while True:
         number = read_manifest(folder).get("run", 0)
-        saved = Predictor.load(folder / MANIFEST)
+        saved = Manifest.load(folder / MANIFEST)
         # Otherwise a run was published between the two readings.
         if number == read_manifest(folder).get("run", 0):
             return saved, run_folder(folder, number)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Flags, Floats, Ints
-from treetrial.catalog import ENSEMBLES
+from treetrial.data.checks import LenientChecks
 from treetrial.data.formats.labels import on_shared_levels
+from treetrial.features.dataset import Inputs
 from treetrial.models.base import Model, load_model
+from treetrial.models.registry import ENSEMBLES
+from treetrial.serving.manifest import Manifest
 from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
-from treetrial.serving.predictor import Predictor
-from treetrial.tables.checks import LenientChecks
-from treetrial.tables.dataset import Inputs
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Batch:
 @dataclass(frozen=True)
 class Scorer:
     folder: Path
-    saved: Predictor
+    saved: Manifest
     name: str
     refit: bool
     threads: int

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text, is_no_value
-from treetrial.tables.checks import Checks
 
 
 class ColumnFormat(BaseModel):

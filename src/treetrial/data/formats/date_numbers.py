@@ -4,8 +4,8 @@ from datetime import date
 
 import pandas as pd
 
+from treetrial.data.checks import Checks
 from treetrial.data.formats.calendar import YEARS, Label
-from treetrial.tables.checks import Checks
 
 SERIAL_ORIGIN = pd.Timestamp("1899-12-30")
 # How to print the number, and the label that its digits then spell.

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from treetrial.data.checks import Checks
 from treetrial.data.formats.base import ValueFormat
 from treetrial.data.formats.calendar import NUMBERED, ORDERS, Label
 from treetrial.data.formats.cells import by_type, cast, for_each_distinct, text_cells
 from treetrial.data.formats.date_numbers import ASK_ORDER, parse_date_numbers
 from treetrial.data.formats.timestamps import split_timestamps
-from treetrial.tables.checks import Checks
 
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
 YEARLESS = r"\d[ -][a-z]+|[a-z]{3,}[ -]\d"

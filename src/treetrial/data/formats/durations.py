@@ -5,9 +5,9 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 
+from treetrial.data.checks import Checks
 from treetrial.data.formats.base import ValueFormat
 from treetrial.data.formats.cells import for_each_type, text_cells
-from treetrial.tables.checks import Checks
 
 DURATION = r"-?(?:\d+ days?(?:,? \+?\d+:\d\d:\d\d(?:\.\d+)?)?|\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?)"
 

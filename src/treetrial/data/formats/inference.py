@@ -5,6 +5,8 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
 from treetrial.data.formats.amounts import split_amounts
 from treetrial.data.formats.base import IdFormat
 from treetrial.data.formats.cells import as_text, by_type, is_no_value, sample, text_cells
@@ -13,8 +15,6 @@ from treetrial.data.formats.dates import NUMBER, DateFormat, mostly_dates
 from treetrial.data.formats.durations import DURATION, DurationFormat
 from treetrial.data.formats.labels import LabelFormat
 from treetrial.data.formats.numbers import PLAIN, NumberFormat
-from treetrial.study import TableSettings
-from treetrial.tables.checks import Checks
 
 type Format = Annotated[
     IdFormat | LabelFormat | NumberFormat | DateFormat | DurationFormat, Field(discriminator="kind")

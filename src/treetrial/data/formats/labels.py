@@ -8,10 +8,10 @@ from typing import Literal, Self
 import pandas as pd
 from pydantic import Field
 
+from treetrial.data.checks import Checks
 from treetrial.data.formats.base import ColumnFormat
 from treetrial.data.formats.cells import as_text, is_no_value
 from treetrial.errors import listing
-from treetrial.tables.checks import Checks
 
 WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,](?!000$)0+$")
 TRUE = ("1", "true", "t", "yes", "y", "wahr", "ja", "vrai", "oui")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from treetrial.data.checks import Checks
 from treetrial.data.formats.amounts import (
     CURRENCY,
     DOUBTFUL,
@@ -26,7 +27,6 @@ from treetrial.data.formats.cells import (
     text_cells,
 )
 from treetrial.data.formats.labels import TRUTH
-from treetrial.tables.checks import Checks
 
 LARGEST = 1e38  # The libraries hold features in single precision.
 PLAIN = r"-?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?"

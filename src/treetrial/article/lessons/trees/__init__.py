@@ -1,0 +1,1 @@
+"""Lessons on single trees and forests."""

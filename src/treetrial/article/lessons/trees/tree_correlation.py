@@ -1,0 +1,73 @@
+"""Why a forest hides columns from its trees
+
+The mean of B trees, each of variance σ² and with correlation ρ, has variance ρσ² + (1 − ρ)σ² / B.
+More trees remove only the second term, so the first is attacked by letting each split see only a
+few columns. Here ρ and σ² are measured on one set of trees, and the formula is checked on forests
+of other trees.
+"""
+
+import numpy as np
+
+from treetrial.article.lessons.course import Claims, Found, Points
+from treetrial.article.lessons.samples import Draw
+from treetrial.learners.random_forest import RandomForestRegressor
+from treetrial.trees.chunking import by_column
+from treetrial.trees.walking import leaves_of
+
+SEEDS = 10
+RHO, VARIANCE, TREES = "Correlation of two trees", "Variance of 32 trees", "Variance with 3 columns"
+PANELS = {
+    RHO: ("max_features, of 10", "ρ"),
+    VARIANCE: ("max_features, of 10", "variance"),
+    TREES: ("trees", "variance"),
+}
+MEASURED, WIDTHS, TOLERANCE = 16, (1, 2, 3, 6, 10), 0.1
+
+
+def measure(draw: Draw) -> Points:
+    columns = by_column(draw.quantities(300).X)
+    samples = [draw.quantities(300) for _ in range(draw.size(15, 3))]
+    for width in WIDTHS:
+        forests = (
+            RandomForestRegressor(
+                n_estimators=MEASURED + 32,
+                max_features=width,
+                n_jobs=1,
+                random_state=int(draw.random.integers(2**31)),
+            )
+            .fit(*each)
+            .trees_
+            for each in samples
+        )
+        guesses = np.array(
+            [
+                [trees[at].values[leaves_of(trees[at], columns), 0] for at in range(len(trees))]
+                for trees in forests
+            ]
+        )
+        first, others = guesses[:, :MEASURED], guesses[:, MEASURED:]
+        own = first.var(axis=1, ddof=1).mean()
+        shared = first.mean(axis=1).var(axis=0, ddof=1).mean() - own / MEASURED
+        yield RHO, "measured", width, shared / (shared + own)
+        for panel, x, count in [(VARIANCE, width, 32)] + [
+            (TREES, 2**k, 2**k) for k in range(6) if width == 3
+        ]:
+            yield panel, "formula", x, shared + own / count
+            yield panel, "measured", x, others[:, :count].mean(axis=1).var(axis=0, ddof=1).mean()
+
+
+def claims(found: Found) -> Claims:
+    misses = [
+        np.abs(found(VARIANCE, "measured", each) / found(VARIANCE, "formula", each) - 1)
+        for each in WIDTHS
+    ]
+    yield (
+        "The formula holds",
+        f"{TOLERANCE} less its mean relative error",
+        TOLERANCE - np.mean(misses, axis=0),
+    )
+    yield (
+        "Fewer columns make the trees less alike",
+        "ρ, 10 columns less 1",
+        found(RHO, "measured", 10) - found(RHO, "measured", 1),
+    )

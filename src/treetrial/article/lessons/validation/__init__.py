@@ -1,0 +1,1 @@
+"""Lessons on leaks and on comparing models."""

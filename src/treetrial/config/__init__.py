@@ -1,0 +1,1 @@
+"""The study's schema, and reading a study from its file."""

@@ -1,0 +1,122 @@
+"""Keys of a study that are each valid, but do not go together."""
+
+from typing import TYPE_CHECKING
+
+from treetrial.config.sections import CLASS_ERRORS
+from treetrial.errors import suggest
+from treetrial.models.registry import MODELS, TUNED
+
+if TYPE_CHECKING:
+    from treetrial.config.study import Study
+
+MOST_OVERLAP = 100
+DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
+
+
+def require_consistent(study: "Study") -> None:
+    _keys_suit_task(study)
+    _decisions_are_possible(study)
+    _forecasts_are_possible(study)
+    _one_role_each(study)
+    _models_exist(study)
+
+
+def _keys_suit_task(study: "Study") -> None:
+    only = {
+        "classification": ("positive", "weighting", "resampling", *DECISION_KEYS),
+        "forecast": (
+            "series",
+            "known",
+            "horizon",
+            "history",
+            "gap",
+            "holidays",
+            "backtest",
+            "period",
+            "absent",
+            "returns",
+            "stockouts",
+            "quantiles",
+            "orders",
+        ),
+    }
+    for task, keys in only.items():
+        for key in keys:
+            if study.task != task and key in study.model_fields_set and getattr(study, key):
+                raise ValueError(f"{key!r} applies only to task: {task}")
+    if study.task == "forecast" and not (study.time and study.horizon):
+        raise ValueError("a forecast needs 'time' and 'horizon'")
+    if study.tuning and (study.models is None or study.folds == 1):
+        raise ValueError("tuning needs 'models', and more than one fold")
+    if study.combine and study.folds == 1:
+        raise ValueError("combine needs more than one fold")
+    if study.task == "forecast" and study.split.group:
+        raise ValueError("split.group does not apply to a forecast")
+
+
+def _decisions_are_possible(study: "Study") -> None:
+    if study.rule not in (None, "fixed", *study.rules):
+        raise ValueError(f"rule: {study.rule!r} needs settings that the study does not have")
+    if not study.time and (study.label_delay or (study.capacity and study.capacity.per_day)):
+        raise ValueError("'label_delay' and 'capacity.per_day' need 'time'")
+    if study.label_delay and study.task == "forecast":
+        raise ValueError("'label_delay' does not apply to a forecast")
+    if study.as_of and not study.label_delay:
+        raise ValueError("'as_of' needs 'label_delay'")
+    if (study.loss_column or "").casefold() == study.target.casefold():
+        raise ValueError("costs.loss cannot be the target")
+    classify = study.task == "classification"
+    for kind in (study.sweep and study.sweep.kinds) or ():
+        if (kind in CLASS_ERRORS) != classify:
+            raise ValueError(f"sweep.kinds: {kind!r} does not apply to task: {study.task}")
+    if classify and any(each.loss for each in study.params.values()):
+        raise ValueError("params: 'loss' does not apply to task: classification")
+
+
+def _forecasts_are_possible(study: "Study") -> None:
+    horizon, every = study.horizon or 1, study.backtest and study.backtest.every
+    if study.orders and (study.gap or study.orders.cover > horizon):
+        raise ValueError(
+            "orders need no 'gap', and a horizon of at least lead_time + review, which is "
+            f"{study.orders.cover}"
+        )
+    if every and (every > horizon or (study.orders and every != study.orders.review)):
+        raise ValueError("backtest.every must be within the horizon, and equal to orders.review")
+    if horizon > MOST_OVERLAP * ((study.orders and study.orders.review) or every or horizon):
+        raise ValueError(
+            f"the horizon may be at most {MOST_OVERLAP} times orders.review, or backtest.every"
+        )
+    if study.backtest and study.folds:
+        raise ValueError("give 'backtest' or 'folds', not both")
+    if "current" in (study.history.forecasts or ()) and not study.current:
+        raise ValueError("history.forecasts: 'current' needs the key of that name")
+
+
+def _one_role_each(study: "Study") -> None:
+    exclusive = [role for role in study.roles if role[0] != "split.group"]
+    barred = [role for role in exclusive if role[0] not in ("series", "known")]
+    for roles in exclusive, barred + [("features", name) for name in study.features or []]:
+        seen: dict[str, str] = {}
+        for key, name in roles:
+            if seen.setdefault(name.casefold(), key) != key:
+                raise ValueError(f"{name!r} is under both {seen[name.casefold()]} and {key}")
+
+
+def _models_exist(study: "Study") -> None:
+    usable = [
+        m
+        for m, e in MODELS.items()
+        if e.kind in ("library", "ours", "baseline") and study.task in e.tasks
+    ]
+    listed = [name for name in usable if name not in TUNED]
+    for key, names in ("models", study.models or []), ("params", study.params):
+        for name in names:
+            if name not in (listed if key == "models" else usable):
+                raise ValueError(
+                    f"{key}: no model {name!r} for task: {study.task}. {suggest(name, listed)}"
+                )
+    for name in study.params:
+        accepted = MODELS[name].params.split()
+        for key in study.params_of(name):
+            if key not in accepted:
+                raise ValueError(f"params.{name}: {key!r} does not apply. {suggest('', accepted)}")

@@ -1,0 +1,305 @@
+"""A study's settings. Each stage takes the class that holds only what it may depend on."""
+
+import codecs
+import re
+import zoneinfo
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+
+from treetrial.config.consistency import require_consistent
+from treetrial.config.sections import (
+    Amount,
+    Audit,
+    Backtest,
+    Capacity,
+    Contamination,
+    Costs,
+    Count,
+    Generated,
+    History,
+    Levels,
+    Names,
+    Orders,
+    Params,
+    Retrain,
+    Section,
+    Seed,
+    Share,
+    Split,
+    Stockouts,
+    Sweep,
+    Switch,
+    Tuning,
+)
+from treetrial.errors import suggest
+from treetrial.models.registry import ENSEMBLES, MODELS, TUNED, of_kind, portfolio
+
+# In order of preference, for a study that does not say which one `predict` follows.
+RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
+# One value for every column, or a value for each of some columns.
+type ByColumn[T] = Annotated[
+    Annotated[T | None, Tag("all")] | Annotated[dict[str, T], Tag("each")],
+    Discriminator(lambda given: "each" if isinstance(given, dict) else "all"),
+]
+
+
+class FileSettings(Section):
+    """Settles how a file writes its text, numbers and dates."""
+
+    encoding: str = "utf-8"
+    decimal: ByColumn[Literal[".", ","]] = None
+    dates: ByColumn[Literal["day_first", "month_first", "year_first", "serial", "numbers"]] = None
+    first_year: ByColumn[Annotated[int, Field(ge=1800, le=2100)]] = None
+    case: ByColumn[Literal["keep", "ignore"]] = None
+    timezone: str | None = None
+    missing: Names = []
+
+    def for_column(self, key: str, column: str) -> Any:
+        given = getattr(self, key)
+        if not isinstance(given, dict):
+            return given
+        return {name.casefold(): value for name, value in given.items()}.get(column.casefold())
+
+    @property
+    def spelt_columns(self) -> list[tuple[str, str]]:
+        """(key, column) for each column that has a setting of its own."""
+        given = {key: getattr(self, key) for key in FileSettings.model_fields}
+        return [
+            (key, name) for key, each in given.items() if isinstance(each, dict) for name in each
+        ]
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        if name and name not in (zones := zoneinfo.available_timezones()):
+            raise ValueError(f"{name!r} is not a time zone. {suggest(name, sorted(zones))}")
+        return name
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            return codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding that Python knows") from None
+
+
+class TableSettings(FileSettings):
+    task: Literal["classification", "regression", "forecast"]
+    target: str
+    id: str | None = None
+    time: str | None = None
+    current: str | None = None
+    unknown: Names = []
+    series: Names = []
+    known: Names = []
+    features: Names | None = None
+    ignore: Names = []
+    categories: Names = []
+    keep: Names = []
+    segments: Names = []
+    split: Split = Field(default_factory=Split)
+    period: str | None = None
+    absent: Literal["zero", "unknown"] | None = None
+    returns: Literal["keep", "ignore"] = "keep"
+    stockouts: Stockouts | None = None
+
+    @field_validator("stockouts", mode="before")
+    @classmethod
+    def _column_alone(cls, given: Any) -> Any:
+        return {"column": given} if isinstance(given, str) else given
+
+    @field_validator("period")
+    @classmethod
+    def _known_period(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(
+            r"hour|day|week|month|quarter|year|(?:[1-6]|1[025]|[23]0)min", name
+        ):
+            raise ValueError(
+                "should be hour, day, week, month, quarter, year, or minutes that divide an hour, "
+                f"such as 15min; not {name!r}"
+            )
+        return name
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
+        """(key, column) for the columns that have a job other than being a plain feature."""
+        single = {
+            "target": self.target,
+            "id": self.id,
+            "time": self.time,
+            "current": self.current,
+            "stockouts": self.stockouts and self.stockouts.column,
+            "stockouts.demand": self.stockouts and self.stockouts.demand,
+            "split": self.split.column,
+            "split.group": self.split.group,
+        }
+        lists = {"series": self.series, "known": self.known, "ignore": self.ignore}
+        return [(key, name) for key, name in single.items() if name] + [
+            (key, name) for key, names in lists.items() for name in names
+        ]
+
+
+class FeatureSettings(TableSettings):
+    positive: str | None = None
+    seed: Seed = 42
+    label_delay: Amount = 0
+    as_of: str | None = None
+    horizon: Count | None = None
+    gap: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    holidays: str | None = None
+    backtest: Annotated[Backtest | None, Switch] = None
+    history: History = Field(default_factory=History)
+
+
+class TrainingSettings(Section):
+    seed: Seed = 42
+    weighting: bool = False
+    resampling: bool = False
+    backtest: Annotated[Backtest | None, Switch] = None
+    contamination: Contamination | None = None
+
+
+class DecisionSettings(Section):
+    capacity: Capacity | None = None
+    costs: Costs | None = None
+    recall: Share | None = None
+    precision: Share | None = None
+    rule: RuleName | None = None
+    calibration: Literal["sigmoid", "isotonic", "none"] = "sigmoid"
+
+    @field_validator("capacity", mode="before")
+    @classmethod
+    def _share_or_count(cls, given: Any) -> Any:
+        if given is None or isinstance(given, dict | list | Capacity):
+            return given
+        return {"count" if str(given).isdigit() and int(given) > 1 else "share": given}
+
+    @property
+    def rules(self) -> list[str]:
+        """The rules that the study has settings for."""
+        given = self.costs and self.capacity, self.costs, self.capacity, self.recall, self.precision
+        return [name for name, each in zip(get_args(RuleName), given, strict=False) if each]
+
+    @property
+    def main_rule(self) -> str | None:
+        return self.rule or next(iter(self.rules), None)
+
+    @property
+    def loss_column(self) -> str | None:
+        return self.costs.loss if self.costs and isinstance(self.costs.loss, str) else None
+
+
+class PlanningSettings(Section):
+    quantiles: Levels = [0.1, 0.5, 0.9]
+    orders: Orders | None = None
+
+    @field_validator("quantiles")
+    @classmethod
+    def _in_order(cls, levels: list[float]) -> list[float]:
+        return sorted(set(levels))
+
+
+class Study(PlanningSettings, DecisionSettings, TrainingSettings, FeatureSettings):
+    data: str | Generated
+    models: Names | None = None
+    params: dict[str, Params] = {}
+    folds: Annotated[int, Field(ge=1, le=100)] | None = None
+    tuning: Tuning | None = None
+    combine: bool | None = None
+    refit: bool | None = None
+    explain: bool = True
+    sweep: Annotated[Sweep | None, Switch] = None
+    audit: Annotated[Audit | None, Switch] = None
+    retrain: Retrain = Field(default_factory=Retrain)
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _path_or_generator(cls, given: Any) -> Any:
+        return given if isinstance(given, str) else Generated.model_validate(given)
+
+    def part(self, settings: type[Section]) -> dict[str, Any]:
+        """The values of one stage's keys."""
+        values = self.model_dump(mode="json", include=set(settings.model_fields))
+        if self.orders and "backtest" in values:
+            # Orders are replayed from a forecast at every review.
+            values["backtest"] = (values["backtest"] or Backtest().model_dump()) | {
+                "every": self.orders.review
+            }
+        return values
+
+    @property
+    def is_generated(self) -> bool:
+        return isinstance(self.data, Generated)
+
+    @property
+    def tree_models(self) -> list[str]:
+        """The tree models, each followed by its tuned twin if the study tunes."""
+        chosen = [
+            name
+            for name in dict.fromkeys(portfolio(self.task) if self.models is None else self.models)
+            if MODELS[name].kind != "baseline"
+        ]
+        twins = {
+            name: [f"{name}_tuned"] if self.tuning and f"{name}_tuned" in TUNED else []
+            for name in chosen
+        }
+        return [each for name in chosen for each in (name, *twins[name])]
+
+    @property
+    def ensembles(self) -> list[str]:
+        wanted = self.models is None if self.combine is None else self.combine
+        return ENSEMBLES if wanted and self.tree_models and self.folds != 1 else []
+
+    @property
+    def refits(self) -> bool:
+        return self.models is None if self.refit is None else self.refit
+
+    @property
+    def cross_validation(self) -> int | Literal["auto"] | None:
+        """The number of folds. Tuning and combining need some; otherwise there are none unless asked."""
+        if self.backtest and self.backtest.rounds:
+            return self.backtest.rounds
+        if self.folds:
+            return self.folds if self.folds > 1 else None
+        return (
+            "auto"
+            if self.models is None or self.tuning or self.ensembles or self.backtest
+            else None
+        )
+
+    def members_of(self, ensemble: str) -> list[str]:
+        simple = (
+            "prior",
+            "mean",
+            "linear",
+            "seasonal_naive",
+            "trailing_mean",
+            "moving_average",
+            "croston",
+            "prophet",
+        )
+        helpers = [name for name in self.all_models if name in simple]
+        return self.tree_models + {"average": [], "blend": helpers, "stack": ["linear"]}[ensemble]
+
+    @property
+    def all_models(self) -> list[str]:
+        # A generator knows the truth about its own target only.
+        oracle = ["oracle"] if self.is_generated and self.target == "y" else []
+        asked = {"current": self.current, "prophet": "prophet" in (self.models or ())}
+        baselines = [name for name in of_kind("baseline", self.task) if asked.get(name, True)]
+        return self.tree_models + self.ensembles + baselines + oracle
+
+    @property
+    def untuned(self) -> list[str]:
+        """The models that sweeps and audits fit again and again."""
+        return [name for name in self.tree_models if name not in TUNED] or ["hist_gbdt"]
+
+    def params_of(self, model: str) -> dict[str, Any]:
+        return self.params.get(model, Params()).model_dump(exclude_none=True)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_consistent(self)
+        return self

@@ -1,0 +1,125 @@
+"""Adding a log's rows up to periods."""
+
+import pandas as pd
+
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
+from treetrial.data.formats.labels import fold
+from treetrial.data.panels.periods import DAY, MONTH, Frequency
+from treetrial.features.pipeline import PeriodCoverage
+
+CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+LENGTHS = {
+    "hour": DAY / 24,
+    "day": DAY,
+    "week": 7 * DAY,
+    "month": MONTH,
+    "quarter": 3 * MONTH,
+    "year": 12 * MONTH,
+}
+FEWEST_STEPS = 6  # to be sure of the step of some times
+UNUSUAL = 0.02  # of the periods start later, or end earlier, than a whole one may
+LEEWAY = 0.05  # of a period
+
+
+def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | None:
+    """The period to sum to. Rows that are dated by fiscal periods of that length keep their dates."""
+    if not study.period:
+        return None
+    if times.dtype.kind != "M":
+        raise checks.error(f"'period' needs dates, but column {times.name!r} holds numbers")
+    distinct = times.dropna().drop_duplicates().sort_values()
+    length = LENGTHS.get(study.period) or pd.Timedelta(study.period)
+    if len(distinct) < FEWEST_STEPS or distinct.diff().min() < min(0.7 * length, 25 * DAY):
+        return study.period
+    clock = Frequency.of(distinct, checks)
+    held = period_starts(distinct, study.period).value_counts(sort=False)[1:-1]
+    if clock.length < 0.7 * length and held.max() > round(length / clock.length):
+        raise checks.error(
+            f"the times in column {times.name!r} are fiscal periods, and a calendar {study.period} "
+            f"holds from {held.min()} to {held.max()} of them. Remove 'period'"
+        )
+    if clock.length > 1.5 * length and distinct.diff().max() < 1.5 * clock.length:
+        raise checks.error(
+            f"the times in column {times.name!r} are {clock.length / DAY:.3g} days apart, so most "
+            f"periods of 'period: {study.period}' would be invented. Remove 'period', or make it longer"
+        )
+    fiscal = not period_starts(distinct, study.period).is_unique or (
+        clock.uneven is not None and length > 7 * DAY and distinct.dt.day.min() < 20
+    )
+    return "day" if fiscal and abs(clock.length / length - 1) < 0.15 else study.period
+
+
+def period_starts(times: pd.Series, period: str) -> pd.Series:
+    wall = times.dt.tz_localize(None)
+    if period in CALENDAR_PERIODS:
+        return wall.dt.to_period(CALENDAR_PERIODS[period]).dt.start_time.dt.as_unit("us")
+    return times - (wall - wall.dt.floor("1h" if period == "hour" else period))
+
+
+def _extents(table: pd.DataFrame, study: TableSettings, period: str) -> pd.DataFrame:
+    """How many seconds into each period its first and last amounts come."""
+    times = table[study.time][table[study.target].notna()]
+    starts = period_starts(times, period)
+    into = (times if starts.dt.tz else times.dt.tz_localize(None)) - starts
+    return into.dt.total_seconds().groupby(starts).agg(["min", "max"])
+
+
+def usual_coverage(table: pd.DataFrame, study: TableSettings, period: str) -> PeriodCoverage | None:
+    """From the periods between the first and the last, which no export has cut."""
+    if len(inner := (extents := _extents(table, study, period))[1:-1]) < 2:
+        return None
+    # Months differ by three days.
+    leeway = LEEWAY * inner["max"].max() + 3 * 86_400 * (period in ("month", "quarter", "year"))
+    start = inner["min"].quantile(1 - UNUSUAL, "higher") + leeway
+    end = inner["max"].quantile(UNUSUAL, "lower") - leeway
+    return PeriodCoverage(start=start, end=end, last_was_cut=bool(extents["max"].iloc[-1] < end))
+
+
+def summed(
+    table: pd.DataFrame,
+    study: TableSettings,
+    period: str,
+    reach: PeriodCoverage | None,
+    checks: Checks,
+) -> pd.DataFrame:
+    times, extents = table[study.time], _extents(table, study, period)
+    starts, cut_short = period_starts(times, period), [False, False]
+    if reach and len(extents):
+        cut_short = [extents["min"].iloc[0] > reach.start, extents["max"].iloc[-1] < reach.end]
+    # An export cut in mid-period would look like a collapse in demand.
+    partial = starts.isin(extents.index[[0, -1]][cut_short] if any(cut_short) else [])
+    checks.set_aside(
+        "partial_period", times[partial], "lying in a period that the file holds only part of"
+    )
+    groups = table.assign(**{str(study.time): starts})[~partial].groupby(
+        [*study.series, study.time], sort=False
+    )
+    unknown = groups[study.target].transform("sum", skipna=False).isna()
+    checks.set_aside(
+        "no_target",
+        table[study.target][unknown.index[unknown]],
+        "lying in a period with a blank target",
+    )
+    stockout, sums = study.stockouts, groups.head(1).copy()
+    added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]
+    merged = [fold(note["column"]) for note in checks.notes if note["check"] == "merged"]
+    for name in table.select_dtypes(float):
+        if name in added and fold(name) in merged:
+            raise checks.error(
+                f"column {name!r} has cells that are merged over several rows, and each would be added "
+                "once for each row. Unmerge them, and give each row its own amount"
+            )
+        # A period with a blank amount has no known total.
+        own = (
+            groups[name].sum(min_count=1, skipna=name != study.target)
+            if name in added
+            else groups[name].mean()
+        )
+        sums[name] = own.to_numpy()
+    checks.note(
+        "summed",
+        study.target,
+        f"{(~partial).sum():,} rows were summed to {len(sums):,}, by {study.period}",
+    )
+    return sums

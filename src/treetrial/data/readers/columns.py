@@ -1,0 +1,80 @@
+"""The cells of the columns that a study uses, from its own file or from a new one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
+from treetrial.data.formats.cells import as_text
+from treetrial.data.formats.labels import fold
+from treetrial.data.readers.grid import Grid, read_grids
+from treetrial.data.readers.totals import Levels
+from treetrial.errors import listing, suggest
+
+
+def read_study_cells(path: Path, study: TableSettings, checks: Checks) -> Grid:
+    """The columns that the study uses, spelt as the study spells them."""
+    lists = "features", "categories", "keep", "segments"
+    named = study.roles + [(key, name) for key in lists for name in getattr(study, key) or []]
+    wanted = [name for key, name in named if key != "ignore"]
+    keys: Levels = dict.fromkeys(map(fold, study.series), ())
+    [grid] = read_grids(path, wanted, keys, study.encoding, checks)
+    for key, name in named + study.spelt_columns:
+        if fold(name) not in map(fold, grid.cells) and not _was_hidden(key, name, checks):
+            raise checks.error(
+                f"no column {name!r}, which {key!r} names. {suggest(name, grid.cells)}"
+            )
+    cells = _without_missing_words(_used_columns(grid.cells, named, study, checks), study)
+    if study.unknown and cells[study.target].notna().all():
+        words = listing(map(repr, study.unknown))
+        checks.note("unknown", study.target, f"No row holds {words}, which 'unknown' names")
+    return Grid(cells, grid.separator)
+
+
+def read_new_cells(
+    path: Path,
+    needed: list[str],
+    optional: list[str],
+    levels: Levels,
+    study: TableSettings,
+    checks: Checks,
+) -> Iterator[Grid]:
+    """These columns of a new file, a piece at a time. A forecast's come whole."""
+    wanted = needed + optional
+    for grid in read_grids(path, wanted, levels, study.encoding, checks, study.task == "forecast"):
+        in_file = {fold(name): name for name in grid.cells}
+        if absent := [repr(name) for name in needed if fold(name) not in in_file]:
+            raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
+        found = {name: grid.cells[in_file[fold(name)]] for name in wanted if fold(name) in in_file}
+        yield Grid(_without_missing_words(pd.DataFrame(found), study), grid.separator)
+
+
+def _was_hidden(key: str, name: str, checks: Checks) -> bool:
+    hidden = (note["column"] for note in checks.notes if note["check"] == "hidden_column")
+    return key == "ignore" and fold(name) in map(fold, hidden)
+
+
+def _used_columns(
+    cells: pd.DataFrame, named: list[tuple[str, str]], study: TableSettings, checks: Checks
+) -> pd.DataFrame:
+    spelling: dict[str, str] = {}
+    for _, name in named:
+        if spelling.setdefault(fold(name), name) != name:
+            raise checks.error(f"the study spells the column {name!r} in two ways; use one")
+    cells = cells.rename(columns=lambda name: spelling.get(fold(name), name))
+    unused = set(study.ignore) - {*study.segments, study.split.group}
+    listed = cells if study.features is None else spelling.values()
+    return cells[[name for name in cells if name in listed and name not in unused]]
+
+
+def _without_missing_words(cells: pd.DataFrame, study: TableSettings) -> pd.DataFrame:
+    cells = cells.copy(deep=False)
+    for name, column in cells.items():
+        if words := set(map(fold, study.missing + study.unknown * (name == study.target))):
+            text = as_text(column)
+            # Only a cell that starts as some word does can be that word, which spares folding the rest.
+            alike = text[text.str[:1].str.casefold().isin([word[:1] for word in words])].unique()
+            cells[name] = column.mask(text.isin([each for each in alike if fold(each) in words]))
+    return cells

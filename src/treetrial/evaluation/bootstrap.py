@@ -1,0 +1,79 @@
+"""95% intervals by the bootstrap. Rows that depend on each other are drawn together."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from treetrial.arrays import Floats, Ints
+from treetrial.config.study import FeatureSettings
+from treetrial.evaluation.metrics.base import BootstrapWeights
+from treetrial.features.dataset import Dataset
+from treetrial.streams import stream
+
+MOST_CELLS = 4_000_000
+MOST_UNITS = 2000
+RESAMPLES = 400, 1000
+
+
+def resample_test_rows(dataset: Dataset, study: FeatureSettings) -> "Bootstrap":
+    return Bootstrap.of(units_of(dataset.rows("test").references), study.seed)
+
+
+def units_of(links: pd.DataFrame) -> Ints:
+    """A number for each row, shared by the rows of one group, or of one block of time."""
+    if "group" in links:
+        return pd.factorize(links["group"])[0]
+    if "time" not in links:
+        return np.arange(len(links))
+    moment = links["time"].rank(method="dense").fillna(1).to_numpy(int) - 1
+    moments = moment.max() + 1
+    horizon = (links["period"] - links["origin"]).max() if "origin" in links else 1
+    # Forecast errors overlap for a whole horizon. Five blocks are the fewest that show a spread.
+    length = min(max(round(moments ** (1 / 3)), horizon), max(1, moments // 5))
+    return moment * (moments // length) // moments
+
+
+def is_clearly_positive(values: Floats, units: Ints) -> bool:
+    """Whether the 95% interval of the mean is above zero. The rows of one unit count as one."""
+    sums, count = np.bincount(units, values - values.mean()), np.count_nonzero(np.bincount(units))
+    if count < 2:
+        return False
+    error = np.sqrt(np.square(sums).sum() * count / (count - 1)) / len(values)
+    return bool(values.mean() > stdtrit(count - 1, 0.975) * error)
+
+
+@dataclass(frozen=True)
+class Bootstrap(BootstrapWeights):
+    @classmethod
+    def of(cls, units: Ints, seed: int) -> "Bootstrap":
+        random = stream(seed, "bootstrap")
+        # Independent units stay so when bundled at random, and a few thousand show the spread.
+        if (count := int(units.max()) + 1) > MOST_UNITS:
+            units, count = (random.permutation(count) % MOST_UNITS)[units], MOST_UNITS
+        counts = np.ones((1 + int(np.clip(MOST_CELLS // len(units), *RESAMPLES)), count))
+        for row in counts[1:]:
+            row[:] = np.bincount(random.integers(count, size=count), minlength=count)
+        return cls(counts, units)
+
+    def among(self, rows: Ints) -> "Bootstrap":
+        return Bootstrap(self.counts, self.units[rows])
+
+    @cached_property
+    def _unit_count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.units)))
+
+    def interval(self, values: Floats) -> tuple[float, float, float]:
+        """The estimate and its limits, from a metric's value in each resample.
+
+        With few units the percentiles are too close, so they are stretched as Student's t stretches z.
+        """
+        estimate, drawn, units = float(values[0]), values[1:], self._unit_count
+        if units < 2 or not np.isfinite(drawn).any():
+            return estimate, math.nan, math.nan
+        stretch = stdtrit(units - 1, 0.975) / ndtri(0.975) * math.sqrt(units / (units - 1))
+        low, high = estimate + stretch * (np.nanquantile(drawn, [0.025, 0.975]) - estimate)
+        return estimate, float(min(low, estimate)), float(max(high, estimate))

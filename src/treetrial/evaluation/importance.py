@@ -1,0 +1,57 @@
+"""Which columns does a model rely on? Three answers, which need not agree."""
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats
+from treetrial.evaluation.metrics.base import main_loss
+from treetrial.features.dataset import Dataset, Inputs, Rows
+from treetrial.models.base import Model
+from treetrial.streams import stream
+
+PERMUTED_ROWS = 1000
+SHAP_ROWS, SHAP_ROWS_FOR_CLASSES = 50, 20  # With several classes, each is a model to explain.
+MOST_PERMUTED = 30
+
+
+def importances_table(name: str, model: Model, dataset: Dataset, seed: int) -> pd.DataFrame:
+    """Gain and mean |SHAP| as shares, and the rise in test loss when a column is shuffled."""
+    random, model = stream(seed, "importance"), model.explainer_model()
+    rows = dataset.rows("test").sample(PERMUTED_ROWS, random)
+    gains = model.gains(rows)
+    shap = (
+        np.abs(
+            model.contributions(
+                rows.sample(SHAP_ROWS if dataset.n_classes < 3 else SHAP_ROWS_FOR_CLASSES, random)
+            )
+        ).mean(axis=(0, 2))
+        if model.explains
+        else gains * np.nan
+    )
+    leading = np.argsort(-np.fmax(_shares(gains), _shares(shap)), kind="stable")[:MOST_PERMUTED]
+    rises = np.full(len(gains), np.nan)
+    rises[leading] = _rises(model, rows, leading, random.permutation(len(rows.target)))
+    columns = {"gain": _shares(gains), "permutation": rises, "shap": _shares(shap)}
+    return pd.DataFrame(
+        {"model": name, "column": [each.name for each in dataset.features]} | columns
+    )
+
+
+def _shares(values: Floats) -> Floats:
+    return values / (values.sum() or 1)
+
+
+def _rises(model: Model, rows: Rows, columns: Floats, order: Floats) -> Floats:
+    # One large batch costs far less than a call for each column.
+    copies = [
+        rows.features.assign(**{f"f{at}": rows.features[f"f{at}"].array[order]}) for at in columns
+    ]
+    predicted = model.predict(
+        Inputs(
+            pd.concat([rows.features, *copies]), pd.concat([rows.references] * (len(copies) + 1))
+        )
+    )
+    losses = np.array(
+        [main_loss(rows.target, each) for each in np.split(predicted, len(copies) + 1)]
+    )
+    return losses[1:] - losses[0]

@@ -1,0 +1,116 @@
+"""A study's result tables, and the ranking that they imply."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from treetrial.evaluation.scoring import leader
+from treetrial.files import FORMULA
+
+TEXT_COLUMNS = (
+    "check",
+    "column",
+    "message",
+    "level",
+    "actual",
+    "predicted",
+    "setting",
+    "note",
+    "label",
+    "expected",
+    "id",
+)
+
+
+def read_result(path: Path) -> pd.DataFrame:
+    """A result table, with users' text as they wrote it."""
+    names = pd.read_csv(path, nrows=0).columns
+    text = names.intersection(TEXT_COLUMNS)
+    # A class may be called None or NA, so only an empty cell is missing, and never in text.
+    blanks = {name: [""] for name in names.difference(text)}
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=blanks
+    )
+    return table.assign(
+        **{name: table[name].str.replace(f"^'({FORMULA})", r"\1", regex=True) for name in text}
+    )
+
+
+@dataclass(frozen=True)
+class Results:
+    metrics: pd.DataFrame
+    comparisons: pd.DataFrame
+    segments: pd.DataFrame
+    decisions: pd.DataFrame
+    capacity: pd.DataFrame
+    calibration: pd.DataFrame
+    reliability: pd.DataFrame
+    backtests: pd.DataFrame
+    quantiles: pd.DataFrame
+    orders: pd.DataFrame
+    splits: pd.DataFrame
+    checks: pd.DataFrame
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(*(read_result(folder / f"{each.name}.csv") for each in fields(cls)))
+
+    @property
+    def alarms(self) -> pd.DataFrame:
+        return self.checks[self.checks["check"].str.startswith("leak_")]
+
+    @property
+    def failures(self) -> pd.Series:
+        return self.checks["message"][self.checks["check"] == "failure"]
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(self.metrics["condition"].unique())
+
+    @property
+    def main_metric(self) -> str:
+        return self.metrics["metric"].iloc[0]
+
+    def scores(self, split: str, condition: str = "base") -> pd.DataFrame:
+        """A row for each model and a column for each metric, in the study's order."""
+        part = self.metrics.query("split == @split and condition == @condition")
+        wide = part.pivot(index="model", columns="metric", values="value")
+        return wide.loc[part["model"].unique(), part["metric"].unique()]
+
+    def test_alerts(self, rule: str) -> pd.DataFrame:
+        chosen = (self.decisions["rule"] == rule) & (self.decisions["split"] == "test")
+        return self.decisions[chosen].drop(columns=["rule", "split"])
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """Models by their validation loss. The test rows have no say."""
+        return list(self.scores("valid")[self.main_metric].sort_values(kind="stable").index)
+
+    def best(self, *kinds: str) -> str | None:
+        """The winner, or the leading model of these kinds."""
+        if kinds or self.differences("leader").empty:
+            return leader(self.scores("valid")[self.main_metric].to_dict(), *kinds)
+        return self.differences("leader")["other"].iloc[0]
+
+    def intervals(self, metric: str | None = None) -> pd.DataFrame:
+        """Each model's test value of one metric, and its limits, in order of rank."""
+        table = self.metrics[self.metrics["metric"] == (metric or self.main_metric)]
+        return (
+            table.query("condition == 'base' and split == 'test'")
+            .set_index("model")
+            .loc[self.ranking]
+        )
+
+    def differences(self, against: str) -> pd.DataFrame:
+        """Each model's main test metric, less that of the `leader` or of the best `baseline`."""
+        table = self.comparisons
+        return table[
+            (table["against"] == against) & (table["metric"] == self.main_metric)
+        ].set_index("model")
+
+    @property
+    def beats_baseline(self) -> bool:
+        return bool(self.differences("baseline")["high"].get(self.best(), 0) < 0)

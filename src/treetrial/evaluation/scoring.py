@@ -1,0 +1,82 @@
+"""How good is each model, and can it be told apart from the best?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Ints
+from treetrial.evaluation.bootstrap import Bootstrap, is_clearly_positive, units_of
+from treetrial.evaluation.metrics.base import all_metrics, main_loss, resampled_metrics, row_losses
+from treetrial.evaluation.predictions import Predictions, in_base
+from treetrial.features.dataset import Dataset
+from treetrial.models.registry import MODELS, UNSERVED
+
+SHARES = ("average_precision", "roc_auc", "brier", "accuracy")
+INTERVAL = ["value", "low", "high"]
+
+
+def leader(losses: dict[str, float], *kinds: str) -> str | None:
+    """The model of these kinds, or of any that can be served, with the least validation loss."""
+    allowed = [m for m in losses if MODELS[m].kind in kinds or not (kinds or m in UNSERVED)]
+    return min(allowed, key=losses.__getitem__, default=None)
+
+
+def choose_winner(scored: Sequence[Predictions], units: Ints) -> str:
+    """The least validation loss wins; but a favoured combination gives way only to a clear lead.
+
+    Among many close models the luckiest would otherwise win, and a combination is the safer bet.
+    Valid rows with the same one of `units` depend on each other.
+    """
+    valid = in_base(scored, "valid")
+    losses = {each.model: row_losses(each.target, each.predicted) for each in valid}
+    best = str(leader({name: each.mean() for name, each in losses.items()}))
+    favourite = next((each.model for each in valid if each.facts.get("favoured")), best)
+    lead = losses[favourite] - losses[best]
+    return best if is_clearly_positive(lead, units) else favourite
+
+
+def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, ...]:
+    """An interval, kept within the values that the metric can take."""
+    return tuple(
+        np.clip(interval, -np.inf if metric == "bias" else 0, 1 if metric in SHARES else np.inf)
+    )
+
+
+def score_models(
+    scored: Sequence[Predictions], test: Bootstrap, dataset: Dataset
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Every metric, and each model's differences from the leader and from the best baseline.
+
+    All models meet the same resamples, so a difference has a paired interval.
+    """
+    scales = {split: dataset.scales(split) for split in ("valid", "test")}
+    rows, drawn = [], {}
+    for each in scored:
+        keys = each.model, each.condition, each.split
+        if each.split == "test":
+            values = drawn[keys[:2]] = resampled_metrics(
+                each.target, each.predicted, test, scales["test"]
+            )
+            rows += [(*keys, name, *possible(name, test.interval(v))) for name, v in values.items()]
+        elif each.split == "valid":
+            rows += [
+                (*keys, *item, np.nan, np.nan)
+                for item in all_metrics(each.target, each.predicted, scales["valid"]).items()
+            ]
+    losses = {
+        each.model: main_loss(each.target, each.predicted) for each in in_base(scored, "valid")
+    }
+    winner = choose_winner(scored, units_of(dataset.rows("valid").references))
+    rivals = {"leader": winner, "baseline": leader(losses, "baseline")}
+    differences = [
+        (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))
+        for role, rival in rivals.items()
+        for model in losses
+        if rival and model != rival
+        for metric, values in drawn[model, "base"].items()
+    ]
+    return (
+        pd.DataFrame(rows, columns=["model", "condition", "split", "metric", *INTERVAL]),
+        pd.DataFrame(differences, columns=["model", "against", "other", "metric", *INTERVAL]),
+    )

@@ -1,0 +1,140 @@
+"""Which labels deserve a second look? Evidence comes from models that did not see the row."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Flags, Floats
+from treetrial.config.study import TrainingSettings
+from treetrial.evaluation.bootstrap import Bootstrap
+from treetrial.evaluation.metrics.base import resampled_metrics
+from treetrial.experiments.conditions import contaminated
+from treetrial.features.dataset import Dataset, Rows
+from treetrial.models.base import ModelConfig
+from treetrial.spread import robust_spread
+from treetrial.training.effort import model_config
+from treetrial.training.fitting import fit_model
+from treetrial.training.folds import cross_validate, make_folds
+
+FOLDS = 5
+FEWEST_LISTED = 200
+SUSPECTS = [
+    "condition",
+    "rank",
+    "row",
+    "split",
+    "label",
+    "expected",
+    "evidence",
+    "suspect",
+    "altered",
+]
+EFFECTS = [
+    "condition",
+    "model",
+    "dropped",
+    "metric",
+    "all_rows",
+    "without",
+    "change",
+    "low",
+    "high",
+]
+# One witness shrugs off wrong labels, one learns rare events, and one carries a slope past the data.
+REFERENCE_MODELS: list[tuple[str, dict[str, Any]]] = [
+    ("hist_deep", {"loss": "huber", "learning_rate": 0.1, "max_leaves": 8}),
+    ("hist_deep", {"learning_rate": 0.1, "max_leaves": 8, "min_samples_leaf": 3, "reg_lambda": 0}),
+    ("linear", {}),
+]
+
+
+def audit(
+    dataset: Dataset,
+    models: list[ModelConfig],
+    study: TrainingSettings,
+    share: float,
+    test: Bootstrap,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The train and valid rows to recheck, and what dropping the top `share` does on the test rows."""
+    clean, valid = dataset.rows("train"), dataset.rows("valid")
+    versions = {"base": clean}
+    if study.contamination:
+        versions["contaminated"] = contaminated(clean, dataset.n_classes, study)
+    lists, effects = [], []
+    for condition, train in versions.items():
+        pool, n_train = train.followed_by(valid), len(train.target)
+        expected, evidence = weigh_labels(dataset, pool, study.seed, models[0].threads)
+        order, count = np.argsort(-evidence, kind="stable"), int(np.ceil(share * len(evidence)))
+        suspect = np.argsort(order) < count
+        names = np.array(dataset.classes.names) if dataset.classes else None
+        listed = pd.DataFrame(
+            {
+                "condition": condition,
+                "rank": np.argsort(order) + 1,
+                "row": pool.features.index,
+                "split": np.where(np.arange(len(order)) < n_train, "train", "valid"),
+                "label": pool.target if names is None else names[pool.target],
+                "expected": expected if names is None else names[expected],
+                "evidence": evidence,
+                "suspect": suspect * 1,
+                "altered": (pool.target != np.append(clean.target, valid.target)) * 1,
+            }
+        )
+        lists.append(listed.iloc[order[: max(count, FEWEST_LISTED)]])
+        for config in models:
+            found = _effect_of_dropping(config, pool, n_train, suspect, dataset.rows("test"), test)
+            effects += [(condition, config.name, count, *each) for each in found]
+    return pd.concat(lists), pd.DataFrame(effects, columns=EFFECTS)
+
+
+def weigh_labels(dataset: Dataset, pool: Rows, seed: int, threads: int) -> tuple[Floats, Floats]:
+    """What each label was expected to be, and how strongly the other rows speak against it."""
+    # To explain a label, later rows may serve as well as earlier ones.
+    timeless = replace(pool, references=pool.references.drop(columns="time", errors="ignore"))
+    folds = make_folds(timeless, len(pool.target), FOLDS, dataset.n_classes > 0, seed)
+    guesses = np.array(
+        [
+            cross_validate(
+                model_config(dataset, name, params, seed, threads), pool, folds
+            ).predicted
+            for name, params in (
+                [("hist_shallow", {}), ("hist_deep", {})] if dataset.classes else REFERENCE_MODELS
+            )
+        ]
+    )
+    if dataset.classes:
+        # Against each class's own rate, or every row of a rare class would look wrong.
+        lifts = np.log(guesses.mean(axis=0) + 1e-9) - np.log(
+            np.bincount(pool.target) / len(pool.target)
+        )
+        rows = np.arange(len(lifts))
+        own, lifts[rows, pool.target] = lifts[rows, pool.target], -np.inf
+        return lifts.argmax(axis=1), lifts.max(axis=1) - own
+    # An extreme that any witness foresaw is explained. And larger values stray further.
+    nearest = np.clip(pool.target, guesses.min(axis=0), guesses.max(axis=0))
+    size = np.abs(nearest) / (np.abs(guesses[0]).mean() or 1)
+    spread = robust_spread(pool.target - guesses[0]) * np.maximum(size, 1)
+    return np.median(guesses, axis=0), np.abs(pool.target - nearest) / spread
+
+
+def _effect_of_dropping(
+    config: ModelConfig, pool: Rows, n_train: int, suspect: Flags, test: Rows, resamples: Bootstrap
+) -> Iterator[tuple[str, *tuple[float, ...]]]:
+    def metrics(kept: Flags) -> dict[str, Floats]:
+        train = np.arange(len(kept)) < n_train
+        fitted, stopping = (_keeping_classes(pool, side, kept, config) for side in (train, ~train))
+        model = fit_model(config, fitted, stopping)
+        return resampled_metrics(test.target, model.predict(test), resamples)
+
+    before, after = metrics(np.ones_like(suspect)), metrics(~suspect)
+    for name in before:
+        yield name, before[name][0], after[name][0], *resamples.interval(after[name] - before[name])
+
+
+def _keeping_classes(pool: Rows, side: Flags, kept: Flags, config: ModelConfig) -> Rows:
+    """One side's kept rows. A class that would vanish from it stays whole, and so does a side."""
+    labels = pool.target if config.n_classes else np.zeros(len(side))
+    return pool.take(np.flatnonzero(side & (kept | ~np.isin(labels, labels[side & kept]))))

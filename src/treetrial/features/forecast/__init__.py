@@ -1,0 +1,1 @@
+"""A forecast's transformers, and what they know of each row at its origin."""

@@ -1,0 +1,1 @@
+"""Simple models that a tree model has to beat."""

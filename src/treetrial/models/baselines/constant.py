@@ -1,0 +1,23 @@
+"""The baseline that ignores every column: the class prior, or the mean."""
+
+from typing import Any
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.features.dataset import Inputs, Rows
+from treetrial.models.base import Model
+
+
+class Constant(Model):
+    saved = ("value",)
+
+    def fit(self, train: Rows, valid: Rows) -> None:
+        if self.config.n_classes:
+            totals = np.bincount(train.target, self.config.weights(train), self.config.n_classes)
+            self.value: Any = (totals / totals.sum()).tolist()
+        else:
+            self.value = float(train.target.mean())
+
+    def predict(self, rows: Inputs) -> Floats:
+        return np.full((len(rows.features), *np.shape(self.value)), self.value)

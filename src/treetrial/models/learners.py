@@ -1,0 +1,85 @@
+"""Our own learners, as models of a study."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.features.dataset import Inputs, Rows
+from treetrial.models.base import COUNT_LOSSES, Model
+from treetrial.models.libraries.booster import LEARNING_RATE, PATIENCE
+from treetrial.models.penalties import in_units, xgboost_softmax_factor
+from treetrial.models.registry import MODELS
+from treetrial.models.tree_shap import shap_values
+
+# Grown in full, trees give probabilities of 0 and 1. These match the scikit-learn models' limits.
+RESTRAINTS: dict[str, dict[str, Any]] = {
+    "id3": {"max_depth": 2},
+    "c45": {"min_samples_leaf": 20},
+    "cart": {"max_depth": 6, "min_samples_leaf": 20},
+    "bagging": {"min_samples_leaf": 5},
+    "random_forest": {"min_samples_leaf": 5},
+}
+
+
+class LearnerAdapter(Model):
+    def fit(self, train: Rows, valid: Rows) -> None:
+        config, entry = self.config, MODELS[self.config.name]
+        kind = "Classifier" if config.n_classes else "Regressor"
+        self.estimator = getattr(import_module(entry.modules[-1]), entry.learner + kind)()
+        usual = self.estimator.get_params()
+        params: dict[str, Any] = (
+            {"n_jobs": config.threads, "random_state": config.seed} if "n_jobs" in usual else {}
+        )
+        params |= RESTRAINTS.get(entry.learner_module.rpartition(".")[2], {})
+        params |= {key: limit for key, limit in config.size_limits().items() if key in usual}
+        if config.loss in COUNT_LOSSES:
+            train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
+        watch = {}
+        if "early_stopping_rounds" in usual:
+            params |= {
+                "learning_rate": LEARNING_RATE,
+                "n_estimators": config.fixed_rounds or config.most_rounds,
+            }
+            params["early_stopping_rounds"] = None if config.fixed_rounds else PATIENCE
+            watch = {"eval_set": (valid.features, valid.target, config.weights(valid))}
+        hessian = xgboost_softmax_factor(config.n_classes) if entry.learner == "NewtonGBDT" else 1.0
+        self.estimator.set_params(**params | in_units(config.params, hessian=hessian))
+        self.estimator.fit(train.features, train.target, config.weights(train), **watch)
+        if watch:
+            losses = self.estimator.history_["valid"]
+            if config.loss == "squared_error":
+                self.curve = (losses if config.n_classes else (2 * losses) ** 0.5).tolist()
+            self.chosen = {"rounds": self.estimator.n_estimators_}
+
+    def gains(self, rows: Inputs) -> Floats:
+        return self.estimator.feature_importances_
+
+    @property
+    def explains(self) -> bool:
+        """TreeSHAP knows only trees that split in two."""
+        return not isinstance(self.estimator.trees_, list)
+
+    def contributions(self, rows: Inputs) -> Floats:
+        learner = self.estimator
+        X, n_levels, to_columns = learner.as_trees_see(rows.features)
+        boosted = hasattr(learner, "start_")
+        outputs = len(learner.start_) if boosted else learner.trees_.values.shape[1]
+        by_feature = shap_values(learner.trees_, X, n_levels, outputs, self.config.threads)
+        values = np.einsum("rfo,fc->rco", by_feature, to_columns)
+        return values / (1 if boosted else len(learner.trees_))
+
+    def _write(self, folder: Path) -> None:
+        self.estimator.save(folder / "learner.npz")
+
+    def _read(self, folder: Path) -> None:
+        self.estimator = import_module("treetrial.learners").load(folder / "learner.npz")
+        if "n_jobs" in self.estimator.get_params():
+            self.estimator.set_params(n_jobs=self.config.threads)
+
+    def predict(self, rows: Inputs) -> Floats:
+        predict = self.estimator.predict_proba if self.config.n_classes else self.estimator.predict
+        return predict(rows.features)

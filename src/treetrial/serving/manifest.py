@@ -1,0 +1,92 @@
+"""The manifest of a study's saved models: all that `predict` needs besides the models themselves."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from treetrial.arrays import Floats
+from treetrial.config.study import Study
+from treetrial.data.classes import Classes
+from treetrial.digests import content_digest
+from treetrial.errors import InputError
+from treetrial.features.encoding import Feature
+from treetrial.features.pipeline import FeaturePipeline
+from treetrial.files import read_json
+from treetrial.serving.drift import Histogram
+from treetrial.serving.format_1 import upgraded
+from treetrial.tasks.classification.thresholds import Policy
+from treetrial.tasks.forecast.tables import ForecastQuantiles
+
+FORMAT = 2
+OVERALL = ("", "")
+
+
+class ModelRecord(BaseModel):
+    """What one model did in the run."""
+
+    policy: Policy
+    uncertainty: ForecastQuantiles | None
+    scores: Histogram
+    # A segment's column and level, and its test loss with the limits.
+    losses: list[tuple[str, str, float | None, float | None, float | None]]
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    study: dict[str, Any]
+    data: str | None  # the training file's digest
+    digests: dict[str, str]  # of the saved models and history that the rest describes
+    pipeline: FeaturePipeline
+    classes: Classes | None
+    profiles: list[Histogram]
+    segments: dict[str, list[Any]]
+    metric: str
+    winner: str
+    refit: Policy | None  # of the winner once fitted again, if that is a classifier
+    usual_loss: float
+    baseline: str
+    models: dict[str, ModelRecord]
+
+    @cached_property
+    def settings(self) -> Study:
+        return Study(**self.study)
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.pipeline.features
+
+    def require_intact(self, folder: Path, names: list[str]) -> None:
+        """A library may read a damaged model without complaint, or crash on it."""
+        for name in names:
+            if content_digest(folder / name) != self.digests[name]:
+                raise InputError(f"{folder / name} is damaged; run the study again")
+
+    @classmethod
+    def load(cls, path: Path) -> "Manifest":
+        try:
+            saved = read_json(path)
+            if saved["format"] > FORMAT:
+                raise InputError(f"{path} was saved by a newer treetrial; upgrade to use it")
+            return cls.model_validate(
+                upgraded(saved, path.parent) if saved["format"] == 1 else saved
+            )
+        except FileNotFoundError:
+            raise InputError(
+                f"there are no saved models in {path.parent.resolve()}. Run the study first, or "
+                "give the --directory that it ran in"
+            ) from None
+        except (ValidationError, KeyError, TypeError, UnicodeError, json.JSONDecodeError):
+            raise InputError(f"{path} is damaged; delete it and run the study again") from None
+
+
+def main_score(predicted: Floats, classes: Classes | None) -> pd.Series:
+    """The one number of a prediction that is watched, and that raises alerts."""
+    if classes is None:
+        return pd.Series(predicted)
+    return pd.Series(
+        predicted.max(axis=1) if classes.positive is None else predicted[:, classes.positive]
+    )

@@ -1,1 +1,0 @@
-"""From a file to the rows that models see."""

@@ -1,0 +1,1 @@
+"""Classification: calibration, thresholds and costs."""

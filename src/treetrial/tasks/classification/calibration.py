@@ -1,0 +1,115 @@
+"""Turning scores into probabilities that can be taken at their word."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression, minimize
+from scipy.special import log_softmax, softmax
+
+from treetrial.arrays import Floats, Ints
+from treetrial.evaluation.metrics.base import SMALLEST_PROBABILITY, brier_scores, main_loss
+from treetrial.evaluation.predictions import Predictions
+
+METHODS = ("none", "sigmoid", "isotonic")
+MOST_ROWS = 200_000
+MOST_BINS, POSITIVES_IN_A_BIN = 10, 10
+GENTLEST_SLOPE = 0.01  # Above zero, so that the order of the rows survives.
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """softmax(slope x log p + shifts), or for each class a line through (scores, chances)."""
+
+    slope: float = 1.0
+    shifts: list[float] = field(default_factory=list)
+    steps: list[tuple[list[float], list[float]]] = field(default_factory=list)
+
+    def __call__(self, predicted: Floats) -> Floats:
+        if self.steps:
+            chances = np.column_stack(
+                [np.interp(own, *line) for own, line in zip(predicted.T, self.steps, strict=True)]
+            )
+            return chances / chances.sum(axis=1, keepdims=True)
+        if self.shifts:
+            return softmax(self.slope * _logs(predicted) + self.shifts, axis=1)
+        return predicted
+
+
+def _logs(predicted: Floats) -> Floats:
+    return np.log(np.maximum(predicted, SMALLEST_PROBABILITY))
+
+
+def calibrate(method: str, labels: Ints, predicted: Floats) -> Calibrator:
+    """From predictions for rows that the model did not learn from."""
+    if method == "none" or predicted.ndim == 1:
+        return Calibrator()
+    step = -(-len(labels) // MOST_ROWS)
+    labels, predicted = labels[::step], predicted[::step]
+    # Platt's targets: one imagined row of each other class keeps a perfect split from certainty.
+    truth = np.eye(predicted.shape[1])[labels]
+    sizes = truth.sum(axis=0)[labels, None]
+    truth = (truth * sizes + 1) / (sizes + truth.shape[1])
+    if method == "sigmoid":
+        return _sigmoid(truth, _logs(predicted))
+    return Calibrator(steps=list(map(_isotonic, truth.T, predicted.T)))
+
+
+def _sigmoid(truth: Floats, logs: Floats) -> Calibrator:
+    def loss_and_slope(guess: Floats) -> tuple[float, Floats]:
+        fitted = log_softmax(guess[0] * logs + guess[1:], axis=1)
+        error = np.exp(fitted) - truth
+        return -(truth * fitted).sum(), np.append((error * logs).sum(), error.sum(axis=0))
+
+    classes = truth.shape[1]
+    unchanged = np.append(1.0, np.zeros(classes))
+    bounds = [(GENTLEST_SLOPE, None), *[(None, None)] * classes]
+    best = minimize(loss_and_slope, unchanged, jac=True, method="L-BFGS-B", bounds=bounds)
+    # Only evidence beyond Akaike's bar of 2 for each parameter is acted on.
+    evidence = 2 * (loss_and_slope(unchanged)[0] - best.fun)
+    if evidence <= 2 * classes:
+        return Calibrator()
+    slope, *shifts = (unchanged + (1 - 2 * classes / evidence) * (best.x - unchanged)).tolist()
+    return Calibrator(slope, shifts)
+
+
+def _isotonic(truth: Floats, scores: Floats) -> tuple[list[float], list[float]]:
+    """A point for each level step, at its mean score. Lines between them keep most ranks apart."""
+    distinct, which, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    fitted = isotonic_regression(np.bincount(which, truth) / counts, weights=counts)
+    starts = fitted.blocks[:-1]
+    centres = np.add.reduceat(distinct * counts, starts) / fitted.weights
+    return centres.tolist(), fitted.x[starts].tolist()
+
+
+def calibration_tables(
+    pairs: Iterable[tuple[Predictions, Predictions]], positive: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each method, learnt on the first of a pair and judged on the second: overall, and in bins."""
+    overall, bins = [], []
+    for held_out, test in pairs:
+        for method in METHODS:
+            chances = calibrate(method, held_out.target, held_out.predicted)(test.predicted)
+            keys = test.model, test.condition, method
+            watched = chances.argmax(axis=1) if positive is None else positive
+            said, right = chances[np.arange(len(chances)), watched], test.target == watched
+            losses = brier_scores(test.target, chances).mean(), main_loss(test.target, chances)
+            overall.append((*keys, *losses, said.mean(), right.mean()))
+            bins += [(*keys, *each) for each in _reliability(said, right)]
+    names, rates = ["model", "condition", "method"], ["mean_predicted", "actual_rate"]
+    return (
+        pd.DataFrame(overall, columns=[*names, "brier", "log_loss", *rates]),
+        pd.DataFrame(bins, columns=[*names, "rows", *rates]),
+    )
+
+
+def _reliability(said: Floats, right: Floats) -> list[tuple[int, float, float]]:
+    """Bins hold equal shares of the predicted positives, so rare ones are not all in the last."""
+    ordered = np.sort(said)
+    mass = (ordered + 1e-3 * ordered.mean()).cumsum()
+    bins = int(np.clip(right.sum() // POSITIVES_IN_A_BIN, 3, MOST_BINS))
+    edges = ordered[np.searchsorted(mass, mass[-1] * np.arange(1, bins) / bins)]
+    which = np.searchsorted(np.unique(edges), said)
+    rows, predicted, actual = (np.bincount(which, each) for each in (None, said, right))
+    return [(int(n), p / n, a / n) for n, p, a in zip(rows, predicted, actual, strict=True) if n]

@@ -1,0 +1,1 @@
+"""Forecasts: backtests, quantiles and orders."""

@@ -1,0 +1,77 @@
+"""Rolling-origin backtests. A round's model knows nothing after the round's first origin."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treetrial.arrays import Floats, Ints
+from treetrial.config.sections import Backtest
+from treetrial.errors import InputError
+from treetrial.features.dataset import Dataset, Rows
+from treetrial.models.base import Model, ModelConfig
+from treetrial.models.registry import MODELS
+from treetrial.training.fitting import fit_model, in_parallel, refit_model
+
+STOPPING_SHARE = 0.2
+FEWEST_TREES = 30
+GROWTH = 0.4  # Trees grow as this power of the rows.
+
+
+def rounds_of(dataset: Dataset, count: int, how: Backtest) -> list[Ints]:
+    """The `oof` rows of each round before the last, which is the valid rows."""
+    origins = dataset.rows("oof").references["origin"].to_numpy()
+    if not len(origins):
+        raise InputError("the train rows hold too few periods to backtest. Set 'folds: 1'")
+    distinct, valid = np.unique(origins), dataset.rows("valid").references["origin"].nunique()
+    size = how.origins or max(1, min(valid, len(distinct) // (count - 1)))
+    back = (len(distinct) - 1 - np.searchsorted(distinct, origins)) // size
+    return [rows for at in range(count - 2, -1, -1) if len(rows := np.flatnonzero(back == at))]
+
+
+def known_at(history: Rows, origin: int, how: Backtest) -> Rows:
+    period = history.references["period"].to_numpy()
+    known = np.flatnonzero((period <= origin) & (period > origin - (how.window or np.inf)))
+    if not len(known):
+        raise InputError(
+            "a round of the backtest has no earlier rows to learn from. Shorten 'gap', or set 'folds: 1'"
+        )
+    return history.take(known)
+
+
+def backtest(
+    dataset: Dataset, config: ModelConfig, train: Rows, count: int, how: Backtest
+) -> tuple[Model, dict[str, tuple[Rows, Floats]]]:
+    """The model for the test rows, and the forecasts of the rounds before those."""
+    history, oof = dataset.labelled(), dataset.rows("oof")
+    history = replace(history, target=np.append(train.target, history.target[len(train.target) :]))
+    rounds = rounds_of(dataset, count, how)
+    windows = [*map(oof.take, rounds), dataset.rows("valid"), dataset.rows("test")]
+    origins = [each.references["origin"].min() for each in windows]
+    sizes = [len(known_at(history, each, how).target) for each in origins]
+    pilot, pilot_rows = _pilot(config, known_at(history, origins[0], how))
+    trees = [
+        max(FEWEST_TREES, pilot.chosen["rounds"] * (size / pilot_rows) ** GROWTH) if pilot else 0
+        for size in sizes
+    ]
+
+    def fit(at: int, threads: int) -> Model:
+        known = known_at(history, origins[at], how)
+        return refit_model(replace(config, threads=threads), trees[at], known, more=1)
+
+    *earlier, final = in_parallel(fit, range(len(origins)), config.threads, history)
+    if pilot:
+        final.chosen, final.curve = {"rounds": round(trees[-1])}, pilot.curve
+    *before, valid = (model.predict(rows) for model, rows in zip(earlier, windows, strict=False))
+    return final, {
+        "oof": (oof.take(np.concatenate(rounds)), np.concatenate(before)),
+        "valid": (windows[-2], valid),
+    }
+
+
+def _pilot(config: ModelConfig, rows: Rows) -> tuple[Model | None, int]:
+    """A booster counts its trees before the first origin: to stop on a round would be to peek."""
+    if not MODELS[config.name].stops_early or "n_estimators" in config.params:
+        return None, 0
+    cut = max(1, round((1 - STOPPING_SHARE) * len(rows.target)))
+    stopping = rows.take(np.arange(min(cut, len(rows.target) - 1), len(rows.target)))
+    return fit_model(config, rows.take(np.arange(cut)), stopping), cut

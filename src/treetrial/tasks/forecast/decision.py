@@ -1,0 +1,101 @@
+"""From a new file's forecasts to their quantiles, and a line of the order file for each series."""
+
+import numpy as np
+import pandas as pd
+
+from treetrial.config.study import Study
+from treetrial.data.checks import Checks
+from treetrial.errors import InputError, listing
+from treetrial.features.pipeline import as_given
+from treetrial.serving.exports import Append
+from treetrial.serving.scoring import Batch, Scorer
+from treetrial.tasks.forecast.building import AT_RISK
+from treetrial.tasks.forecast.history import open_leads
+from treetrial.tasks.forecast.orders import cover_totals, order_sizes
+from treetrial.tasks.forecast.quantiles import with_units
+from treetrial.tasks.forecast.tables import ForecastQuantiles
+
+FEW_PERIODS = 14
+FEWEST_ERRORS = 20
+FAR_ABOVE_USUAL = 2
+
+
+def _order_lines(
+    table: pd.DataFrame,
+    forecasts: pd.DataFrame,
+    uncertainty: ForecastQuantiles,
+    leads: list[int],
+    study: Study,
+) -> pd.DataFrame:
+    """`forecasts` are the rows' references, with `predicted`, `unit`, `lead` and `fallback`."""
+    assert study.orders and uncertainty.totals
+    named = table[study.series].notna().all(axis="columns")
+    orders, last = study.orders, forecasts["origin"].max()
+    table, forecasts = table[named], forecasts[named]
+    # Series with no history share one id, so the keys tell them apart.
+    own = table.groupby(study.series, sort=False).ngroup() if study.series else 0
+    forecasts = forecasts.assign(series=own)
+    rows = forecasts[(forecasts["origin"] == last) & forecasts["lead"].isin(leads)].drop_duplicates(
+        ["series", "lead"]
+    )
+    lines, by_series = table.groupby(forecasts["series"]).first(), rows.groupby("series")
+    if len(short := lines[by_series.size().reindex(lines.index, fill_value=0) < len(leads)]):
+        names = listing(" / ".join(map(str, key)) for key in short[study.series].to_numpy())
+        raise InputError(
+            f"--orders needs a row for each of the {orders.cover} periods after the history. Some "
+            "are missing" + f" for {names}" * bool(study.series)
+        )
+    totals = cover_totals(rows, orders.cover).set_index("series").loc[lines.index]
+    amounts = {
+        key: lines[each] if isinstance(each, str) else pd.Series(each, lines.index, float)
+        for key in ("on_hand", "on_order", "pack")
+        for each in [getattr(orders, key)]
+    }
+    on_hand, on_order = amounts["on_hand"].fillna(0), amounts["on_order"].fillna(0)
+    wanted = uncertainty.totals(totals)[:, 0]
+    pack = amounts["pack"].fillna(float(uncertainty.whole_units))
+    state = by_series.first()
+    risks = {
+        "no forecast from the model": by_series["fallback"].any(),
+        "short history": state["age"] < FEW_PERIODS,
+        "no recent history": state["silence"] >= max(FEW_PERIODS // 2, orders.cover),
+        "too few backtests": pd.Series(uncertainty.totals.count < FEWEST_ERRORS, lines.index),
+        "stock not known": amounts["on_hand"].isna() & bool(orders.on_hand),
+        "negative stock": on_hand < 0,
+        "recent stock-outs": state.get("stockouts", 0 * on_hand) >= AT_RISK,
+        "far above usual": totals["predicted"] > FAR_ABOVE_USUAL * len(leads) * state["size"],
+        "safety stock above the forecast": wanted > 2 * totals["predicted"],
+    }
+    reasons = pd.DataFrame(risks).apply(lambda line: "; ".join(line.index[line]), axis="columns")
+    results = {
+        "forecast": totals["predicted"],
+        "order_up_to": wanted,
+        "on_hand": on_hand,
+        "on_order": on_order,
+        "order": order_sizes(
+            wanted, (on_hand.clip(lower=0) + on_order).to_numpy(), pack.to_numpy()
+        ),
+        "review": np.where(reasons == "", 0, 1),
+        "reason": reasons,
+    }
+    return (
+        as_given(lines, study.series)
+        .rename(columns={name: f"{name}_id" for name in results})
+        .assign(**results)
+    )
+
+
+def plan(batch: Batch, scorer: Scorer, orders: Append | None, checks: Checks) -> pd.DataFrame:
+    """A forecast's quantiles; and its order file, if that is asked for."""
+    study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
+    assert uncertainty
+    forecasts = with_units(
+        batch.inputs.references.assign(predicted=batch.predicted, fallback=batch.fallback)
+    )
+    if orders:
+        leads = open_leads(scorer.history, scorer.saved)
+        orders(lines := _order_lines(batch.table, forecasts, uncertainty, leads, study))
+        total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
+        checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
+    names = [f"quantile_{level:g}" for level in study.quantiles]
+    return pd.DataFrame(np.asarray(uncertainty.rows(forecasts)), batch.table.index, names)

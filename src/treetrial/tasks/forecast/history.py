@@ -1,0 +1,117 @@
+"""The rows of a forecast, from the saved history and any that is newer."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from treetrial.config.study import TableSettings
+from treetrial.data.checks import Checks
+from treetrial.data.formats.labels import on_shared_levels
+from treetrial.data.panels.clock_changes import localised
+from treetrial.data.panels.grid import Panel
+from treetrial.data.panels.periods import Frequency
+from treetrial.data.panels.repairs import one_row_each, without_gaps
+from treetrial.data.panels.summing import period_of, period_starts
+from treetrial.features.forecast.censoring import demand_grids
+from treetrial.features.forecast.context import ForecastContext
+from treetrial.features.forecast.known_statistics import KnownColumn
+from treetrial.files import read_parquet
+from treetrial.serving.manifest import Manifest
+
+
+def load_history(folder: Path, newer: Path | None, saved: Manifest, checks: Checks) -> pd.DataFrame:
+    """Where both have a series and period, the newer file's row stands."""
+    saved.require_intact(folder, ["history.parquet"])
+    study, (history, _) = saved.settings, read_parquet(folder / "history.parquet")
+    if newer is None:
+        return history
+    own, keys = Checks(str(newer), checks.notes), [*study.series, str(study.time)]
+    needed = [
+        *keys,
+        study.target,
+        *study.known,
+        *([study.stockouts.column] if study.stockouts else []),
+    ]
+    [added] = saved.pipeline.read(
+        newer, needed, [name for name in history if name not in needed], study, own
+    )
+    added, period = added.filter(history.columns), period_of(history[study.time], study, own)
+    added[study.time] = lines = _like(added, history[study.time], study, own)
+    added = one_row_each(added, study, period, saved.pipeline.reach, own)
+    if period:
+        _require_unbroken(period_starts(lines, period), added, history, saved, own)
+    history, added = on_shared_levels(history[history.index > 0], added)
+    both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
+    both = both.astype(history.dtypes.to_dict())
+    return without_gaps(
+        both.set_axis([*range(10**9, 10**9 + len(both) - len(added)), *added.index]), study, own
+    )
+
+
+def _require_unbroken(
+    starts: pd.Series, added: pd.DataFrame, history: pd.DataFrame, saved: Manifest, checks: Checks
+) -> None:
+    """A period that neither file holds whole would pass for one with no sales."""
+    study, reach = saved.settings, saved.pipeline.reach
+    times = history[study.time][history[study.target].notna()]
+    following = Frequency.of(times, checks).times_from(times[times == times.max()], 2)[1]
+    begins = added[study.time].min()
+    wanted = following if reach and reach.last_was_cut else max(following, starts.min())
+    if begins > wanted:
+        raise checks.error(
+            f"the {study.period} from {wanted} is not whole in this file or in the study's. Start "
+            "this file there, or earlier"
+        )
+
+
+def _like(rows: pd.DataFrame, usual: pd.Series, study: TableSettings, checks: Checks) -> pd.Series:
+    """The rows' times, on the same kind of clock as the history's."""
+    times = rows[study.time]
+    if times.dtype.kind != "M" or bool(times.dt.tz) == bool(usual.dt.tz):
+        return times
+    if not usual.dt.tz:
+        return times.dt.tz_localize(None)
+    local = localised(rows, study)
+    checks.refuse(times[local.isna() & times.notna()], "is skipped when the clocks change")
+    return local
+
+
+def open_leads(history: pd.DataFrame, saved: Manifest) -> list[int]:
+    """The leads that an order covers, less those, such as Sundays, that never have a row."""
+    study = saved.settings
+    panel = Panel.of(history, study, Checks(""))
+    season, last = panel.clock.step.season, panel.period[history[study.target].notna()].max()
+    phases = np.unique(panel.period % season) if last > 3 * season else np.arange(season)
+    leads = np.arange(1, study.orders.cover + 1 if study.orders else 1)
+    return leads[np.isin((last + leads) % season, phases)].tolist()
+
+
+def context_for(
+    new: pd.DataFrame, history: pd.DataFrame, saved: Manifest, checks: Checks
+) -> ForecastContext:
+    """Each row is forecast from the end of the history, so none depends on the others in its file."""
+    study = saved.settings
+    history, rows = on_shared_levels(history, new)
+    times, summed_to = (
+        _like(rows, history[study.time], study, checks),
+        period_of(history[study.time], study, checks),
+    )
+    rows[study.time] = period_starts(times, summed_to) if summed_to else times
+    finer = rows.duplicated(keys := [*study.series, study.time]) & ~new.duplicated(keys)
+    finer &= rows[keys].notna().all(axis="columns")
+    checks.ask(
+        times[finer],
+        f"is a second time in one {study.period}. Give one row for each series and {study.period}",
+    )
+    panel = Panel.of(history, study, checks)
+    series, period = panel.place(rows, study, checks)
+    origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
+    # Format 1 saved nothing about the known columns.
+    known = saved.pipeline.known or {name: KnownColumn.fit(history[name]) for name in study.known}
+    demand = demand_grids(panel, known, study)[0]
+    context = ForecastContext(panel, demand, rows, (series, period, origin), known, study)
+    reach = study.gap + (study.horizon or 1)
+    checks.refuse(times[period - origin > reach], f"is more than {reach} periods after the history")
+    checks.refuse(times[context.past.age() == 0], "is for a series with no history")
+    return context

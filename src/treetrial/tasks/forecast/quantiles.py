@@ -1,0 +1,95 @@
+"""Quantiles from a model's own backtest errors. Those of one sample are in order, so they never cross."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from treetrial.arrays import Floats, Ints
+
+ROWS_IN_A_CELL = 400
+MOST_SIGNALS, MOST_LEADS = 8, 4
+LEAST_UNIT = 0.02  # of the usual one
+
+
+def error_units(links: pd.DataFrame) -> Floats:
+    """The size of error to expect: the series' recent spread, and more when demand will be high."""
+    uplift = (
+        (links["predicted"].abs() / links["size"].where(links["size"] > 0)).fillna(1).clip(0.25, 9)
+    )
+    return (links["spread"] * np.sqrt(uplift)).to_numpy()
+
+
+@dataclass(frozen=True)
+class ResidualQuantiles:
+    """Quantiles of error / unit, by lead and by forecast / unit, which tells lumpy demand from smooth."""
+
+    usual_unit: float
+    leads: list[float]
+    signals: list[float]
+    # By cell, then by level. The last cell is for series that stand still.
+    quantiles: list[list[float]]
+    count: int = 0
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, levels: list[float]) -> Self:
+        """`rows` have `target`, `predicted`, `unit` and `lead`."""
+        usual = float(np.nan_to_num(rows["unit"][rows["unit"] > 0].median())) or 1.0
+        unit, moving = cls(usual, [], [], [])._units(rows), (rows["unit"] != 0).to_numpy()
+        moving = moving if moving.any() else ~moving
+        cells = moving.sum() // ROWS_IN_A_CELL
+        leads = _edges(rows["lead"], min(MOST_LEADS, int(np.sqrt(cells))))
+        signals = _edges(
+            (rows["predicted"] / unit)[moving], min(MOST_SIGNALS, cells // (len(leads) + 1))
+        )
+        cell = cls(usual, leads, signals, [])._cells(rows)
+        errors = (rows["target"] - rows["predicted"]).to_numpy() / unit
+        samples = [errors[cell == at] for at in range((len(leads) + 1) * (len(signals) + 1))]
+        samples = [each if len(each) >= ROWS_IN_A_CELL / 4 else errors[moving] for each in samples]
+        samples.append(errors[cell < 0] if (cell < 0).any() else errors)
+        # Weibull's positions are those at which a further error falls below with the stated chance.
+        found = [np.quantile(each, levels, method="weibull").tolist() for each in samples]
+        return cls(usual, leads, signals, found, int(moving.sum()))
+
+    def _units(self, rows: pd.DataFrame) -> Floats:
+        least = LEAST_UNIT * np.fmin(
+            self.usual_unit, rows["predicted"].abs().where(rows["predicted"] != 0)
+        )
+        return np.fmax(rows["unit"].fillna(self.usual_unit), least).to_numpy()
+
+    def _cells(self, rows: pd.DataFrame) -> Ints:
+        signal = np.searchsorted(self.signals, rows["predicted"] / self._units(rows))
+        cell = np.searchsorted(self.leads, rows["lead"]) * (len(self.signals) + 1) + signal
+        return np.where(rows["unit"] == 0, -1, cell)
+
+    def __call__(self, rows: pd.DataFrame) -> Floats:
+        """A column for each level."""
+        reach = self._units(rows)[:, None] * np.array(self.quantiles)[self._cells(rows)]
+        return np.maximum(rows[["predicted"]].to_numpy() + reach, rows[["floor"]].to_numpy())
+
+
+def _edges(values: pd.Series, count: int) -> list[float]:
+    edges = np.unique(
+        np.quantile(values, np.arange(1, max(count, 1)) / max(count, 1), method="lower")
+    )
+    return edges[edges < values.max()].astype(float).tolist()
+
+
+def with_units(links: pd.DataFrame) -> pd.DataFrame:
+    return links.assign(unit=error_units(links), lead=links["period"] - links["origin"])
+
+
+def judge_quantiles(
+    backtests: pd.DataFrame, test: pd.DataFrame, levels: list[float]
+) -> pd.DataFrame:
+    misses = test[["target"]].to_numpy() - ResidualQuantiles.of(backtests, levels)(test)
+    pinball = np.maximum(misses * levels, misses * (np.array(levels) - 1)).mean(axis=0)
+    return pd.DataFrame(
+        {
+            "quantile": levels,
+            "pinball": pinball,
+            "coverage": (misses <= 0).mean(axis=0),
+            "below": (misses < 0).mean(axis=0),
+        }
+    )

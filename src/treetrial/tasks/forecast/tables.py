@@ -1,0 +1,128 @@
+"""A forecast's tables: backtests, quantiles and orders."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from treetrial.config.sections import Backtest, Orders
+from treetrial.config.study import PlanningSettings
+from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.evaluation.predictions import Predictions, by_split
+from treetrial.features.dataset import Dataset
+from treetrial.tasks.forecast.backtests import rounds_of
+from treetrial.tasks.forecast.orders import judge_orders, total_errors
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, judge_quantiles, with_units
+
+TABLES = ("backtests", "quantiles", "orders")
+
+
+@dataclass(frozen=True)
+class ForecastQuantiles:
+    """How one model's forecasts become quantiles and orders."""
+
+    rows: ResidualQuantiles
+    totals: ResidualQuantiles | None
+    whole_units: bool
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, splits: dict[str, Predictions], study: PlanningSettings, *names: str
+    ) -> "ForecastQuantiles":
+        rows = _forecasts(dataset, splits, *names)
+        totals = total_errors(rows, study.orders) if study.orders else None
+        return cls(ResidualQuantiles.of(rows, study.quantiles), totals, _in_whole_units(dataset))
+
+
+def _in_whole_units(dataset: Dataset) -> bool:
+    """Estimated demand is not whole, but most periods need no estimate."""
+    sold = dataset.rows("train").target
+    return bool((sold[sold != 0] % 1 == 0).sum() > 0.4 * (sold != 0).sum())
+
+
+def _packs(dataset: Dataset, table: pd.DataFrame, orders: Orders) -> pd.Series:
+    """Each series' pack; 0 where any amount can be ordered."""
+    links, usual = dataset.rows("test").references, float(_in_whole_units(dataset))
+    if isinstance(orders.pack, str) and orders.pack in table and table[orders.pack].dtype == float:
+        return (
+            table[orders.pack][links.index]
+            .groupby(links["series"].to_numpy())
+            .first()
+            .fillna(usual)
+        )
+    return pd.Series(
+        orders.pack if isinstance(orders.pack, float) else usual, links["series"].unique()
+    )
+
+
+def planning_tables(
+    dataset: Dataset,
+    table: pd.DataFrame,
+    scored: Sequence[Predictions],
+    study: PlanningSettings,
+    rounds: int | None,
+    how: Backtest,
+) -> dict[str, pd.DataFrame]:
+    """They are empty unless the study is a forecast."""
+    found: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in TABLES}
+    for splits in by_split(scored) if dataset.is_panel else ():
+        if (test := splits["test"]).condition == "base":
+            earlier = _forecasts(dataset, splits, "oof", "valid")
+            judged = _forecasts(dataset, splits, "test")
+            found["quantiles"][test.model] = judge_quantiles(earlier, judged, study.quantiles)
+            if study.orders:
+                packs = _packs(dataset, table, study.orders)
+                found["orders"][test.model] = judge_orders(earlier, judged, packs, study.orders)
+    tables = {
+        name: pd.concat(parts, names=["model"]).reset_index("model")
+        if parts
+        else pd.DataFrame(columns=["model"])
+        for name, parts in found.items()
+    }
+    return (
+        tables | {"backtests": _backtests_table(dataset, scored, rounds, how)}
+        if dataset.is_panel
+        else tables
+    )
+
+
+def _backtests_table(
+    dataset: Dataset, scored: Iterable[Predictions], count: int | None, how: Backtest
+) -> pd.DataFrame:
+    """Each model's metrics in each round. The last round is the test, which nothing has seen."""
+    links = {split: dataset.rows(split).references for split in ("oof", "valid", "test")}
+    rounds = rounds_of(dataset, count, how) if count else []
+    starts = np.cumsum([0, *map(len, rounds)])
+    windows = [
+        ("oof", links["oof"].iloc[at], slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
+    ]
+    windows += [(split, links[split], slice(None)) for split in ("valid", "test")]
+    rows = [
+        (
+            each.model,
+            number,
+            split.replace("oof", "train"),
+            *map(str, own["time"].agg(["min", "max"])),
+            len(own),
+            *item,
+        )
+        for splits in by_split(scored)
+        for number, (split, own, part) in enumerate(windows, 1)
+        if (each := splits.get(split)) and each.condition == "base"
+        for item in all_metrics(each.target[part], each.predicted[part]).items()
+    ]
+    table = pd.DataFrame(
+        rows, columns=["model", "round", "split", "first", "last", "rows", "metric", "value"]
+    )
+    return table.replace(" 00:00:00$", "", regex=True)
+
+
+def _forecasts(dataset: Dataset, splits: dict[str, Predictions], *names: str) -> pd.DataFrame:
+    """The references of these splits' predictions, end to end, as `ResidualQuantiles` takes them."""
+    parts = []
+    for each in (splits[name] for name in names if name in splits):
+        # The rounds are the last of the `oof` rows, which are in order of origin.
+        links = dataset.rows(each.split).references[-len(each.rows) :]
+        parts.append(links.assign(target=each.target, predicted=each.predicted))
+    return with_units(pd.concat(parts, ignore_index=True))

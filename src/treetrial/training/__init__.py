@@ -1,0 +1,1 @@
+"""Fitting: folds, tuning, ensembles and the refit."""

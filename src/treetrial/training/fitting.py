@@ -1,0 +1,72 @@
+"""One fit of one model. Every experiment fits through this, so all treat the rows alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from treetrial.experiments.conditions import balanced
+from treetrial.features.dataset import Rows
+from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, make_model
+from treetrial.models.forecaster import Forecaster
+from treetrial.models.registry import MODELS
+from treetrial.streams import stream
+from treetrial.training.effort import MOST_CELLS, outputs_of
+from treetrial.trees.threads import map_in_threads
+
+FEWEST_ROWS, MOST_STOPPING = 5000, 100_000
+PARALLEL_CELLS = 20_000_000
+MORE_ROUNDS = 1.15  # for a fit on more rows than the ones that chose the number
+LEARNING_BASELINES = ("linear", "best_column")
+
+
+def fit_model(config: ModelConfig, train: Rows, stopping: Rows, repeat: int = 0) -> Model:
+    """Each of several repeats has a seed of its own."""
+    config = replace(config, seed=(config.seed + repeat) % 2**31)
+    random, classify = stream(config.seed, "resampling"), config.n_classes > 0
+    if config.name in MOST_CELLS:
+        most = MOST_CELLS[config.name] // (train.features.shape[1] * outputs_of(config.n_classes))
+        train = _thinned(train, max(most, FEWEST_ROWS), classify, random)
+    stopping = _thinned(stopping, MOST_STOPPING, classify, random)
+    if config.resampling:
+        # Here, inside the fold, no copy of a row can land on both sides. The rows that stop
+        # the fit are balanced too, as weights would do; those that are scored stay as they are.
+        train = balanced(train, config.resampling, random)
+        stopping = balanced(stopping, "oversampled", random)
+    if config.loss in COUNT_LOSSES and train.target.max() <= 0:
+        config = replace(config, params=config.params | {"loss": "squared_error"})
+    learns = MODELS[config.name].kind in ("library", "ours") or config.name in LEARNING_BASELINES
+    model = Forecaster(config) if learns and "origin" in train.references else make_model(config)
+    model.fit(train, stopping)
+    return model
+
+
+def refit_model(
+    config: ModelConfig,
+    rounds: float | None,
+    rows: Rows,
+    repeat: int = 0,
+    more: float = MORE_ROUNDS,
+) -> Model:
+    """A fit on all these rows, for as many rounds as cross-validation chose."""
+    if rounds and "n_estimators" not in config.params:
+        config = replace(config, rounds=round(more * rounds))
+    return fit_model(config, rows, rows.take(np.arange(len(rows.target))[-32:]), repeat)
+
+
+def in_parallel[T](
+    fit: Callable[[T, int], Model], tasks: Sequence[T], threads: int, rows: Rows
+) -> list[Model]:
+    """`fit` is told its threads. Fits side by side use cores best, but each holds its own rows."""
+    at_once = min(len(tasks), threads) if rows.features.size <= PARALLEL_CELLS else 1
+    return map_in_threads(lambda task: fit(task, threads // at_once), tasks, at_once)
+
+
+def _thinned(rows: Rows, most: int, classify: bool, random: np.random.Generator) -> Rows:
+    """At most so many rows, drawn at random, and one of each class."""
+    if len(rows.target) <= most:
+        return rows
+    kept = random.random(len(rows.target)) < most / len(rows.target)
+    if classify:
+        kept[rows.first_of_each_class()] = True
+    return rows.take(np.flatnonzero(kept))

@@ -1,0 +1,94 @@
+"""Tuning: the same number of trials, on the same folds, over comparable spaces."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+
+from treetrial.evaluation.metrics.base import main_loss
+from treetrial.features.dataset import Dataset
+from treetrial.files import read_json, write_json
+from treetrial.models.base import ModelConfig
+from treetrial.models.registry import MODELS
+from treetrial.streams import stream
+from treetrial.training.folds import cross_validate, make_folds
+
+SPACE: dict[str, BaseDistribution] = {
+    "learning_rate": FloatDistribution(0.005, 0.25, log=True),
+    "max_leaves": IntDistribution(2, 200, log=True),
+    "max_depth": IntDistribution(1, 8),
+    "min_samples_leaf": IntDistribution(1, 64, log=True),
+    "min_child_weight": FloatDistribution(0.1, 16, log=True),
+    "subsample": FloatDistribution(0.7, 1),
+    "max_features": FloatDistribution(0.4, 1),
+    "reg_lambda": FloatDistribution(0, 20),
+    "category_smoothing": FloatDistribution(1, 100, log=True),
+    "max_cat_threshold": IntDistribution(2, 64, log=True),
+}
+# AdaBoost takes whole steps, and a forest may draw the square root of thousands of columns.
+WIDER_SPACE: dict[str, BaseDistribution] = {
+    "learning_rate": FloatDistribution(0.05, 1, log=True),
+    "max_features": FloatDistribution(0.01, 1),
+}
+RANDOM_TRIALS = 8
+
+
+def space_of(config: ModelConfig) -> dict[str, BaseDistribution]:
+    """A space that holds the model's default, less what the study has fixed.
+
+    It has at most one limit on a tree's size, and one on a leaf's.
+    """
+    entry = MODELS[config.name]
+    accepted = set(entry.params.split())
+    searched = accepted - {*entry.fixed.split(), *config.params, *config.size_limits()}
+    if "min_samples_leaf" in accepted:
+        searched.discard("min_child_weight")
+    space = SPACE if entry.stops_early else SPACE | WIDER_SPACE
+    return {key: each for key, each in space.items() if key in searched}
+
+
+def tune(
+    dataset: Dataset, config: ModelConfig, folds: int, budget: int, journal: Path, key: str
+) -> list[dict[str, Any]]:
+    """The first `budget` trials. Those in the journal are reused, if it has the same `key`.
+
+    A trial depends only on the seed and on the trials before it, so resuming changes nothing.
+    """
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    train, space, trials = dataset.rows("train"), space_of(config), _finished(journal, key)
+    pool, n_train = train.followed_by(dataset.rows("valid")), len(train.target)
+    parts = make_folds(pool, n_train, folds, config.n_classes > 0, config.seed)
+    while len(trials) < budget:
+        seed = int(stream(config.seed, f"trial {len(trials)}").integers(2**31))
+        search = optuna.create_study(
+            sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+        )
+        for each in trials:
+            search.add_trial(
+                optuna.trial.create_trial(
+                    params=each["params"], distributions=space, value=each["loss"]
+                )
+            )
+        params = search.ask(space).params
+        done = cross_validate(replace(config, params=config.params | params), pool, parts)
+        # Trials are judged on train rows, which leaves the valid rows to judge the result.
+        judged = done.held < n_train
+        trials.append(
+            {
+                "params": params,
+                "loss": main_loss(pool.target[done.held[judged]], done.predicted[judged]),
+            }
+        )
+        write_json({"key": key, "trials": trials}, journal)
+    return trials[:budget]
+
+
+def _finished(journal: Path, key: str) -> list[dict[str, Any]]:
+    try:
+        saved = read_json(journal)
+    except (FileNotFoundError, json.JSONDecodeError):
+        return []
+    return saved["trials"] if saved["key"] == key else []

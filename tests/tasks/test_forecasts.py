@@ -1,0 +1,228 @@
+"""Backtests, stock-outs, quantiles and orders."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import PANEL, ROOT, dataset_of, panel, read
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import mean_pinball_loss
+
+from treetrial.config.loading import load_study
+from treetrial.config.sections import Backtest, Orders
+from treetrial.config.study import FeatureSettings
+from treetrial.data.generators import sales
+from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.experiments.stockouts import compare_treatments
+from treetrial.models.base import load_model
+from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
+from treetrial.tasks.forecast.orders import judge_orders, order_sizes, replay
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, judge_quantiles, with_units
+from treetrial.training.effort import model_config
+
+SALES = {
+    "task": "forecast",
+    "target": "y",
+    "time": "business_date",
+    "series": ["sku_id", "store_id"],
+    "known": ["discount", "promo_type"],
+    "features": [],
+    "horizon": 7,
+}
+QUICK = {"learning_rate": 0.1}
+
+
+def forecasts(data, name="hist_direct", params=QUICK):
+    """Each split's references, with the target and the model's forecast."""
+    model, held = backtest(
+        data, model_config(data, name, params, 0, 1), data.rows("train"), 3, Backtest()
+    )
+    held["test"] = (test := data.rows("test")), model.predict(test)
+    return model, {
+        split: with_units(rows.references.assign(target=rows.target, predicted=predicted))
+        for split, (rows, predicted) in held.items()
+    }
+
+
+@settings(max_examples=20)
+@given(
+    st.integers(0, 10**6),
+    st.integers(1, 7),
+    st.integers(0, 2),
+    st.sampled_from(["hist_direct", "two_stage", "linear", "croston"]),
+)
+def test_nothing_after_an_origin_changes_a_forecast_from_it(seed, horizon, gap, name):
+    random, table = np.random.default_rng(seed), panel(150, items="abcd", seed=seed)
+    table = table.assign(
+        qty=table["qty"] * (table["qty"] > 20), out=random.random(len(table)) < 0.2
+    )
+    keys = PANEL | {
+        "horizon": horizon,
+        "gap": gap,
+        "known": ["price"],
+        "stockouts": "out",
+        "history": {"pooled": True},
+    }
+    before = pd.concat(forecasts(dataset_of(table, **keys), name)[1].values())
+    origin = random.choice(before["origin"].unique())
+    later = table.index // 4 + 1 > origin
+    table.loc[later, ["qty", "rain"]] = random.integers(-50, 5000, (later.sum(), 2))
+    table.loc[later, "out"] = ~table["out"][later]
+    after = pd.concat(forecasts(dataset_of(table, **keys), name)[1].values())
+    settled = before["origin"] <= origin
+    assert before["predicted"][settled].tolist() == after["predicted"][settled].tolist()
+    assert settled.all() or before["predicted"].tolist() != after["predicted"].tolist()
+
+
+def test_the_three_rounds_of_the_article():
+    study = load_study(ROOT / "config/studies/sales_backtest.yaml")
+    data = dataset_of(sales(42)[0], **study.part(FeatureSettings))
+    [first] = rounds_of(data, 2, study.backtest)
+    rounds = data.rows("oof").take(first), data.rows("valid"), data.rows("test")
+    days = [(each.references["period"] - 1).agg(["min", "max"]).tolist() for each in rounds]
+    assert days == [[60, 79], [80, 99], [100, 119]]
+    sliding = known_at(data.labelled(), 80, Backtest(window=30)).references["period"] - 1
+    assert sliding.agg(["min", "max"]).tolist() == [50, 79]
+
+
+@pytest.mark.parametrize("shape", ["times", "plus", "growth"])
+def test_a_panel_without_noise_is_forecast_within_a_few_percent(shape):
+    table = panel(200, items="abcdefghijklmnopqrst")
+    level, promo = 20 + 9 * (table.index % 20), table["price"] > 80
+    qty = level + 25 * promo if shape == "plus" else level * (1 + 0.5 * promo)
+    qty *= 1 + 0.01 * (table.index // 20) * (shape == "growth")
+    data = dataset_of(
+        table.assign(qty=qty, promo=promo * 1),
+        **PANEL | {"horizon": 7, "known": ["promo"], "features": []},
+    )
+    test = forecasts(data)[1]["test"]
+    assert all_metrics(test["target"].to_numpy(), test["predicted"].to_numpy())["wape"] < 0.03
+
+
+@pytest.mark.parametrize("scale", ["ratio", "difference", "none"])
+def test_only_a_relative_target_follows_a_trend(scale):
+    table = sales(1, items=1, days=300, trend=0.05)[0]
+    test = forecasts(dataset_of(table, **SALES, history={"scale": scale}))[1]["test"]
+    assert (abs(test["predicted"].sum() / test["target"].sum() - 1) < 0.025) == (scale != "none")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["hist_tweedie", "two_stage", "ordered_direct", "lightgbm", "linear", "croston", "prophet"],
+)
+def test_every_row_gets_a_forecast_that_is_finite_and_not_negative(name, tmp_path):
+    table = panel(70, items="abcd").query("item != 'c' or date > '2025-05-01'")
+    table["qty"] *= (table["item"] != "d") & (table["rain"] > 50)
+    data = dataset_of(table, **PANEL | {"horizon": 7})
+    model, found = forecasts(data, name, {} if name in ("linear", "croston", "prophet") else QUICK)
+    assert (found["test"]["age"] == 0).any()
+    assert pd.concat(found.values())["predicted"].between(0, 500).all()
+    model.save(tmp_path)
+    np.testing.assert_allclose(
+        load_model(tmp_path).predict(data.rows("test")), found["test"]["predicted"]
+    )
+
+
+def test_scaled_errors_are_means_over_series():
+    table = panel(50, items="abc").assign(qty=lambda rows: rows["qty"] * (rows["item"] != "c"))
+    data = dataset_of(table, **PANEL)
+    test = data.rows("test")
+    changes = table.pivot(index="date", columns="item", values="qty")[["a", "b"]][:30].diff()
+    errors = pd.DataFrame((test.target - 40).reshape(-1, 3)[:, :2], columns=["a", "b"])
+    found = all_metrics(test.target, np.full(30, 40.0), data.scales("test"))
+    assert found["mase"] == pytest.approx((errors.abs().mean() / changes.abs().mean()).mean())
+    assert found["rmsse"] == pytest.approx(
+        (((errors**2).mean() / (changes**2).mean()) ** 0.5).mean()
+    )
+
+
+@pytest.mark.parametrize("cause", ["planned stock", "fixed stock", "lost hours"])
+def test_estimating_demand_removes_most_of_the_bias(cause):
+    table, random = sales(3, items=10, days=300, stockouts=0.2)[0], np.random.default_rng(0)
+    keys, demand = {"column": "stockout", "demand": "demand"}, table["demand"]
+    if cause == "fixed stock":
+        sold = demand.clip(
+            upper=demand.groupby([table["sku_id"], table["store_id"]]).transform("quantile", 0.8)
+        )
+        table = table.assign(y=sold, stockout=sold < demand)
+    elif cause == "lost hours":
+        hours = random.integers(1, 17, len(table)) * (random.random(len(table)) < 0.2)
+        table, keys = table.assign(y=demand * (1 - hours / 16), stockout=hours), keys | {"full": 16}
+    assert (table["stockout"] > 0).mean() == pytest.approx(0.2, abs=0.03)
+    typed, _, study = read(table, **SALES, stockouts=keys)
+    found = compare_treatments(typed, study, 1).query(
+        "against == 'true demand' and metric == 'bias'"
+    )
+    bias = found.groupby("method")["value"].mean()
+    assert abs(bias["estimate"]) < 0.3 * -bias["keep"], bias
+
+
+@pytest.mark.parametrize("options", [{}, {"intermittent": 0.6}])
+def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
+    data = dataset_of(sales(5, days=500, **options)[0], **SALES, backtest={"every": 5})
+    _, found = forecasts(data)
+    earlier = pd.concat([found["oof"], found["valid"]])
+    test = found["test"]
+    levels = [0.1, 0.5, 0.9]
+    quantiles, judged = (
+        ResidualQuantiles.of(earlier, levels)(test),
+        judge_quantiles(earlier, test, levels),
+    )
+    assert np.diff(quantiles).min() >= 0 <= quantiles.min()
+    assert (judged["below"] - 0.03 < levels).all()
+    assert (judged["coverage"] + 0.03 > levels).all()
+    assert judged["pinball"][2] == pytest.approx(
+        mean_pinball_loss(test["target"], quantiles[:, 2], alpha=0.9)
+    )
+
+    packs, cycle = pd.Series(1.0, test["series"].unique()), {"lead_time": 2, "review": 5}
+    served = judge_orders(earlier, test, packs, Orders(service=0.9, **cycle)).set_index("policy")
+    assert served.loc["quantile", ["service", "covered"]].between(0.87, 0.93).all(), served
+    costs = judge_orders(earlier, test, packs, Orders(shortage=5, overstock=1, **cycle))["cost"]
+    assert costs[0] < costs[1]
+
+
+def test_orders_are_whole_packs_of_what_is_lacking():
+    wanted, position, pack = np.array(
+        [[10, 10, 10, 0.1 + 0.2, 10.5], [3, 4, 12, 0, 3], [6, 6, 6, 0.1, 0]]
+    )
+    assert order_sizes(wanted, position, pack) == pytest.approx([12, 6, 0, 0.3, 7.5])
+
+
+@given(st.integers(0, 10**6), st.integers(0, 4), st.integers(1, 3))
+def test_the_replay_matches_a_shopkeepers_ledger(seed, lead_time, review):
+    random = np.random.default_rng(seed)
+    demand = random.integers(9, size=(1, 24)) * 1.0
+    wanted = random.integers(30, size=(1, 24 // review))
+    stock, on_order, ledger = -(-wanted[0, 0] // 4) * 4, {}, []
+    for day, asked in enumerate(demand[0]):
+        if day % review == 0:
+            lacking = wanted[0, day // review] - stock - sum(on_order.values())
+            on_order[day + lead_time] = max(0, -(-lacking // 4) * 4)
+        stock += on_order.pop(day, 0)
+        stock -= (sold := min(stock, asked))
+        ledger.append((asked - sold, stock))
+    found = replay(
+        demand, wanted, np.array([4.0]), Orders(service=0.5, lead_time=lead_time, review=review)
+    )
+    np.testing.assert_array_equal(np.vstack(found).T, ledger)
+
+
+def test_dead_series_do_not_narrow_the_quantiles_of_live_ones():
+    table = panel(300, items="abcdefghij")
+    table["qty"] = np.random.default_rng(0).poisson(50, len(table)) * (table["item"] < "c")
+    _, found = forecasts(dataset_of(table, **PANEL | {"horizon": 7}), "moving_average", {})
+    test = found["test"]
+    quantiles, live = ResidualQuantiles.of(found["valid"], [0.1, 0.9])(test), test["size"] > 0
+    assert (test[["target"]].to_numpy() <= quantiles)[live].mean(axis=0) == pytest.approx(
+        [0.1, 0.9], abs=0.07
+    )
+    assert not quantiles[~live].any()
+
+
+def test_a_known_date_does_not_upset_the_estimate_of_demand():
+    table = panel().assign(
+        ends=lambda rows: rows["date"] + pd.Timedelta(days=3), out=lambda rows: rows["rain"] > 80
+    )
+    data = dataset_of(table, **PANEL, known=["ends"], stockouts="out")
+    assert data.labelled().target.sum() > table["qty"].sum()
