@@ -109,7 +109,7 @@ def loss(name: str, model: Any, case: Case) -> float:
 def loss_difference(
     name: str, make: Callable[..., Case], contend: Callable[..., Any], rival: str
 ) -> str:
-    """With its 95% interval. One draw of the rows, or of the learners' own seeds, is mostly draws."""
+    """With its 95% interval. One draw of the rows, or of the learners' own seeds, is mostly luck."""
     losses = []
     for seed in range(DRAWS_OF_FEW if len(make().y) < FEW_ROWS else DRAWS):
         case = make(seed=seed)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from timing import TREETRIAL, in_parallel, quietly
+from timing import TREETRIAL, side_by_side, quietly
 
 BARE = """
 import sys, lightgbm, pandas as pd
@@ -47,7 +47,7 @@ def main(folder: Path) -> None:
             ),
             "bare": lambda: quietly(sys.executable, "-c", BARE, new, model, out),
         }
-        ours, bare = in_parallel(tasks, repeats=3).values()
+        ours, bare = side_by_side(tasks, repeats=3).values()
         print(f"{rows:,} rows: {ours:.2f} s; bare {bare:.2f} s; ratio {ours / bare:.2f}")
     piece = table(1_000_000).drop(columns="y").to_csv(index=False)
     for millions in 2, 8:

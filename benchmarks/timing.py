@@ -10,7 +10,7 @@ from pathlib import Path
 TREETRIAL = Path(sys.executable).with_name("treetrial")
 
 
-def in_parallel(tasks: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+def side_by_side(tasks: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
     """Median seconds. The tasks take turns, so that a slow spell hurts them all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in tasks}
     for _ in range(repeats):

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from timing import in_parallel, quietly
+from timing import side_by_side, quietly
 
 from treetrial.config.paths import SNAKEFILE
 
@@ -18,7 +18,7 @@ def main(scratch: Path) -> None:
     one_rule.write_text('rule one:\n    output: "one"\n    shell: "touch one"\n')
     snakemake(one_rule, scratch)
     snakemake(SNAKEFILE, scratch / "built")
-    seconds = in_parallel(
+    seconds = side_by_side(
         {
             "imports": lambda: quietly(sys.executable, "-c", "import xgboost, lightgbm, catboost"),
             "clean article": lambda: snakemake(SNAKEFILE, mkdtemp(dir=scratch), "article"),
