@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.evaluation.metrics.base import main_loss
+from treetrial.models.losses import main_loss
 from treetrial.files import read_json
 
 

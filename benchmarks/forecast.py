@@ -13,10 +13,10 @@ from pathlib import Path
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.config.loading import load_study
+from treetrial.experiments.registry import load_study
 from treetrial.data.checks import Checks
 from treetrial.data.panels.grid import Panel
-from treetrial.evaluation.metrics.base import main_loss
+from treetrial.models.losses import main_loss
 from treetrial.evaluation.results import Results
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet

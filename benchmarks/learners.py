@@ -19,7 +19,7 @@ from cases import REAL, TASKS, Case, real, synthetic
 from threadpoolctl import threadpool_limits
 
 from treetrial.article.lessons.course import interval
-from treetrial.evaluation.metrics.base import main_loss
+from treetrial.models.losses import main_loss
 
 REGRESSION, TWO, FIVE = TASKS
 SECONDS_OF_REPEATS = 0.6

@@ -13,7 +13,7 @@ from timing import TREETRIAL, quietly
 
 from treetrial.data.checks import Checks
 from treetrial.data.generators import fraud, sales
-from treetrial.evaluation.metrics.base import main_loss
+from treetrial.models.losses import main_loss
 from treetrial.features.dataset import Inputs
 from treetrial.models.base import load_model
 from treetrial.serving.manifest import Manifest

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from timing import TREETRIAL, quietly
 
-from treetrial.config.loading import load_study
+from treetrial.experiments.registry import load_study
 from treetrial.config.paths import STUDIES
 from treetrial.experiments import sweeping
 from treetrial.features.dataset import Dataset

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from helpers import PANEL, ROOT, dataset_of, panel, read
 
-from treetrial.config.loading import load_study
+from treetrial.experiments.registry import load_study
 from treetrial.errors import InputError
 from treetrial.features import encoding
 

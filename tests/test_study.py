@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from treetrial.config import sections
 from treetrial.config import study as settings
-from treetrial.config.loading import load_study
+from treetrial.experiments.registry import load_study
 from treetrial.errors import InputError
 
 MINIMAL = "task: classification\ndata: d.csv\ntarget: y\n"

@@ -1,10 +1,16 @@
-"""Names for the kinds of array that pass between modules."""
+"""Names for the kinds of array that pass between modules, and a safe division."""
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 type Floats = NDArray[Any]
 type Ints = NDArray[Any]
 type Flags = NDArray[Any]
 type Records = NDArray[Any]
+
+
+def ratio(part: Any, whole: Any) -> Any:
+    """NaN where the whole is zero."""
+    return part / np.where(whole == 0, np.nan, whole)

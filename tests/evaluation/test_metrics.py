@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as oracle
 
-from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.evaluation.metrics.registry import all_metrics
 
 
 @given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 50))

@@ -7,14 +7,15 @@ from helpers import ROOT, claims_table, dataset_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from treetrial.config.loading import load_study
+from treetrial.experiments.registry import load_study
 from treetrial.config.sections import Sweep
 from treetrial.config.study import FeatureSettings, TrainingSettings
 from treetrial.data.generators import fraud, sales
 from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.experiments.audit import audit, weigh_labels
-from treetrial.experiments.conditions import balanced, balancing_weights
+from treetrial.training.resampling import balanced
+from treetrial.experiments.conditions import balancing_weights
 from treetrial.experiments.contamination import contaminate
 from treetrial.experiments.sweep import sweep
 from treetrial.features.dataset import Rows

@@ -15,7 +15,7 @@ from sklearn.metrics import brier_score_loss
 
 from treetrial.config.study import DecisionSettings
 from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.evaluation.predictions import Predictions
 from treetrial.tasks.classification.calibration import calibrate
 from treetrial.tasks.classification.costs import ReviewCosts

@@ -7,7 +7,7 @@ import os
 import pytest
 from helpers import claims_table
 
-from treetrial.config.study import Study
+from treetrial.experiments.registry import Study
 from treetrial.digests import data_digest
 from treetrial.errors import InputError
 from treetrial.pipeline import sizing, tickets

@@ -7,7 +7,7 @@ import pytest
 from snakemake.cli import parse_config
 
 from treetrial.config.paths import PROFILES
-from treetrial.config.study import Study
+from treetrial.experiments.registry import Study
 from treetrial.pipeline import launching, sizing
 
 

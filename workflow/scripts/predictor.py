@@ -1,4 +1,4 @@
-from treetrial.config.study import Study
+from treetrial.experiments.registry import Study
 from treetrial.digests import content_digest
 from treetrial.evaluation.predictions import EVERY_SPLIT, load_predictions
 from treetrial.evaluation.results import Results

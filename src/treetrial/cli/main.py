@@ -3,11 +3,9 @@
 import argparse
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
-from treetrial.cli import commands
+from treetrial.cli import init, predict
 from treetrial.errors import InputError
-from treetrial.models.registry import TASKS
 from treetrial.terminal import escape_unprintable, restart_in_utf8
 
 
@@ -29,72 +27,21 @@ def main(argv: list[str] | None = None) -> None:
     )
     run.add_argument("-d", "--directory", metavar="DIR", help="default: here")
     run.add_argument("-c", "--cores", metavar="N", help="default: all that it may use")
-    _add_init(subcommands.add_parser("init", help="inspect a file, and write a commented study"))
-    _add_predict(
+    init.add_arguments(
+        subcommands.add_parser("init", help="inspect a file, and write a commented study")
+    )
+    predict.add_arguments(
         subcommands.add_parser("predict", help="score a new file with a study's saved model")
     )
     options, rest = parser.parse_known_args(argv)
     if options.command == "run":
         return _run(argv[1:], options.cores == "all", rest)
     try:
-        getattr(commands, options.command)(parser.parse_args(argv))
+        {"init": init, "predict": predict}[options.command].main(parser.parse_args(argv))
     except (InputError, OSError) as error:
         sys.exit(f"treetrial: error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-def _add_init(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="CSV, TSV, Parquet or xlsx")
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
-    parser.add_argument("--task", choices=TASKS, help="default: a guess")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="STUDY.yaml", help="default: named after DATA, here"
-    )
-    for key in "encoding", "decimal", "dates", "first-year", "case", "timezone":
-        parser.add_argument(f"--{key}", help="the study key, for a file that is ambiguous")
-    parser.add_argument("--missing", action="append", metavar="WORD", help="a word for no value")
-
-
-def _add_predict(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", type=Path, metavar="STUDY.yaml")
-    parser.add_argument("new", type=Path, metavar="NEW", help="the rows to score")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=True,
-        metavar="OUT",
-        help=".csv, .csv.gz, .parquet or .xlsx, as for each file written",
-    )
-    parser.add_argument(
-        "-d", "--directory", type=Path, default=Path(), metavar="DIR", help="where the study ran"
-    )
-    parser.add_argument("--model", metavar="NAME", help="default: the winner on validation")
-    parser.add_argument(
-        "--reasons",
-        type=int,
-        nargs="?",
-        const=3,
-        default=0,
-        choices=range(101),
-        metavar="N",
-        help="add each row's top N reasons; default 3",
-    )
-    parser.add_argument(
-        "--queue",
-        type=Path,
-        metavar="FILE",
-        help="write the rows to review, ranked, with reasons",
-    )
-    parser.add_argument("--orders", type=Path, metavar="FILE", help="write each series' order")
-    parser.add_argument(
-        "--history", type=Path, metavar="FILE", help="a forecast's rows since the study's data"
-    )
-    parser.add_argument("--checks", type=Path, metavar="FILE", help="write every check on NEW here")
-    parser.add_argument(
-        "-c", "--cores", type=int, choices=range(1, 1025), metavar="N", help="default: all"
-    )
 
 
 def _run(arguments: list[str], all_cores: bool, unknown: list[str]) -> None:

@@ -2,26 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from treetrial.config.sections import CLASS_ERRORS
-from treetrial.errors import suggest
-from treetrial.models.registry import MODELS, TUNED
-
 if TYPE_CHECKING:
-    from treetrial.config.study import Study
+    from treetrial.config.study import StudySettings
 
 MOST_OVERLAP = 100
 DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
 
 
-def require_consistent(study: "Study") -> None:
+def require_consistent(study: "StudySettings") -> None:
     _keys_suit_task(study)
     _decisions_are_possible(study)
     _forecasts_are_possible(study)
     _one_role_each(study)
-    _models_exist(study)
 
 
-def _keys_suit_task(study: "Study") -> None:
+def _keys_suit_task(study: "StudySettings") -> None:
     only = {
         "classification": ("positive", "weighting", "resampling", *DECISION_KEYS),
         "forecast": (
@@ -54,7 +49,7 @@ def _keys_suit_task(study: "Study") -> None:
         raise ValueError("split.group does not apply to a forecast")
 
 
-def _decisions_are_possible(study: "Study") -> None:
+def _decisions_are_possible(study: "StudySettings") -> None:
     if study.rule not in (None, "fixed", *study.rules):
         raise ValueError(f"rule: {study.rule!r} needs settings that the study does not have")
     if not study.time and (study.label_delay or (study.capacity and study.capacity.per_day)):
@@ -65,15 +60,11 @@ def _decisions_are_possible(study: "Study") -> None:
         raise ValueError("'as_of' needs 'label_delay'")
     if (study.loss_column or "").casefold() == study.target.casefold():
         raise ValueError("costs.loss cannot be the target")
-    classify = study.task == "classification"
-    for kind in (study.sweep and study.sweep.kinds) or ():
-        if (kind in CLASS_ERRORS) != classify:
-            raise ValueError(f"sweep.kinds: {kind!r} does not apply to task: {study.task}")
-    if classify and any(each.loss for each in study.params.values()):
+    if study.has_classes and any(each.loss for each in study.params.values()):
         raise ValueError("params: 'loss' does not apply to task: classification")
 
 
-def _forecasts_are_possible(study: "Study") -> None:
+def _forecasts_are_possible(study: "StudySettings") -> None:
     horizon, every = study.horizon or 1, study.backtest and study.backtest.every
     if study.orders and (study.gap or study.orders.cover > horizon):
         raise ValueError(
@@ -92,7 +83,7 @@ def _forecasts_are_possible(study: "Study") -> None:
         raise ValueError("history.forecasts: 'current' needs the key of that name")
 
 
-def _one_role_each(study: "Study") -> None:
+def _one_role_each(study: "StudySettings") -> None:
     exclusive = [role for role in study.roles if role[0] != "split.group"]
     barred = [role for role in exclusive if role[0] not in ("series", "known")]
     for roles in exclusive, barred + [("features", name) for name in study.features or []]:
@@ -100,23 +91,3 @@ def _one_role_each(study: "Study") -> None:
         for key, name in roles:
             if seen.setdefault(name.casefold(), key) != key:
                 raise ValueError(f"{name!r} is under both {seen[name.casefold()]} and {key}")
-
-
-def _models_exist(study: "Study") -> None:
-    usable = [
-        m
-        for m, e in MODELS.items()
-        if e.kind in ("library", "ours", "baseline") and study.task in e.tasks
-    ]
-    listed = [name for name in usable if name not in TUNED]
-    for key, names in ("models", study.models or []), ("params", study.params):
-        for name in names:
-            if name not in (listed if key == "models" else usable):
-                raise ValueError(
-                    f"{key}: no model {name!r} for task: {study.task}. {suggest(name, listed)}"
-                )
-    for name in study.params:
-        accepted = MODELS[name].params.split()
-        for key in study.params_of(name):
-            if key not in accepted:
-                raise ValueError(f"params.{name}: {key!r} does not apply. {suggest('', accepted)}")

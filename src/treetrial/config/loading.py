@@ -10,13 +10,13 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from treetrial.config.study import Study
+from treetrial.config.study import StudySettings
 from treetrial.errors import InputError
 
 MOST_BYTES, DEEPEST, MOST_VALUES = 500_000, 10, 50_000
 
 
-def load_study(path: Path) -> Study:
+def read_study[T: StudySettings](path: Path, schema: type[T]) -> T:
     """The study in `path`, with its data file resolved against the study's own folder."""
     try:
         # Every scalar stays text until its key gives it a type, so `yes` and `007` survive.
@@ -29,7 +29,7 @@ def load_study(path: Path) -> Study:
     if not isinstance(given, dict):
         raise InputError(f"{path}: a study is a YAML mapping with at least task, data and target")
     try:
-        study = Study.model_validate(given)
+        study = schema.model_validate(given)
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
     if isinstance(study.data, str):

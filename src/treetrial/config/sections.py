@@ -1,6 +1,6 @@
 """The nested parts of a study, such as `split` and `costs`."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
@@ -29,24 +29,22 @@ def _as_switch(value: object) -> object:
 
 
 MOST_GENERATED = 100_000_000
+AsList = BeforeValidator(_as_list)
 Switch = BeforeValidator(_as_switch)
-Names = Annotated[list[str], BeforeValidator(_as_list)]
+Names = Annotated[list[str], AsList]
 Count = Annotated[int, Field(ge=1, lt=2**31)]
-Counts = Annotated[list[Count], BeforeValidator(_as_list)]
+Counts = Annotated[list[Count], AsList]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Share = Annotated[float, Field(gt=0, le=1)]
-Shares = Annotated[list[Share], BeforeValidator(_as_list), Field(min_length=1)]
+Shares = Annotated[list[Share], AsList, Field(min_length=1)]
 Amount = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Level = Annotated[float, Field(gt=0, lt=1)]
-Levels = Annotated[list[Level], BeforeValidator(_as_list), Field(min_length=1, max_length=99)]
+Levels = Annotated[list[Level], AsList, Field(min_length=1, max_length=99)]
 CalendarPart = Literal["time_of_day", "weekday", "day", "month", "day_of_year"]
 Statistical = Literal["croston", "moving_average", "seasonal_naive", "current"]
 NumberOrColumn = Annotated[float | str, BeforeValidator(_as_number)]
 Loss = Literal["squared_error", "absolute_error", "huber", "poisson", "tweedie"]
-ClassError = Literal["flip", "missed", "segment"]
-QuantityError = Literal["shock", "unit", "duplicate"]
-CLASS_ERRORS, QUANTITY_ERRORS = list(get_args(ClassError)), list(get_args(QuantityError))
 
 
 class Section(BaseModel):
@@ -105,8 +103,8 @@ class History(Section):
     means: Counts | None = None
     spreads: Counts | None = None
     zeros: Counts | None = None
-    calendar: Annotated[list[CalendarPart], BeforeValidator(_as_list)] | None = None
-    forecasts: Annotated[list[Statistical], BeforeValidator(_as_list)] | None = None
+    calendar: Annotated[list[CalendarPart], AsList] | None = None
+    forecasts: Annotated[list[Statistical], AsList] | None = None
     scale: Literal["ratio", "difference", "none"] | None = None
     pooled: bool = False
 
@@ -214,23 +212,3 @@ class Costs(Section):
     review: Amount
     loss: NumberOrColumn
     recovered: Share = 1.0
-
-
-class Sweep(Section):
-    kinds: Annotated[list[ClassError | QuantityError], BeforeValidator(_as_list)] | None = None
-    rates: Shares = [0.01, 0.03, 0.1]
-    sizes: Annotated[
-        list[Annotated[float, Field(ge=0, le=1000)]], BeforeValidator(_as_list), Field(min_length=1)
-    ] = [5.0]
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 3
-    losses: Annotated[list[Loss], BeforeValidator(_as_list), Field(min_length=1)] = [
-        "squared_error",
-        "absolute_error",
-        "huber",
-    ]
-    valid: bool = False
-    segment: str | None = None
-
-
-class Audit(Section):
-    share: Annotated[float, Field(gt=0, le=0.5)] = 0.02

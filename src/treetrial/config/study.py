@@ -10,7 +10,6 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 from treetrial.config.consistency import require_consistent
 from treetrial.config.sections import (
     Amount,
-    Audit,
     Backtest,
     Capacity,
     Contamination,
@@ -28,13 +27,13 @@ from treetrial.config.sections import (
     Share,
     Split,
     Stockouts,
-    Sweep,
     Switch,
     Tuning,
 )
 from treetrial.errors import suggest
-from treetrial.models.registry import ENSEMBLES, MODELS, TUNED, of_kind, portfolio
 
+TaskName = Literal["classification", "regression", "forecast"]
+TASKS: tuple[str, ...] = get_args(TaskName)
 # In order of preference, for a study that does not say which one `predict` follows.
 RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
 # One value for every column, or a value for each of some columns.
@@ -86,7 +85,7 @@ class FileSettings(Section):
 
 
 class TableSettings(FileSettings):
-    task: Literal["classification", "regression", "forecast"]
+    task: TaskName
     target: str
     id: str | None = None
     time: str | None = None
@@ -123,6 +122,15 @@ class TableSettings(FileSettings):
         return name
 
     @property
+    def has_classes(self) -> bool:
+        return self.task == "classification"
+
+    @property
+    def needs_time(self) -> bool:
+        """Whether `time` names the rows' periods, and does not merely put them in order."""
+        return self.task == "forecast"
+
+    @property
     def roles(self) -> list[tuple[str, str]]:
         """(key, column) for the columns that have a job other than being a plain feature."""
         single = {
@@ -151,6 +159,13 @@ class FeatureSettings(TableSettings):
     holidays: str | None = None
     backtest: Annotated[Backtest | None, Switch] = None
     history: History = Field(default_factory=History)
+
+    @property
+    def forecasts_as_features(self) -> list[str]:
+        """The columns that hold a forecast of the user's own for the models to learn from."""
+        return (
+            [self.current] if self.current and "current" in (self.history.forecasts or ()) else []
+        )
 
 
 class TrainingSettings(Section):
@@ -201,7 +216,17 @@ class PlanningSettings(Section):
         return sorted(set(levels))
 
 
-class Study(PlanningSettings, DecisionSettings, TrainingSettings, FeatureSettings):
+class TrainingAndFeatureSettings(TrainingSettings, FeatureSettings):
+    pass
+
+
+class EvaluationSettings(PlanningSettings, DecisionSettings, FeatureSettings):
+    pass
+
+
+class StudySettings(TrainingSettings, EvaluationSettings):
+    """`Study`, in experiments/registry.py, adds the models and the experiments that there are."""
+
     data: str | Generated
     models: Names | None = None
     params: dict[str, Params] = {}
@@ -210,8 +235,6 @@ class Study(PlanningSettings, DecisionSettings, TrainingSettings, FeatureSetting
     combine: bool | None = None
     refit: bool | None = None
     explain: bool = True
-    sweep: Annotated[Sweep | None, Switch] = None
-    audit: Annotated[Audit | None, Switch] = None
     retrain: Retrain = Field(default_factory=Retrain)
 
     @field_validator("data", mode="before")
@@ -234,67 +257,8 @@ class Study(PlanningSettings, DecisionSettings, TrainingSettings, FeatureSetting
         return isinstance(self.data, Generated)
 
     @property
-    def tree_models(self) -> list[str]:
-        """The tree models, each followed by its tuned twin if the study tunes."""
-        chosen = [
-            name
-            for name in dict.fromkeys(portfolio(self.task) if self.models is None else self.models)
-            if MODELS[name].kind != "baseline"
-        ]
-        twins = {
-            name: [f"{name}_tuned"] if self.tuning and f"{name}_tuned" in TUNED else []
-            for name in chosen
-        }
-        return [each for name in chosen for each in (name, *twins[name])]
-
-    @property
-    def ensembles(self) -> list[str]:
-        wanted = self.models is None if self.combine is None else self.combine
-        return ENSEMBLES if wanted and self.tree_models and self.folds != 1 else []
-
-    @property
     def refits(self) -> bool:
         return self.models is None if self.refit is None else self.refit
-
-    @property
-    def cross_validation(self) -> int | Literal["auto"] | None:
-        """The number of folds. Tuning and combining need some; otherwise there are none unless asked."""
-        if self.backtest and self.backtest.rounds:
-            return self.backtest.rounds
-        if self.folds:
-            return self.folds if self.folds > 1 else None
-        return (
-            "auto"
-            if self.models is None or self.tuning or self.ensembles or self.backtest
-            else None
-        )
-
-    def members_of(self, ensemble: str) -> list[str]:
-        simple = (
-            "prior",
-            "mean",
-            "linear",
-            "seasonal_naive",
-            "trailing_mean",
-            "moving_average",
-            "croston",
-            "prophet",
-        )
-        helpers = [name for name in self.all_models if name in simple]
-        return self.tree_models + {"average": [], "blend": helpers, "stack": ["linear"]}[ensemble]
-
-    @property
-    def all_models(self) -> list[str]:
-        # A generator knows the truth about its own target only.
-        oracle = ["oracle"] if self.is_generated and self.target == "y" else []
-        asked = {"current": self.current, "prophet": "prophet" in (self.models or ())}
-        baselines = [name for name in of_kind("baseline", self.task) if asked.get(name, True)]
-        return self.tree_models + self.ensembles + baselines + oracle
-
-    @property
-    def untuned(self) -> list[str]:
-        """The models that sweeps and audits fit again and again."""
-        return [name for name in self.tree_models if name not in TUNED] or ["hist_gbdt"]
 
     def params_of(self, model: str) -> dict[str, Any]:
         return self.params.get(model, Params()).model_dump(exclude_none=True)

@@ -31,8 +31,7 @@ def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> p
     elif study.time:
         parts = _forward(table[study.time], study.split)
     else:
-        classify = study.task == "classification"
-        strata = table[study.target] if classify else pd.Series(0, index=table.index)
+        strata = table[study.target] if study.has_classes else pd.Series(0, index=table.index)
         parts = _stratified(strata, groups_of(table, study.split.group), study.split, study.seed)
     if study.split.group and (study.split.column or study.time):
         parts = _one_side_each(parts, table[study.split.group], bool(study.split.column), checks)
@@ -54,7 +53,7 @@ def _way_out(table: pd.DataFrame, study: FeatureSettings) -> str:
         return f"Column {study.split.column!r} must mark rows as train, valid and test"
     if study.time and (times := table[study.time].nunique()) < len(PARTS):
         return f"Column {study.time!r} holds {times} distinct times, and three are needed" + (
-            ". Remove 'time' to split at random" * (study.task != "forecast")
+            ". Remove 'time' to split at random" * (not study.needs_time)
         )
     if study.label_delay:
         return "Is 'label_delay' too long?"

@@ -9,9 +9,8 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from treetrial.arrays import Floats, Ints
-from treetrial.config.study import FeatureSettings
-from treetrial.evaluation.metrics.base import BootstrapWeights
-from treetrial.features.dataset import Dataset
+from treetrial.evaluation.metrics.weights import BootstrapWeights
+from treetrial.features.dataset import Dataset, Rows
 from treetrial.streams import stream
 
 MOST_CELLS = 4_000_000
@@ -19,21 +18,21 @@ MOST_UNITS = 2000
 RESAMPLES = 400, 1000
 
 
-def resample_test_rows(dataset: Dataset, study: FeatureSettings) -> "Bootstrap":
-    return Bootstrap.of(units_of(dataset.rows("test").references), study.seed)
+def resample_test_rows(dataset: Dataset, seed: int) -> "Bootstrap":
+    return Bootstrap.of(units_of(dataset.rows("test")), seed)
 
 
-def units_of(links: pd.DataFrame) -> Ints:
+def units_of(rows: Rows) -> Ints:
     """A number for each row, shared by the rows of one group, or of one block of time."""
-    if "group" in links:
-        return pd.factorize(links["group"])[0]
-    if "time" not in links:
-        return np.arange(len(links))
-    moment = links["time"].rank(method="dense").fillna(1).to_numpy(int) - 1
+    metadata = rows.metadata
+    if metadata.group is not None:
+        return pd.factorize(metadata.group)[0]
+    if metadata.time is None:
+        return np.arange(len(rows.target))
+    moment = metadata.time.rank(method="dense").fillna(1).to_numpy(int) - 1
     moments = moment.max() + 1
-    horizon = (links["period"] - links["origin"]).max() if "origin" in links else 1
     # Forecast errors overlap for a whole horizon. Five blocks are the fewest that show a spread.
-    length = min(max(round(moments ** (1 / 3)), horizon), max(1, moments // 5))
+    length = min(max(round(moments ** (1 / 3)), metadata.horizon), max(1, moments // 5))
     return moment * (moments // length) // moments
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.data.classes import Classes
-from treetrial.evaluation.metrics.base import counts_at_each_score
+from treetrial.evaluation.metrics.ranking import counts_at_each_score
 from treetrial.evaluation.predictions import Predictions, in_base
 
 MOST_POINTS = 300

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.evaluation.metrics.base import main_loss
 from treetrial.features.dataset import Dataset, Inputs, Rows
 from treetrial.models.base import Model
+from treetrial.models.losses import main_loss
 from treetrial.streams import stream
 
 PERMUTED_ROWS = 1000
@@ -48,7 +48,8 @@ def _rises(model: Model, rows: Rows, columns: Floats, order: Floats) -> Floats:
     ]
     predicted = model.predict(
         Inputs(
-            pd.concat([rows.features, *copies]), pd.concat([rows.references] * (len(copies) + 1))
+            pd.concat([rows.features, *copies]),
+            rows.metadata.followed_by([rows.metadata] * len(copies)),
         )
     )
     losses = np.array(

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.config.study import FeatureSettings
-from treetrial.evaluation.metrics.base import all_metrics, row_losses
+from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.features.dataset import Dataset
-from treetrial.features.forecast.lags import derived_from_known
+from treetrial.models.losses import row_losses
 from treetrial.streams import stream
 
 NEARLY_ALL = 0.9  # of the baseline's loss, removed by one column
@@ -76,22 +75,19 @@ class QuickModel:
         return both, model.feature_importance("gain")
 
 
-def find_leaks(dataset: Dataset, study: FeatureSettings) -> list[Note]:
-    alarms = [*_suspect_columns(dataset, study)]
-    return alarms if study.task == "forecast" else [*alarms, *_shared_rows(dataset)]
-
-
-def _suspect_columns(dataset: Dataset, study: FeatureSettings) -> Iterator[Note]:
-    names = {f"f{at}": each.name for at, each in enumerate(dataset.features)}
-    # A forecast's own past is meant to predict it.
-    trusted = {
-        *study.keep,
-        *(set(names.values()) - set(study.known) if study.task == "forecast" else ()),
+def find_leaks(
+    dataset: Dataset, seed: int, trusted: set[str], hidden: set[str], compare_rows: bool
+) -> list[Note]:
+    """The last three are a task's `LeakScope`."""
+    names = {
+        f"f{at}": each.name for at, each in enumerate(dataset.features) if each.name not in hidden
     }
-    # What is derived from a known column would hide that column's part.
-    derived = derived_from_known(study)
-    names = {column: name for column, name in names.items() if name not in derived}
-    probe, columns = QuickModel(dataset, study.seed), list(names)
+    alarms = [*_suspect_columns(QuickModel(dataset, seed), names, trusted)]
+    return [*alarms, *_shared_rows(dataset)] if compare_rows else alarms
+
+
+def _suspect_columns(probe: QuickModel, names: dict[str, str], trusted: set[str]) -> Iterator[Note]:
+    columns = list(names)
     cleared = False
     # One leak can hide another, so each that gives the target away is dropped before looking again.
     while columns and not cleared:

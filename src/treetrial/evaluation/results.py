@@ -9,6 +9,7 @@ import pandas as pd
 
 from treetrial.evaluation.scoring import leader
 from treetrial.files import FORMULA
+from treetrial.models.registry import MODELS
 
 TEXT_COLUMNS = (
     "check",
@@ -23,6 +24,38 @@ TEXT_COLUMNS = (
     "expected",
     "id",
 )
+_METHOD, _RATES = ["model", "condition", "method"], ["mean_predicted", "actual_rate"]
+# The tables that only some tasks fill, with the columns that they have when empty.
+DECISION_TABLES = {
+    "decisions": [
+        "model",
+        "condition",
+        "rule",
+        "split",
+        "threshold",
+        "alerts",
+        "tp",
+        "fp",
+        "fn",
+        "tn",
+        "precision",
+        "recall",
+        "f1",
+        "accuracy",
+        "expected_low",
+        "expected_high",
+        "saving",
+        "saving_low",
+        "saving_high",
+        "note",
+    ],
+    "capacity": ["model", "share", "reviewed", "caught", "saving"],
+    "calibration": [*_METHOD, "brier", "log_loss", *_RATES],
+    "reliability": [*_METHOD, "rows", *_RATES],
+    "backtests": ["model"],
+    "quantiles": ["model"],
+    "orders": ["model"],
+}
 
 
 def read_result(path: Path) -> pd.DataFrame:
@@ -88,6 +121,11 @@ class Results:
     def ranking(self) -> list[str]:
         """Models by their validation loss. The test rows have no say."""
         return list(self.scores("valid")[self.main_metric].sort_values(kind="stable").index)
+
+    @property
+    def contenders(self) -> list[str]:
+        """The ranking, less any model that knows the truth."""
+        return [name for name in self.ranking if MODELS[name].kind != "oracle"]
 
     def best(self, *kinds: str) -> str | None:
         """The winner, or the leading model of these kinds."""

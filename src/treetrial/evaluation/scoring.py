@@ -7,18 +7,18 @@ import pandas as pd
 
 from treetrial.arrays import Ints
 from treetrial.evaluation.bootstrap import Bootstrap, is_clearly_positive, units_of
-from treetrial.evaluation.metrics.base import all_metrics, main_loss, resampled_metrics, row_losses
+from treetrial.evaluation.metrics.registry import METRICS, all_metrics, resampled_metrics
 from treetrial.evaluation.predictions import Predictions, in_base
 from treetrial.features.dataset import Dataset
-from treetrial.models.registry import MODELS, UNSERVED
+from treetrial.models.losses import main_loss, row_losses
+from treetrial.models.registry import MODELS
 
-SHARES = ("average_precision", "roc_auc", "brier", "accuracy")
 INTERVAL = ["value", "low", "high"]
 
 
 def leader(losses: dict[str, float], *kinds: str) -> str | None:
     """The model of these kinds, or of any that can be served, with the least validation loss."""
-    allowed = [m for m in losses if MODELS[m].kind in kinds or not (kinds or m in UNSERVED)]
+    allowed = [m for m in losses if (MODELS[m].kind in kinds if kinds else MODELS[m].served)]
     return min(allowed, key=losses.__getitem__, default=None)
 
 
@@ -36,13 +36,6 @@ def choose_winner(scored: Sequence[Predictions], units: Ints) -> str:
     return best if is_clearly_positive(lead, units) else favourite
 
 
-def possible(metric: str, interval: tuple[float, float, float]) -> tuple[float, ...]:
-    """An interval, kept within the values that the metric can take."""
-    return tuple(
-        np.clip(interval, -np.inf if metric == "bias" else 0, 1 if metric in SHARES else np.inf)
-    )
-
-
 def score_models(
     scored: Sequence[Predictions], test: Bootstrap, dataset: Dataset
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -50,7 +43,7 @@ def score_models(
 
     All models meet the same resamples, so a difference has a paired interval.
     """
-    scales = {split: dataset.scales(split) for split in ("valid", "test")}
+    scales = {split: dataset.rows(split).metadata.scales for split in ("valid", "test")}
     rows, drawn = [], {}
     for each in scored:
         keys = each.model, each.condition, each.split
@@ -58,7 +51,10 @@ def score_models(
             values = drawn[keys[:2]] = resampled_metrics(
                 each.target, each.predicted, test, scales["test"]
             )
-            rows += [(*keys, name, *possible(name, test.interval(v))) for name, v in values.items()]
+            rows += [
+                (*keys, name, *METRICS[name].within_limits(test.interval(v)))
+                for name, v in values.items()
+            ]
         elif each.split == "valid":
             rows += [
                 (*keys, *item, np.nan, np.nan)
@@ -67,7 +63,7 @@ def score_models(
     losses = {
         each.model: main_loss(each.target, each.predicted) for each in in_base(scored, "valid")
     }
-    winner = choose_winner(scored, units_of(dataset.rows("valid").references))
+    winner = choose_winner(scored, units_of(dataset.rows("valid")))
     rivals = {"leader": winner, "baseline": leader(losses, "baseline")}
     differences = [
         (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))

@@ -10,11 +10,13 @@ from treetrial.arrays import Floats, Ints
 from treetrial.config.study import FeatureSettings
 from treetrial.data.formats.labels import in_order
 from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.evaluation.metrics.base import all_metrics, main_losses
+from treetrial.evaluation.metrics.base import Sample
+from treetrial.evaluation.metrics.registry import all_metrics, metrics_for
 from treetrial.evaluation.predictions import Predictions, in_base
-from treetrial.evaluation.scoring import INTERVAL, possible
+from treetrial.evaluation.scoring import INTERVAL
 from treetrial.features.dataset import Dataset
 from treetrial.features.encoding import Feature
+from treetrial.features.metadata import Metadata
 
 MOST_LEVELS = 12
 FEWEST_ROWS = 10
@@ -39,13 +41,12 @@ def chosen_segments(
     return {name: _levels(table[name][train]) for name in study.segments or usual}
 
 
-def forecast_segments(links: pd.DataFrame) -> Iterator[Segment]:
-    """The groups that a forecast's rows carry with them, such as the horizon."""
-    for name in links.columns[links.columns.str.startswith("(")]:
-        if links[name].nunique() > 1:
-            yield from (
-                (name, str(level), rows) for level, rows in links.groupby(name).indices.items()
-            )
+def carried_segments(metadata: Metadata) -> Iterator[Segment]:
+    """The groups that rows carry with them, such as a forecast's horizon."""
+    for name, levels in metadata.segments.items():
+        if levels.nunique() > 1:
+            for level, rows in metadata.segments.groupby(name).indices.items():
+                yield name, str(level), rows
 
 
 def _levels(column: pd.Series) -> list[str] | list[float]:
@@ -91,7 +92,8 @@ def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
 
 
 def loss_interval(target: Floats, predicted: Floats, resamples: Bootstrap) -> tuple[float, ...]:
-    return possible("loss", resamples.interval(main_losses(target, predicted, resamples)))
+    main = metrics_for(sample := Sample(target, predicted, resamples))[0]
+    return main.within_limits(resamples.interval(main.function(sample)))
 
 
 def segments_table(

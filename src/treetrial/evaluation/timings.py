@@ -14,7 +14,7 @@ import psutil
 
 from treetrial.features.dataset import Rows
 from treetrial.models.base import Model, ModelConfig, make_model
-from treetrial.models.registry import MODELS
+from treetrial.models.registry import modules_of
 
 BATCH_ROWS = 2000
 COLUMNS = ["fit_seconds", "batch_us_per_row", "one_row_ms", "peak_memory_mb", "model_kb"]
@@ -22,7 +22,7 @@ COLUMNS = ["fit_seconds", "batch_us_per_row", "one_row_ms", "peak_memory_mb", "m
 
 def import_model(config: ModelConfig) -> None:
     """Import all that fitting this model will, since that is no part of its cost."""
-    for module in MODELS[config.name].modules:
+    for module in modules_of(config.name):
         import_module(module)
     make_model(config)
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from treetrial.arrays import Flags, Floats
 from treetrial.config.study import TrainingSettings
-from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.evaluation.metrics.base import resampled_metrics
+from treetrial.evaluation.bootstrap import Bootstrap, resample_test_rows
+from treetrial.evaluation.metrics.registry import resampled_metrics
 from treetrial.experiments.conditions import contaminated
+from treetrial.experiments.inputs import ExperimentInputs
+from treetrial.experiments.spec import Experiment, ExperimentSettings
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import ModelConfig
 from treetrial.spread import robust_spread
@@ -43,12 +46,29 @@ EFFECTS = [
     "low",
     "high",
 ]
-# One witness shrugs off wrong labels, one learns rare events, and one carries a slope past the data.
+# One model shrugs off wrong labels, one learns rare events, and one carries a slope past the data.
 REFERENCE_MODELS: list[tuple[str, dict[str, Any]]] = [
     ("hist_deep", {"loss": "huber", "learning_rate": 0.1, "max_leaves": 8}),
     ("hist_deep", {"learning_rate": 0.1, "max_leaves": 8, "min_samples_leaf": 3, "reg_lambda": 0}),
     ("linear", {}),
 ]
+
+
+class Settings(ExperimentSettings):
+    share: Annotated[float, Field(gt=0, le=0.5)] = 0.02
+
+
+EXPERIMENT = Experiment(
+    "audit", Settings, ("audit", "audit_effects"), rule="audit_labels", uses=("hist_deep", "linear")
+)
+
+
+def run(inputs: ExperimentInputs, settings: Settings) -> dict[str, pd.DataFrame]:
+    study, resamples = inputs.study, resample_test_rows(inputs.dataset, inputs.study.seed)
+    suspects, effects = audit(inputs.dataset, inputs.models, study, settings.share, resamples)
+    if study.id:
+        suspects.insert(3, "id", inputs.table[study.id][suspects["row"]].array)
+    return {"audit": suspects, "audit_effects": effects}
 
 
 def audit(
@@ -93,7 +113,7 @@ def audit(
 def weigh_labels(dataset: Dataset, pool: Rows, seed: int, threads: int) -> tuple[Floats, Floats]:
     """What each label was expected to be, and how strongly the other rows speak against it."""
     # To explain a label, later rows may serve as well as earlier ones.
-    timeless = replace(pool, references=pool.references.drop(columns="time", errors="ignore"))
+    timeless = replace(pool, metadata=replace(pool.metadata, time=None))
     folds = make_folds(timeless, len(pool.target), FOLDS, dataset.n_classes > 0, seed)
     guesses = np.array(
         [
@@ -113,7 +133,7 @@ def weigh_labels(dataset: Dataset, pool: Rows, seed: int, threads: int) -> tuple
         rows = np.arange(len(lifts))
         own, lifts[rows, pool.target] = lifts[rows, pool.target], -np.inf
         return lifts.argmax(axis=1), lifts.max(axis=1) - own
-    # An extreme that any witness foresaw is explained. And larger values stray further.
+    # An extreme that any model foresaw is explained. And larger values stray further.
     nearest = np.clip(pool.target, guesses.min(axis=0), guesses.max(axis=0))
     size = np.abs(nearest) / (np.abs(guesses[0]).mean() or 1)
     spread = robust_spread(pool.target - guesses[0]) * np.maximum(size, 1)

@@ -1,26 +1,23 @@
 """The conditions under which each model is trained. They change training rows only."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from treetrial.arrays import Floats
 from treetrial.config.study import TrainingSettings
 from treetrial.experiments.contamination import contaminate
-from treetrial.features.dataset import Rows
+from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import ModelConfig
 from treetrial.streams import stream
+from treetrial.training.train import Condition
 
 
-@dataclass(frozen=True)
-class Condition:
-    name: str
-    train: Rows
-    config: ModelConfig
-
-
-def conditions(train: Rows, config: ModelConfig, study: TrainingSettings) -> Iterator[Condition]:
+def conditions(
+    dataset: Dataset, config: ModelConfig, study: TrainingSettings
+) -> Iterator[Condition]:
+    train = dataset.rows("train")
     yield Condition("base", train, config)
     if study.weighting:
         weights = balancing_weights(train.target)
@@ -39,14 +36,6 @@ def balancing_weights(labels: Floats) -> Floats:
     """Weights that give every class the total weight of the commonest."""
     counts = np.bincount(labels)
     return counts.max() / counts
-
-
-def balanced(rows: Rows, how: str, random: np.random.Generator) -> Rows:
-    """Every class cut to the size of the rarest, or repeated to that of the commonest."""
-    classes = [np.flatnonzero(rows.target == each) for each in np.unique(rows.target)]
-    size = (min if how == "undersampled" else max)(map(len, classes))
-    drawn = [np.resize(random.permutation(each), size) for each in classes]
-    return rows.take(np.sort(np.concatenate(drawn)))
 
 
 def contamination_stream(study: TrainingSettings, repeat: int = 0) -> np.random.Generator:

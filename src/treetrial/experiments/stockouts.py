@@ -7,12 +7,26 @@ from treetrial.arrays import Floats
 from treetrial.config.sections import Backtest
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
-from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.evaluation.metrics.registry import all_metrics
+from treetrial.experiments.inputs import ExperimentInputs
+from treetrial.experiments.spec import Experiment
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.tasks.forecast.backtests import backtest
-from treetrial.tasks.forecast.building import build
+from treetrial.tasks.forecast.task import Forecast
 from treetrial.training.effort import model_config
 
-MODEL = "hist_direct"
+EXPERIMENT = Experiment(
+    "stockouts",
+    None,
+    ("stockouts",),
+    rule="compare_stockouts",
+    models="none",
+    uses=("hist_direct",),
+)
+
+
+def run(inputs: ExperimentInputs, settings: None) -> dict[str, pd.DataFrame]:
+    return {"stockouts": compare_treatments(inputs.table, inputs.study, inputs.threads)}
 
 
 def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int) -> pd.DataFrame:
@@ -23,8 +37,11 @@ def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int
         own = study.model_copy(
             update={"stockouts": study.stockouts.model_copy(update={"method": method})}
         )
-        dataset = build(table, own, Checks(""))
-        config, test = model_config(dataset, MODEL, {}, study.seed, threads), dataset.rows("test")
+        dataset = Forecast().build(table, FeaturePipeline(), own, Checks(""))
+        config, test = (
+            model_config(dataset, EXPERIMENT.uses[0], {}, study.seed, threads),
+            dataset.rows("test"),
+        )
         model, held = backtest(
             dataset, config, dataset.rows("train"), 2, study.backtest or Backtest()
         )

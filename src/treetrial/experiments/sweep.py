@@ -4,21 +4,24 @@ import operator
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import stdtrit
 
-from treetrial.arrays import Flags
-from treetrial.config.sections import CLASS_ERRORS, QUANTITY_ERRORS, Sweep
-from treetrial.config.study import TrainingSettings
+from treetrial.arrays import Flags, ratio
+from treetrial.config.sections import AsList, Loss, Shares
+from treetrial.config.study import StudySettings, TrainingSettings
 from treetrial.errors import InputError
-from treetrial.evaluation.metrics.base import all_metrics, ratio
+from treetrial.evaluation.metrics.registry import METRICS, all_metrics
 from treetrial.experiments.conditions import contamination_stream
 from treetrial.experiments.contamination import contaminate
+from treetrial.experiments.inputs import ExperimentInputs
+from treetrial.experiments.spec import Experiment, ExperimentSettings
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import ModelConfig
-from treetrial.models.registry import MODELS
 from treetrial.training.fitting import fit_model
 
 KEYS = ["model", "loss", "kind", "rate", "size", "metric"]
@@ -26,12 +29,45 @@ COLUMNS = [*KEYS, "value", "low", "high", "clean", "recovered"]
 SEGMENT_SHARE = 0.25
 
 
+class Settings(ExperimentSettings):
+    kinds: (
+        Annotated[list[Literal["flip", "missed", "segment", "shock", "unit", "duplicate"]], AsList]
+        | None
+    ) = None
+    rates: Shares = Field([0.01, 0.03, 0.1])
+    sizes: Annotated[list[Annotated[float, Field(ge=0, le=1000)]], AsList] = Field(
+        [5.0], min_length=1
+    )
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 3
+    losses: Annotated[list[Loss], AsList] = Field(
+        ["squared_error", "absolute_error", "huber"], min_length=1
+    )
+    valid: bool = False
+    segment: str | None = None
+
+    @staticmethod
+    def kinds_for(has_classes: bool) -> list[str]:
+        return ["flip", "missed", "segment"] if has_classes else ["shock", "unit", "duplicate"]
+
+    def require_suits(self, study: StudySettings) -> None:
+        for kind in self.kinds or ():
+            if kind not in self.kinds_for(study.has_classes):
+                raise ValueError(f"sweep.kinds: {kind!r} does not apply to task: {study.task}")
+
+
+EXPERIMENT = Experiment("sweep", Settings, ("sweep",), rule="sweep_labels", models="each")
+
+
+def run(inputs: ExperimentInputs, settings: Settings) -> dict[str, pd.DataFrame]:
+    return {"sweep": sweep(inputs.dataset, inputs.models[0], inputs.study, settings)}
+
+
 def sweep(
-    dataset: Dataset, config: ModelConfig, study: TrainingSettings, how: Sweep
+    dataset: Dataset, config: ModelConfig, study: TrainingSettings, how: Settings
 ) -> pd.DataFrame:
     """One model's test metrics, from one fit for each loss, kind of error and draw."""
     test, found = dataset.rows("test"), []
-    has_losses = not config.n_classes and "loss" in MODELS[config.name].params.split()
+    has_losses = not config.n_classes and config.spec.accepts("loss")
     usual = "log_loss" if config.n_classes else "squared_error"
     for keys, sides in _draws(dataset, study, how):
         for loss in how.losses if has_losses else [usual]:
@@ -45,12 +81,12 @@ def sweep(
 
 
 def _draws(
-    dataset: Dataset, study: TrainingSettings, how: Sweep
+    dataset: Dataset, study: TrainingSettings, how: Settings
 ) -> Iterator[tuple[tuple[str, float, float], tuple[Rows, Rows]]]:
     train, valid = dataset.rows("train"), dataset.rows("valid")
     yield ("clean", 0.0, np.nan), (train, valid)
     classes, positive = dataset.n_classes, dataset.positive
-    kinds = how.kinds or (CLASS_ERRORS if classes else QUANTITY_ERRORS)
+    kinds = how.kinds or how.kinds_for(classes > 0)
     if "missed" in (how.kinds or ()) and positive is None:
         raise InputError("sweep.kinds: with more than two classes, 'missed' needs 'positive'")
     kinds = [kind for kind in kinds if kind != "missed" or positive is not None]
@@ -97,6 +133,8 @@ def _summarised(draws: pd.DataFrame) -> pd.DataFrame:
         squared, "left", on=[key for key in KEYS if key != "loss"], suffixes=("", "_squared")
     )
     damage = (beside["value_squared"] - beside["clean_squared"]).clip(lower=0)
-    robust = (table["loss"] != "squared_error") & (table["metric"] != "bias")
+    robust = (table["loss"] != "squared_error") & table["metric"].map(
+        lambda name: METRICS[name].best != "zero"
+    )
     table["recovered"] = ratio(beside["value_squared"] - beside["value"], damage).where(robust)
     return table[COLUMNS]

@@ -1,7 +1,9 @@
 """The rows that models see, and the file that holds them."""
 
 import re
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -11,9 +13,9 @@ import pyarrow.parquet
 
 from treetrial.arrays import Floats, Ints
 from treetrial.data.classes import Classes
-from treetrial.evaluation.metrics.base import Scales
 from treetrial.features.encoding import REFIT, Feature
-from treetrial.features.forecast.known_statistics import KnownColumn
+from treetrial.features.metadata import Metadata, PanelMetadata
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_parquet, write_parquet
 
 
@@ -27,26 +29,41 @@ def _as_slice(positions: Ints) -> Ints | slice:
 @dataclass(frozen=True)
 class Inputs:
     features: pd.DataFrame  # floats and frozen categories, named f0, f1, ...
-    references: pd.DataFrame  # ready-made predictions, by model name, and each row's time and group
+    metadata: Metadata
+
+    @property
+    def panel(self) -> PanelMetadata:
+        """The metadata, for code that applies to a forecast alone."""
+        assert isinstance(self.metadata, PanelMetadata)
+        return self.metadata
 
     def floored(self, predicted: Floats) -> Floats:
         """A series that has never been negative is not forecast to be."""
-        floor = self.references.get("floor")
+        floor = self.metadata.floor
         return predicted if floor is None else np.maximum(predicted, floor.to_numpy())
+
+    def take(self, positions: Ints) -> Self:
+        at = _as_slice(positions)
+        return replace(self, features=self.features.iloc[at], metadata=self.metadata.take(at))
+
+    def followed_by(self, other: Self) -> Self:
+        features = pd.concat([self.features, other.features])
+        return replace(
+            self, features=features, metadata=self.metadata.followed_by([other.metadata])
+        )
 
 
 @dataclass(frozen=True)
 class Rows(Inputs):
     target: Floats  # class numbers, for classification
 
-    def take(self, positions: Ints) -> "Rows":
-        at = _as_slice(positions)
-        return Rows(self.features.iloc[at], self.references.iloc[at], self.target[at])
+    def take(self, positions: Ints) -> Self:
+        return replace(super().take(positions), target=self.target[_as_slice(positions)])
 
-    def followed_by(self, other: "Rows") -> "Rows":
-        features = pd.concat([self.features, other.features])
-        references = pd.concat([self.references, other.references])
-        return Rows(features, references, np.concatenate([self.target, other.target]))
+    def followed_by(self, other: Self) -> Self:
+        return replace(
+            super().followed_by(other), target=np.concatenate([self.target, other.target])
+        )
 
     def first_of_each_class(self) -> Ints:
         present = np.flatnonzero(np.bincount(self.target))
@@ -58,18 +75,36 @@ class Rows(Inputs):
 
 @dataclass(frozen=True)
 class Dataset:
-    table: pd.DataFrame  # `split`, `target`, the features and the references, by file row
-    features: list[Feature]
-    classes: Classes | None
-    known: dict[str, KnownColumn] = field(default_factory=dict)
+    table: pd.DataFrame  # `split`, `target`, the features and the metadata, by file row
+    pipeline: FeaturePipeline
+    task: str
+    classes: Classes | None = None
+    labelled_splits: Sequence[str] = ("train", "valid", "test", "waiting")
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.pipeline.features
+
+    @property
+    def feature_columns(self) -> list[str]:
+        return [f"f{at}" for at in range(len(self.features)) if "f0" in self.table]
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        """Of every row."""
+        return self._metadata_of(self.table)
+
+    def _metadata_of(self, part: pd.DataFrame) -> Metadata:
+        others = ["split", "target", *self.feature_columns, *part.filter(like=REFIT)]
+        return Metadata.from_frame(part.drop(columns=others))
 
     def with_later_levels(self) -> Self:
         """For the refit, which may know every level of the labelled rows."""
         columns = self.table.filter(like=REFIT).rename(
             columns=lambda name: name.removeprefix(REFIT)
         )
-        features = [each.with_later_levels() for each in self.features]
-        return replace(self, table=self.table.assign(**columns), features=features)
+        pipeline = self.pipeline.with_later_levels()
+        return replace(self, table=self.table.assign(**columns), pipeline=pipeline)
 
     @property
     def n_classes(self) -> int:
@@ -81,39 +116,22 @@ class Dataset:
 
     def rows(self, *splits: str) -> Rows:
         part = self.table.iloc[_as_slice(np.flatnonzero(self.table["split"].isin(splits)))]
-        names = [f"f{position}" for position in range(len(self.features)) if "f0" in part]
-        references = part.drop(columns=["split", "target", *names, *part.filter(like=REFIT)])
-        return Rows(part[names], references, part["target"].to_numpy())
+        return Rows(part[self.feature_columns], self._metadata_of(part), part["target"].to_numpy())
 
     def labelled(self) -> Rows:
         """Every row that a final fit can learn from."""
-        return self.rows(*self._labelled_splits)
+        return self.rows(*self.labelled_splits)
 
     @property
     def n_labelled(self) -> int:
-        return int(self.table["split"].isin(self._labelled_splits).sum())
-
-    @property
-    def _labelled_splits(self) -> tuple[str, ...]:
-        return ("train", "later") if self.is_panel else ("train", "valid", "test", "waiting")
-
-    @property
-    def is_panel(self) -> bool:
-        return "origin" in self.table
-
-    def scales(self, split: str) -> Scales | None:
-        if not self.is_panel:
-            return None
-        links = self.table.loc[
-            self.table["split"] == split, ["series", "naive_error", "naive_square"]
-        ]
-        return Scales(pd.factorize(links["series"])[0], *links.iloc[:, 1:].to_numpy().T)
+        return int(self.table["split"].isin(self.labelled_splits).sum())
 
     def save(self, path: Path) -> None:
         about = {
-            "features": [asdict(feature) for feature in self.features],
+            "pipeline": self.pipeline.model_dump(),
+            "task": self.task,
             "classes": self.classes and asdict(self.classes),
-            "known": {name: each.model_dump() for name, each in self.known.items()},
+            "labelled": self.labelled_splits,
         }
         write_parquet(self.table.astype({"split": "category"}), about, path)
 
@@ -130,6 +148,7 @@ class Dataset:
             columns=[name for name in names if name[0] != "_"],
             filters=[("split", "in", splits)] if splits else None,
         )
-        described = [Feature(**feature) for feature in about["features"]]
-        known = {name: KnownColumn(**each) for name, each in about["known"].items()}
-        return cls(table, described, about["classes"] and Classes(**about["classes"]), known)
+        pipeline, classes = FeaturePipeline(**about["pipeline"]), about["classes"]
+        return cls(
+            table, pipeline, about["task"], classes and Classes(**classes), about["labelled"]
+        )

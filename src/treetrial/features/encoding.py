@@ -1,5 +1,6 @@
 """Encode once: safe names, one column order and one list of levels, frozen on training rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -65,7 +66,7 @@ def _is_constant(column: pd.Series) -> bool:
 
 
 def encode_features(
-    columns: list[pd.Series], training: pd.Series, checks: Checks
+    columns: Iterable[pd.Series], training: pd.Series, checks: Checks
 ) -> tuple[pd.DataFrame, list[Feature]]:
     """Numbers first, then categories, as f0, f1, ... A column that never varies is left out.
 
@@ -73,10 +74,7 @@ def encode_features(
     """
     encoded: dict[str, pd.Series] = {}
     features: list[Feature] = []
-    for column in sorted(
-        {each.name: each for each in columns}.values(),
-        key=lambda column: column.dtype == "category",
-    ):
+    for column in sorted(columns, key=lambda column: column.dtype == "category"):
         if _is_constant(column[training]):
             checks.note("constant", column.name, "Left out: it is the same in every train row")
             continue

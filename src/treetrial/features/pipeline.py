@@ -1,6 +1,6 @@
 """All that stands between a file and a model. It is fitted once, and saved with the model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -14,28 +14,22 @@ from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.inference import Format, fit_format
 from treetrial.data.formats.labels import LabelFormat, fold, require_one_spelling
 from treetrial.data.formats.numbers import NumberFormat
+from treetrial.data.panels.summing import PeriodCoverage
 from treetrial.data.readers.columns import read_new_cells, read_study_cells
 from treetrial.data.readers.grid import Grid
-from treetrial.features.encoding import Feature
-from treetrial.features.forecast.known_statistics import KnownColumn
+from treetrial.features.encoding import Feature, encode_features
+from treetrial.features.forecast.known import KnownColumn
+from treetrial.features.transformers import Context, Transformer
 
 AS_GIVEN = "{} (as given)"  # a key of a new file's rows, for the output to repeat
-
-
-class PeriodCoverage(BaseModel):
-    """In a log, a whole period's first row comes by `start` seconds into it, and its last after `end`."""
-
-    start: float
-    end: float
-    last_was_cut: bool
 
 
 class FeaturePipeline(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    formats: dict[str, Format]
+    formats: dict[str, Format] = {}
     never_blank: list[str] = []  # columns whose blanks the models have learnt nothing about
-    reach: PeriodCoverage | None = None
+    coverage: PeriodCoverage | None = None
     known: dict[str, KnownColumn] = {}
     features: list[Feature] = []
 
@@ -119,13 +113,43 @@ class FeaturePipeline(BaseModel):
                 blanks[checks.not_refused(blanks)], "is blank, as this column never was in training"
             )
 
-    def encode(self, columns: dict[str, pd.Series], checks: Checks) -> pd.DataFrame:
+    def fit_transform(
+        self,
+        transformers: Sequence[Transformer],
+        context: Context,
+        training: pd.Series,
+        unwanted: set[str],
+        checks: Checks,
+    ) -> tuple[Self, pd.DataFrame]:
+        """The features of all the rows, encoded by what the `training` ones hold."""
+        columns = _columns(transformers, context, lambda name: name not in unwanted)
+        encoded, features = encode_features(columns.values(), training, checks)
+        return self.updated(features=features), encoded
+
+    def transform(
+        self, transformers: Sequence[Transformer], context: Context, checks: Checks
+    ) -> pd.DataFrame:
+        columns = _columns(
+            transformers, context, {each.name for each in self.features}.__contains__
+        )
         return pd.DataFrame(
             {
                 f"f{at}": each.encode(columns[each.name], checks)
                 for at, each in enumerate(self.features)
             }
         )
+
+
+def _columns(
+    transformers: Sequence[Transformer], context: Context, wanted: Callable[[str], bool]
+) -> dict[str, pd.Series]:
+    offered = dict(feature for each in transformers for feature in each(context))
+    made = (
+        pd.Series(make(), context.rows.index, name=name, copy=False)
+        for name, make in offered.items()
+        if wanted(name)
+    )
+    return {each.name: each.astype(float) if each.dtype.kind in "iub" else each for each in made}
 
 
 def as_given(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The interface behind which every model stands, and the registry that finds one by name."""
+"""The interface behind which every model stands."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from treetrial.errors import InputError
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.files import read_json, write_json
 from treetrial.models.registry import MODELS
+from treetrial.models.spec import ModelSpec
 
 FORMAT = 1
 MOST_ROUNDS = 2000
@@ -31,6 +32,10 @@ class ModelConfig:
     floored: bool = True  # unless the targets were spoilt, and say nothing of the sign
 
     @property
+    def spec(self) -> ModelSpec:
+        return MODELS[self.name]
+
+    @property
     def loss(self) -> str:
         return self.params.get("loss", "squared_error")
 
@@ -47,7 +52,7 @@ class ModelConfig:
     def weights(self, rows: Rows) -> Floats | None:
         if self.class_weights is not None:
             return self.class_weights[rows.target]
-        return rows.references["weight"].to_numpy() if "weight" in rows.references else None
+        return None if rows.metadata.weight is None else rows.metadata.weight.to_numpy()
 
 
 class Model(ABC):
@@ -98,8 +103,7 @@ class Model(ABC):
 
 
 def make_model(config: ModelConfig) -> Model:
-    entry = MODELS[config.name]
-    return getattr(import_module(entry.modules[0]), entry.home.partition(":")[2])(config)
+    return getattr(import_module(config.spec.module), config.spec.adapter)(config)
 
 
 def load_model(folder: Path, threads: int = 1) -> Model:

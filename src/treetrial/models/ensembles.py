@@ -7,12 +7,21 @@ import numpy as np
 from scipy.special import softmax
 
 from treetrial.arrays import Floats
-from treetrial.evaluation.metrics.base import SMALLEST_PROBABILITY, row_losses
 from treetrial.features.dataset import Inputs
 from treetrial.models.base import Model, ModelConfig, load_model
+from treetrial.models.losses import SMALLEST_PROBABILITY, row_losses
+from treetrial.models.spec import SERIES, TABLES, ModelSpec
 
 BLEND_STEPS = 40
 STACK_PENALTY = 2.0  # in rows' worth of loss
+
+SPECS = [
+    ModelSpec("average", "Average", "ensemble"),
+    # One intercept and free weights suit a table, but not series of many sizes.
+    ModelSpec("blend", "Blend", "ensemble", favoured_for=SERIES),
+    ModelSpec("stack", "Stack", "ensemble", favoured_for=TABLES),
+    ModelSpec("committee", "FoldAverage", "part"),  # as saved models name it
+]
 
 
 class FoldAverage(Model):
@@ -22,12 +31,12 @@ class FoldAverage(Model):
 
     @classmethod
     def of(cls, models: list[Model]) -> Model:
-        committee = cls(ModelConfig("committee", models[0].config.n_classes, seed=0))
-        committee.parts, committee.size = models, len(models)
-        committee.chosen, committee.curve = dict(models[0].chosen), models[0].curve
-        if "rounds" in committee.chosen:
-            committee.chosen["rounds"] = round(np.mean([each.chosen["rounds"] for each in models]))
-        return committee
+        average = cls(ModelConfig("committee", models[0].config.n_classes, seed=0))
+        average.parts, average.size = models, len(models)
+        average.chosen, average.curve = dict(models[0].chosen), models[0].curve
+        if "rounds" in average.chosen:
+            average.chosen["rounds"] = round(np.mean([each.chosen["rounds"] for each in models]))
+        return average
 
     parts: list[Model]
     size: int

@@ -8,12 +8,15 @@ import numpy as np
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, load_model, make_model
+from treetrial.models.spec import ModelSpec
 
 # Weights of scale² would give plain squared error, and leave the largest series to teach all.
 EMPHASIS = 1.5
 
+SPECS = [ModelSpec("forecaster", "ScaledTarget", "part")]  # as saved models name it
 
-class Forecaster(Model):
+
+class ScaledTarget(Model):
     """Fits a model to (target - shift) / scale. A row with no history gets the training mean."""
 
     saved = ("mean", "floored")
@@ -26,15 +29,15 @@ class Forecaster(Model):
         self.mean, config = float(train.target.mean()), self._own
         counts = config.loss in COUNT_LOSSES
         train, valid = (_relative(rows, EMPHASIS - counts / 2) for rows in (train, valid))
-        if counts and (train.references["shift"].any() or train.target.max() <= 0):
+        if counts and (train.panel.shift.any() or train.target.max() <= 0):
             config = replace(config, params=config.params | {"loss": "squared_error"})
         self.inner = make_model(config)
         self.inner.fit(train, valid)
         self.chosen, self.curve = self.inner.chosen, self.inner.curve
 
     def predict(self, rows: Inputs) -> Floats:
-        links = rows.references
-        predicted = self.inner.predict(rows) * links["scale"].to_numpy() + links["shift"].to_numpy()
+        panel = rows.panel
+        predicted = self.inner.predict(rows) * panel.scale.to_numpy() + panel.shift.to_numpy()
         predicted = np.where(np.isnan(predicted), self.mean, predicted)
         return rows.floored(predicted) if self.floored else predicted
 
@@ -56,14 +59,14 @@ class Forecaster(Model):
 
 
 def _relative(rows: Rows, emphasis: float) -> Rows:
-    usable = np.flatnonzero(rows.references["scale"] > 0)
+    usable = np.flatnonzero(rows.panel.scale > 0)
     if not len(usable):
         return replace(rows, target=np.ones(len(rows.target)))
     rows = rows.take(usable) if len(usable) < len(rows.target) else rows
-    links = rows.references[["shift", "scale"]]
-    weights = (links["scale"] / links["scale"].max()).clip(lower=1e-12) ** emphasis
+    scale, shift = rows.panel.scale, rows.panel.shift
+    weights = (scale / scale.max()).clip(lower=1e-12) ** emphasis
     return Rows(
         rows.features,
-        links if (weights == 1).all() else links.assign(weight=weights.to_numpy() / weights.mean()),
-        ((rows.target - links["shift"].to_numpy()) / links["scale"].to_numpy()).clip(-1e30, 1e30),
+        replace(rows.panel, weight=None if (weights == 1).all() else weights / weights.mean()),
+        ((rows.target - shift.to_numpy()) / scale.to_numpy()).clip(-1e30, 1e30),
     )

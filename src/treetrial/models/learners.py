@@ -12,29 +12,49 @@ from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import COUNT_LOSSES, Model
 from treetrial.models.libraries.booster import LEARNING_RATE, PATIENCE
 from treetrial.models.penalties import in_units, xgboost_softmax_factor
-from treetrial.models.registry import MODELS
+from treetrial.models.spec import BOOSTER, CLASSES, FOREST, HISTOGRAM, NEWTON, SIZE, TREE, ModelSpec
 from treetrial.models.tree_shap import shap_values
 
-# Grown in full, trees give probabilities of 0 and 1. These match the scikit-learn models' limits.
-RESTRAINTS: dict[str, dict[str, Any]] = {
-    "id3": {"max_depth": 2},
-    "c45": {"min_samples_leaf": 20},
-    "cart": {"max_depth": 6, "min_samples_leaf": 20},
-    "bagging": {"min_samples_leaf": 5},
-    "random_forest": {"min_samples_leaf": 5},
-}
+
+def _ours(name: str, learner: str, params: str, **others: Any) -> ModelSpec:
+    return ModelSpec(name, "LearnerAdapter", "ours", params, learner=f"{name}:{learner}", **others)
+
+
+# Grown in full, trees give probabilities of 0 and 1. The defaults match those of scikit-learn's models.
+SPECS = [
+    _ours("id3", "ID3", "max_depth max_bins", tasks=CLASSES, defaults={"max_depth": 2}),
+    _ours(
+        "c45",
+        "C45",
+        "max_depth min_samples_leaf",
+        tasks=CLASSES,
+        defaults={"min_samples_leaf": 20},
+        fixed="max_depth",
+    ),
+    _ours(
+        "cart", "CART", TREE, defaults={"max_depth": 6, "min_samples_leaf": 20}, fixed="max_leaves"
+    ),
+    _ours("bagging", "Bagging", FOREST, defaults={"min_samples_leaf": 5}, fixed=SIZE),
+    _ours("random_forest", "RandomForest", FOREST, defaults={"min_samples_leaf": 5}, fixed=SIZE),
+    _ours("adaboost", "AdaBoost", "n_estimators learning_rate max_depth", tasks=CLASSES),
+    _ours("gbdt", "GBDT", f"{FOREST} learning_rate subsample loss", fixed="max_leaves"),
+    _ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf", fixed="max_leaves"),
+    _ours("hist_gbdt", "HistGBDT", HISTOGRAM, fixed="max_depth"),
+    _ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
+]
 
 
 class LearnerAdapter(Model):
     def fit(self, train: Rows, valid: Rows) -> None:
-        config, entry = self.config, MODELS[self.config.name]
+        config = self.config
+        module, learner = config.spec.learner.split(":")
         kind = "Classifier" if config.n_classes else "Regressor"
-        self.estimator = getattr(import_module(entry.modules[-1]), entry.learner + kind)()
+        self.estimator = getattr(import_module(f"treetrial.learners.{module}"), learner + kind)()
         usual = self.estimator.get_params()
         params: dict[str, Any] = (
             {"n_jobs": config.threads, "random_state": config.seed} if "n_jobs" in usual else {}
         )
-        params |= RESTRAINTS.get(entry.learner_module.rpartition(".")[2], {})
+        params |= config.spec.defaults
         params |= {key: limit for key, limit in config.size_limits().items() if key in usual}
         if config.loss in COUNT_LOSSES:
             train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
@@ -46,7 +66,7 @@ class LearnerAdapter(Model):
             }
             params["early_stopping_rounds"] = None if config.fixed_rounds else PATIENCE
             watch = {"eval_set": (valid.features, valid.target, config.weights(valid))}
-        hessian = xgboost_softmax_factor(config.n_classes) if entry.learner == "NewtonGBDT" else 1.0
+        hessian = xgboost_softmax_factor(config.n_classes) if learner == "NewtonGBDT" else 1.0
         self.estimator.set_params(**params | in_units(config.params, hessian=hessian))
         self.estimator.fit(train.features, train.target, config.weights(train), **watch)
         if watch:

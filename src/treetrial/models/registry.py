@@ -1,135 +1,38 @@
-"""Every model's name, home and settings, known without importing any of them."""
+"""Every model, found by the `SPECS` that its file declares."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import replace
 
-TASKS = ("classification", "regression", "forecast")
-CLASSIFY, FORECAST = ("classification",), ("forecast",)
-
-
-@dataclass(frozen=True)
-class Entry:
-    home: str  # module:class, under treetrial.models
-    kind: Literal["library", "ours", "baseline", "oracle", "ensemble", "part"]
-    params: str = ""  # the keys that it accepts under `params`
-    tasks: tuple[str, ...] = TASKS
-    learner: str = ""  # for one of ours, its class less "Classifier" or "Regressor"
-    learner_module: str = ""
-    made_of: str = ""  # another model that it fits
-    fixed: str = ""  # the keys that tuning leaves alone, so that its search holds the default
-    folds: bool = True  # whether a study's folds apply to it
-
-    @property
-    def stops_early(self) -> bool:
-        """Whether it is a gradient booster, whose rounds validation can choose."""
-        return "subsample" in self.params.split()
-
-    @property
-    def modules(self) -> list[str]:
-        adapter = f"treetrial.models.{self.home.partition(':')[0]}"
-        if self.made_of:
-            return [adapter, *MODELS[self.made_of].modules]
-        return [adapter, self.learner_module] if self.learner else [adapter]
+from treetrial.declarations import declared
+from treetrial.models.portfolio import members
+from treetrial.models.spec import ModelSpec
 
 
-def _ours(
-    name: str, learner: str, params: str, tasks: tuple[str, ...] = TASKS, fixed: str = ""
-) -> dict[str, Entry]:
-    module = f"treetrial.learners.{name}"
-    return {
-        name: Entry("learners:LearnerAdapter", "ours", params, tasks, learner, module, fixed=fixed)
+def _tuned(spec: ModelSpec) -> ModelSpec:
+    """A search starts from the model's own defaults, not from its settings in the portfolio."""
+    named = replace(spec, name=f"{spec.name}_tuned", variant_of=spec.name, tuned=True)
+    return replace(named, portfolio_for=(), settings={}, most_cells=None)
+
+
+def _find() -> dict[str, ModelSpec]:
+    found = {
+        spec.name: replace(spec, module=module)
+        for module, specs in declared("treetrial.models", "SPECS")
+        for spec in specs
     }
+    variants = members(found) + [_tuned(spec) for spec in found.values() if spec.params]
+    return {spec.name: spec for spec in sorted([*found.values(), *variants], key=lambda s: s.rank)}
 
 
-BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample loss"
-NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
-HISTOGRAM = f"{NEWTON} min_samples_leaf max_bins category_smoothing"
-TREE = "max_depth max_leaves min_samples_leaf max_features"
-SIZE = "max_depth max_leaves"
-
-MODELS = {
-    "xgboost": Entry(
-        "libraries.xgboost:XGBoost",
-        "library",
-        f"{NEWTON} max_bins max_cat_threshold",
-        fixed="max_leaves",
-    ),
-    "lightgbm": Entry("libraries.lightgbm:LightGBM", "library", HISTOGRAM, fixed="max_depth"),
-    # Given `subsample`, CatBoost draws rows evenly. Its default draws them by their gradients.
-    "catboost": Entry(
-        "libraries.catboost:CatBoost", "library", f"{BOOSTER} max_bins boosting", fixed="subsample"
-    ),
-    "sklearn_tree": Entry("libraries.sklearn:Tree", "library", TREE, fixed="max_leaves"),
-    "sklearn_forest": Entry(
-        "libraries.sklearn:Forest", "library", f"{TREE} n_estimators", fixed=SIZE
-    ),
-    **_ours("id3", "ID3", "max_depth max_bins", CLASSIFY),
-    **_ours("c45", "C45", "max_depth min_samples_leaf", CLASSIFY, fixed="max_depth"),
-    **_ours("cart", "CART", TREE, fixed="max_leaves"),
-    **_ours("bagging", "Bagging", f"{TREE} n_estimators", fixed=SIZE),
-    **_ours("random_forest", "RandomForest", f"{TREE} n_estimators", fixed=SIZE),
-    **_ours("adaboost", "AdaBoost", "n_estimators learning_rate max_depth", CLASSIFY),
-    **_ours(
-        "gbdt", "GBDT", f"{TREE} n_estimators learning_rate subsample loss", fixed="max_leaves"
-    ),
-    **_ours("newton_gbdt", "NewtonGBDT", f"{NEWTON} min_samples_leaf", fixed="max_leaves"),
-    **_ours("hist_gbdt", "HistGBDT", HISTOGRAM, fixed="max_depth"),
-    **_ours("ordered_gbdt", "OrderedGBDT", f"{BOOSTER} max_bins boosting"),
-    "two_stage": Entry(
-        "two_stage:TwoStage",
-        "ours",
-        HISTOGRAM.replace(" loss", ""),
-        FORECAST,
-        made_of="hist_gbdt",
-        fixed="max_depth",
-    ),
-    "prior": Entry("baselines.constant:Constant", "baseline", tasks=CLASSIFY),
-    "mean": Entry("baselines.constant:Constant", "baseline", tasks=("regression", "forecast")),
-    "best_column": Entry("baselines.best_column:BestColumn", "baseline", folds=False),
-    "linear": Entry("baselines.linear:Linear", "baseline"),
-    "current": Entry("baselines.current:Current", "baseline", folds=False),
-    "last_value": Entry("baselines.naive:Precomputed", "baseline", tasks=FORECAST),
-    "seasonal_naive": Entry("baselines.naive:Precomputed", "baseline", tasks=FORECAST),
-    "trailing_mean": Entry("baselines.naive:Precomputed", "baseline", tasks=FORECAST),
-    "moving_average": Entry("baselines.naive:Precomputed", "baseline", tasks=FORECAST),
-    "croston": Entry("baselines.naive:Precomputed", "baseline", tasks=FORECAST),
-    "prophet": Entry("baselines.prophet:Prophet", "baseline", tasks=FORECAST),
-    "oracle": Entry("baselines.naive:Precomputed", "oracle", folds=False),
-    "average": Entry("ensembles:Average", "ensemble"),
-    "blend": Entry("ensembles:Blend", "ensemble"),
-    "stack": Entry("ensembles:Stack", "ensemble"),
-    "forecaster": Entry("forecaster:Forecaster", "part"),
-    "committee": Entry("ensembles:FoldAverage", "part"),
-}
-# These need what a new file does not have, so they never win.
-UNSERVED = ("oracle", "current")
-# What `predict` gives a row that the model cannot score.
-FALLBACKS = {"classification": "prior", "regression": "mean", "forecast": "trailing_mean"}
-ENSEMBLES = ["average", "blend", "stack"]
-TUNED = {f"{name}_tuned": name for name, entry in MODELS.items() if entry.params}
-# The default study's members. Their settings are in experiments/portfolio.py.
-PORTFOLIO = {
-    "hist_shallow": "hist_gbdt",
-    "hist_deep": "hist_gbdt",
-    "ordered_shallow": "ordered_gbdt",
-    "ordered_deep": "ordered_gbdt",
-    "catboost_crossed": "catboost",
-    "forest": "random_forest",
-}
-MODELS |= {name: MODELS[original] for name, original in (TUNED | PORTFOLIO).items()}
-FORECASTERS = {
-    "hist_direct": "hist_gbdt",
-    "hist_tweedie": "hist_gbdt",
-    "ordered_direct": "ordered_gbdt",
-}
-MODELS |= {
-    name: replace(MODELS[original], tasks=FORECAST) for name, original in FORECASTERS.items()
-}
+MODELS = _find()
 
 
-def portfolio(task: str) -> list[str]:
-    return [*FORECASTERS, "two_stage"] if task == "forecast" else list(PORTFOLIO)
+def models_where(wanted: Callable[[ModelSpec], object]) -> list[str]:
+    return [name for name, spec in MODELS.items() if wanted(spec)]
 
 
-def of_kind(kind: str, task: str) -> list[str]:
-    return [name for name, entry in MODELS.items() if entry.kind == kind and task in entry.tasks]
+def modules_of(name: str) -> list[str]:
+    """The modules that fitting this model imports by name."""
+    spec = MODELS[name]
+    learner = [f"treetrial.learners.{spec.learner.partition(':')[0]}"] if spec.learner else []
+    return [spec.module, *learner, *(modules_of(spec.uses) if spec.uses else ())]

@@ -8,13 +8,29 @@ import numpy as np
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model, load_model, make_model
+from treetrial.models.spec import FORECASTING, HISTOGRAM, MEMBER_CELLS, SERIES, ModelSpec
+
+SPECS = [
+    ModelSpec(
+        "two_stage",
+        "TwoStage",
+        "ours",
+        HISTOGRAM.replace(" loss", ""),
+        SERIES,
+        fixed="max_depth",
+        uses="hist_gbdt",
+        most_cells=MEMBER_CELLS,
+        portfolio_for=SERIES,
+        settings=FORECASTING | {"max_leaves": 10, "min_samples_leaf": 40},
+    )
+]
 
 
 class TwoStage(Model):
     saved = ("stages",)
 
     def fit(self, train: Rows, valid: Rows) -> None:
-        config, self.parts = replace(self.config, name="hist_gbdt"), {}
+        config, self.parts = replace(self.config, name=self.config.spec.uses), {}
         if 0 < np.count_nonzero(train.target) < len(train.target):
             self.parts["chance"] = make_model(replace(config, n_classes=2))
             self.parts["chance"].fit(

@@ -3,10 +3,9 @@
 import os
 from pathlib import Path
 
-from treetrial.config.loading import load_study
 from treetrial.config.paths import STUDIES
-from treetrial.config.study import Study
 from treetrial.errors import InputError
+from treetrial.experiments.registry import Study, load_study
 from treetrial.serving.runs import read_manifest
 
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from treetrial.config.loading import load_study
 from treetrial.config.paths import STUDIES
 from treetrial.config.sections import Generated
 from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
+from treetrial.experiments.registry import load_study
 from treetrial.models.registry import MODELS, PORTFOLIO, TUNED
 from treetrial.pipeline.ownership import protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from treetrial.config.study import Study
 from treetrial.digests import data_files
+from treetrial.experiments.registry import Study
 
 BYTES_PER_THREAD = 5_000_000
 REFIT_BYTES_PER_THREAD = 1_000_000  # It runs several fits side by side.

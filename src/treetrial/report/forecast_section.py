@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.config.study import Study
 from treetrial.evaluation.results import Results
+from treetrial.experiments.registry import Study
 from treetrial.report.drawing import Section, plot
 from treetrial.report.wording import metric_label
 
 
 def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -> Iterator[Section]:
-    if study.task != "forecast":
+    if results.backtests.empty:
         return
     winner = results.best()
     if len(results.orders) and study.orders:
@@ -27,7 +27,7 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
             results.orders.query("model == @winner").drop(columns="model").dropna(axis="columns"),
             {"Every model": results.orders.dropna(axis="columns")},
         )
-    yield _backtests(results)
+    yield _backtests(results, study)
     yield Section(
         "Quantiles",
         f"From the backtest errors of {winner}, judged on the test rows. Coverage is the share of "
@@ -52,11 +52,11 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
         )
 
 
-def _backtests(results: Results) -> Section:
+def _backtests(results: Results, study: Study) -> Section:
     rows = results.backtests.query("metric == 'rmse'")
     rounds = rows.drop_duplicates("round").sort_values("round")
     table = rows.pivot(index="model", columns="round", values="value").loc[results.ranking]
-    shown = list(dict.fromkeys([results.best(), results.best("baseline"), "seasonal_naive"]))
+    shown = list(dict.fromkeys([results.best(), results.best("baseline"), *study.benchmarks]))
     leads = results.segments.query("column == '(horizon)' and model in @shown")
     plots = [
         plot(

@@ -1,14 +1,10 @@
 """Markdown tables that also read well in a terminal."""
 
-import math
 import re
 
 import pandas as pd
 
-
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+from treetrial.formatting import printable, rounded
 
 
 def escape(text: str) -> str:
@@ -19,13 +15,7 @@ def escape(text: str) -> str:
 def cell(value: object) -> str:
     if isinstance(value, int):
         return f"{value:,}"
-    if not isinstance(value, float):
-        return escape(str(value))
-    if math.isnan(value):
-        return "-"
-    if abs(value) >= 1000:
-        return f"{value:,.0f}"
-    return f"{value:.3g}" if 0 < abs(value) < 0.001 else f"{value:.3f}"
+    return rounded(value) if isinstance(value, float) else escape(str(value))
 
 
 def cells(table: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from treetrial.evaluation.results import Results
-from treetrial.models.registry import MODELS, TUNED
+from treetrial.models.registry import MODELS
 from treetrial.report.markdown import cell
 from treetrial.report.table_cells import Cell, as_cell, with_intervals
 from treetrial.report.wording import metric_label
@@ -61,14 +61,14 @@ def as_grid(table: pd.DataFrame) -> pd.DataFrame:
 def tuning_table(results: Results) -> pd.DataFrame:
     scores = {split: results.scores(split)[results.main_metric] for split in ("valid", "test")}
     rows = [
-        {"model": TUNED[name]}
+        {"model": original}
         | {
             f"{split}, {kind}": each[model]
             for split, each in scores.items()
-            for kind, model in (("default", TUNED[name]), ("tuned", name))
+            for kind, model in (("default", original), ("tuned", name))
         }
         for name in results.ranking
-        if TUNED.get(name) in results.ranking
+        if MODELS[name].tuned and (original := MODELS[name].variant_of) in results.ranking
     ]
     return pd.DataFrame(rows)
 

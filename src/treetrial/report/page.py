@@ -1,13 +1,15 @@
 """The HTML pages. Each is one file that needs no network, and escapes all text."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from treetrial.config.study import Study
 from treetrial.evaluation.results import Results
+from treetrial.experiments.registry import EXPERIMENTS, Study
+from treetrial.report.drawing import Section
 from treetrial.report.forecast_section import forecast_sections
 from treetrial.report.labels_section import label_sections
 from treetrial.report.model_tables import (
@@ -23,6 +25,8 @@ from treetrial.report.queue_section import queue_sections
 from treetrial.report.table_cells import as_cell
 from treetrial.report.wording import advice, metric_label, on_combining, ties, verdict
 
+WITH_OWN_SECTIONS = ("sweep", "audit", "stockouts")
+
 
 def render(template: str, **content: Any) -> str:
     loader = FileSystemLoader(Path(__file__).with_suffix(""))
@@ -31,6 +35,15 @@ def render(template: str, **content: Any) -> str:
         list(map(as_cell, row)) for row in table.astype(object).to_numpy()
     ]
     return pages.get_template(template).render(**content)
+
+
+def _plain_sections(details: dict[str, pd.DataFrame]) -> Iterator[Section]:
+    """An experiment with no section of its own shows its tables as they are."""
+    for name, experiment in EXPERIMENTS.items():
+        for table in experiment.tables if name not in WITH_OWN_SECTIONS else ():
+            if len(details[table]):
+                title = table.replace("_", " ").capitalize()
+                yield Section(title, f"The same table is in {table}.csv.", [], details[table])
 
 
 def study_page(
@@ -59,6 +72,7 @@ def study_page(
             *forecast_sections(results, details["stockouts"], study),
             *queue_sections(results, study),
             *label_sections(results, details),
+            *_plain_sections(details),
         ],
         segments=segments_table(results),
         manifest=manifest,

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from treetrial.evaluation.results import Results
+from treetrial.formatting import printable
 from treetrial.report.drawing import COLOURS, Plot, plot
-from treetrial.report.markdown import printable
 from treetrial.report.wording import metric_label
 
 MOST_CLASSES = 12
@@ -27,7 +27,7 @@ class Plots:
         self.clock = next(
             (c for c in ("date", "period") if (f"actual_by_{c}", self.winner) in self.curves), None
         )
-        leading = [model for model in results.ranking if model != "oracle"][:3]
+        leading = results.contenders[:3]
         self.shown = list(dict.fromkeys([self.winner, *leading, str(results.best("baseline"))]))
 
     def __iter__(self) -> Iterator[Plot]:
@@ -176,7 +176,7 @@ class Plots:
         axes.set(xlabel="round", ylabel=metric_label(self.results.main_metric))
 
     def _cost(self, axes: Any) -> None:
-        errors = self.results.intervals()["value"].drop("oracle", errors="ignore")
+        errors = self.results.intervals()["value"][self.results.contenders]
         seconds = self.costs["fit_seconds"].clip(lower=1e-3)
         # Only models that no cheaper one beats are named, with the winner; the rest would collide.
         frontier = errors[

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.config.study import Study
 from treetrial.evaluation.results import Results
+from treetrial.experiments.registry import Study
 from treetrial.report.drawing import COLOURS, Section, plot
 from treetrial.report.table_cells import with_intervals
 from treetrial.report.wording import RULES
@@ -78,7 +78,7 @@ def _against_capacity(results: Results, study: Study, what: str, axes: Any) -> N
     )
     rows = curves["random"]["reviewed"].max()
     limit = min(rows, max(3 * used, rows / 20)) if used else rows
-    for name in dict.fromkeys([results.best(), "best_column", "current", "random"]):
+    for name in dict.fromkeys([results.best(), *study.benchmarks, "random"]):
         if name in curves:
             points = curves[name][curves[name]["reviewed"] <= limit]
             style = {"color": "0.5", "linestyle": ":"} if name == "random" else {}

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from treetrial.evaluation.results import Results
-from treetrial.report.markdown import cells, escape, markdown_table, printable
+from treetrial.formatting import printable
+from treetrial.report.markdown import cells, escape, markdown_table
 from treetrial.report.wording import RULES, verdict
 
 # Checks that change what the rows or columns are. The others stay in checks.csv and the report.

@@ -4,23 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.config.study import Study
 from treetrial.errors import listing
+from treetrial.evaluation.metrics.registry import METRICS
 from treetrial.evaluation.results import Results
-from treetrial.models.registry import ENSEMBLES, UNSERVED
+from treetrial.experiments.registry import Study
+from treetrial.models.registry import MODELS
 from treetrial.report.markdown import cell
 
-METRICS = {
-    "log_loss": "log loss",
-    "average_precision": "average precision",
-    "roc_auc": "ROC-AUC",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "wape": "WAPE",
-    "rmsse": "RMSSE",
-    "mase": "MASE",
-    "brier": "Brier score",
-}
 RULES = {
     "cost_capacity": "Test alerts by expected saving, within the capacity",
     "cost": "Test alerts wherever a review is expected to pay",
@@ -32,14 +22,14 @@ RULES = {
 
 
 def metric_label(metric: str) -> str:
-    return METRICS.get(metric, metric)
+    return METRICS[metric].label
 
 
 def verdict(results: Results) -> list[str]:
     """Which model, by how much, and how sure."""
     winner, baseline = results.best(), results.best("baseline")
     test = results.scores("test")[results.main_metric]
-    least = next(model for model in results.ranking if model not in UNSERVED) == winner
+    least = next(model for model in results.ranking if MODELS[model].served) == winner
     lead = f"{winner} is {'best' if least else 'as good as any'} on the validation rows. "
     lead += f"Its test {metric_label(results.main_metric)} is {cell(test[winner])}"
     if winner == baseline or not baseline:
@@ -105,10 +95,10 @@ def _on_alerts(outcome: Any, study: Study) -> str:
 
 def ties(results: Results, costs: pd.DataFrame) -> list[str]:
     """Which models the test rows cannot tell from the winner, and the cheapest of them."""
-    gaps = results.differences("leader").drop("oracle", errors="ignore")
+    gaps = results.differences("leader")
     tied = [
         name
-        for name in results.ranking
+        for name in results.contenders
         if name in gaps.index and gaps["low"][name] <= 0 <= gaps["high"][name]
     ]
     if not tied:
@@ -123,7 +113,11 @@ def ties(results: Results, costs: pd.DataFrame) -> list[str]:
 def on_combining(results: Results) -> str:
     single = results.best("ours", "library", "baseline")
     test = results.scores("test")[results.main_metric]
-    best = results.best() if results.best() in ENSEMBLES else results.best("ensemble")
+    best = (
+        results.best()
+        if MODELS[str(results.best())].kind == "ensemble"
+        else results.best("ensemble")
+    )
     change = test[best] / test[single] - 1 if test[single] else 0
     return (
         f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the {best}'s "

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from treetrial.errors import listing
-from treetrial.report.markdown import printable
+from treetrial.formatting import printable
 
 ROUTINE = ("drift", "missing")
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.config.study import Study
 from treetrial.data.formats.amounts import singular
 from treetrial.data.formats.base import ColumnFormat, IdFormat
 from treetrial.data.formats.dates import DateFormat
@@ -13,6 +12,7 @@ from treetrial.data.formats.labels import LabelFormat, fold
 from treetrial.data.formats.numbers import NumberFormat
 from treetrial.digests import content_digest
 from treetrial.errors import InputError
+from treetrial.experiments.registry import Study
 from treetrial.files import read_parquet
 
 # Format 1 took a two-digit year to lie within 50 years of the day that it was released.
@@ -44,6 +44,7 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
     ]
     segments = {name: respelt(name, levels) for name, levels in saved["segments"].items()}
     for record in saved["models"].values():
+        record["decision"] = record["uncertainty"] or record["policy"]
         for loss in record["losses"]:
             loss[1] = spelling.get(loss[0], {}).get(loss[1], loss[1])
     deciles = {
@@ -59,7 +60,7 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
         for name, kind in reading["kinds"].items()
     }
     formats = {name: each.model_copy(update={"format_1": True}) for name, each in formats.items()}
-    pipeline = {"formats": formats, "reach": reading["reach"], "features": features}
+    pipeline = {"formats": formats, "coverage": reading["reach"], "features": features}
     return saved | {"pipeline": pipeline, "segments": segments}
 
 

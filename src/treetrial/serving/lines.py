@@ -9,18 +9,15 @@ from treetrial.features.dataset import Inputs
 from treetrial.features.pipeline import as_given
 from treetrial.models.base import Model
 from treetrial.serving.manifest import Manifest, main_score
-from treetrial.serving.scoring import Batch
-from treetrial.tasks.classification.calibration import Calibrator
+from treetrial.tasks.decision import Batch
 
 
 def output_lines(
-    batch: Batch, calibrator: Calibrator, decided: pd.DataFrame, saved: Manifest
+    batch: Batch, predicted: Floats, decided: pd.DataFrame, saved: Manifest
 ) -> pd.DataFrame:
     study, classes, table = saved.settings, saved.classes, batch.table
-    keys = [str(study.id)] * (study.id in table)
-    if study.task == "forecast":
-        keys += [*study.series, str(study.time)]
-    results, predicted = pd.DataFrame(index=table.index), calibrator(batch.predicted)
+    keys = [str(study.id)] * (study.id in table) + saved.task.keys(study)
+    results = pd.DataFrame(index=table.index)
     if classes and len(classes.names) > 2:
         results["prediction"] = np.array(classes.names)[predicted.argmax(axis=1)]
         results[[f"probability_{name}" for name in classes.names]] = predicted
@@ -67,3 +64,15 @@ def _top_reasons(
         reasons[f"reason_{rank}"] = np.where(effects != 0, np.array(names)[at], "")
         reasons[f"reason_{rank}_effect"] = effects
     return pd.DataFrame(reasons, rows.features.index)
+
+
+def ranked(parts: list[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
+    """The queue, from each batch's lines and their places."""
+    lines, places = (pd.concat(each) for each in zip(*parts, strict=True))
+    places = places.sort_values(["day", "priority"], kind="stable")
+    front = places.drop(columns=["day", "priority"]).assign(
+        rank=places.groupby("day").cumcount() + 1
+    )
+    return pd.concat(
+        [front, lines.loc[places.index].drop(columns="alert", errors="ignore")], axis="columns"
+    )

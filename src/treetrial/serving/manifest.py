@@ -3,23 +3,23 @@
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from treetrial.arrays import Floats
-from treetrial.config.study import Study
 from treetrial.data.classes import Classes
 from treetrial.digests import content_digest
 from treetrial.errors import InputError
+from treetrial.experiments.registry import Study
 from treetrial.features.encoding import Feature
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_json
 from treetrial.serving.drift import Histogram
 from treetrial.serving.format_1 import upgraded
-from treetrial.tasks.classification.thresholds import Policy
-from treetrial.tasks.forecast.tables import ForecastQuantiles
+from treetrial.tasks.base import Task
+from treetrial.tasks.registry import task_for
 
 FORMAT = 2
 OVERALL = ("", "")
@@ -28,8 +28,7 @@ OVERALL = ("", "")
 class ModelRecord(BaseModel):
     """What one model did in the run."""
 
-    policy: Policy
-    uncertainty: ForecastQuantiles | None
+    decision: Any  # from the task's `fit_decision`
     scores: Histogram
     # A segment's column and level, and its test loss with the limits.
     losses: list[tuple[str, str, float | None, float | None, float | None]]
@@ -46,7 +45,7 @@ class Manifest(BaseModel):
     segments: dict[str, list[Any]]
     metric: str
     winner: str
-    refit: Policy | None  # of the winner once fitted again, if that is a classifier
+    refit: Any  # the decision of the winner once fitted again, if it needs its own
     usual_loss: float
     baseline: str
     models: dict[str, ModelRecord]
@@ -54,6 +53,19 @@ class Manifest(BaseModel):
     @cached_property
     def settings(self) -> Study:
         return Study(**self.study)
+
+    @cached_property
+    def task(self) -> Task:
+        return task_for(self.settings.task)
+
+    @model_validator(mode="after")
+    def _decisions_are_whole(self) -> Self:
+        for each in [
+            *(record.decision for record in self.models.values()),
+            *filter(None, [self.refit]),
+        ]:
+            self.task.load_decision(each)
+        return self
 
     @property
     def features(self) -> list[Feature]:

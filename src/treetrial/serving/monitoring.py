@@ -5,18 +5,16 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.config.sections import Retrain
-from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
 from treetrial.data.maturity import maturing
 from treetrial.errors import listing
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.segments import find_segments, loss_interval
-from treetrial.report.markdown import cell
+from treetrial.formatting import rounded
 from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Histogram
 from treetrial.serving.manifest import OVERALL, Manifest, ModelRecord, main_score
-from treetrial.serving.scoring import Batch
+from treetrial.tasks.decision import Batch
 
-FEWEST_PERIODS = 14
 MOST_IDS = 2_000_000
 
 
@@ -39,8 +37,8 @@ class Monitor:
             self._checks.note(
                 "missing_column", study.id, "The id column is missing; rows are numbered instead"
             )
-        if study.task == "forecast":
-            repeats = table[study.time][table.duplicated([*study.series, study.time])].dropna()
+        if keys := self._saved.task.keys(study):
+            repeats = table[study.time][table.duplicated(keys)].dropna()
             self._checks.note_rows("duplicate_ids", repeats, "repeat a series and time")
         # The rows with the lowest of all the draws so far.
         draws = self._random.random(len(table))
@@ -69,9 +67,9 @@ class Monitor:
         for feature, then, (_, column) in zip(
             saved.features, saved.profiles, sample.inputs.features.items(), strict=True
         ):
-            if is_watched(feature.name, sample.table, saved.settings):
+            if saved.task.is_watched(feature.name, sample.table, saved.settings):
                 watch_column(feature.name, column, then, limit, checks)
-        if saved.settings.task != "forecast" or saved.settings.series:
+        if saved.task.is_watched(None, sample.table, saved.settings):
             watch_column(
                 "(the predictions)",
                 main_score(sample.predicted, saved.classes),
@@ -81,17 +79,6 @@ class Monitor:
             )
         if saved.settings.target in sample.table:
             watch_errors(sample.table, sample.predicted, saved, record, limit, checks)
-
-
-def is_watched(name: str, table: pd.DataFrame, study: FeatureSettings) -> bool:
-    """A forecast has one origin, and a few days' weather or prices are no sample."""
-    if study.task != "forecast" or name in study.series:
-        return True
-    if name == f"{study.target}_size":
-        return bool(study.series) and len(table.drop_duplicates(study.series)) >= FEWEST_ROWS
-    times = table[study.time]
-    days = times.dt.tz_localize(None).dt.normalize() if times.dtype.kind == "M" else times
-    return name in study.known and days.nunique() >= FEWEST_PERIODS
 
 
 def watch_column(
@@ -146,6 +133,6 @@ def watch_errors(
         checks.note(
             "retrain_loss" if worse else "loss",
             f"{name} = {level}" if name else "all rows",
-            f"{saved.metric} {cell(float(now))} on {len(rows):,} rows, {place} the test interval "
-            f"of {cell(low)} to {cell(high)}",
+            f"{saved.metric} {rounded(float(now))} on {len(rows):,} rows, {place} the test interval "
+            f"of {rounded(low)} to {rounded(high)}",
         )

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from treetrial.config.study import Study
 from treetrial.data.checks import Checks, LenientChecks, notes_table
 from treetrial.digests import data_digest
 from treetrial.errors import InputError, listing, suggest
+from treetrial.experiments.registry import Study
+from treetrial.files import read_parquet
 from treetrial.serving import runs
 from treetrial.serving.exports import exporting
-from treetrial.serving.lines import output_lines, reasons_for
+from treetrial.serving.lines import output_lines, ranked, reasons_for
 from treetrial.serving.manifest import Manifest
 from treetrial.serving.monitoring import Monitor
-from treetrial.serving.scoring import Batch, Scorer
-from treetrial.tasks.classification.decision import ReviewQueue, ranked
+from treetrial.serving.scoring import Scorer
+from treetrial.tasks.decision import Batch, Decision, Served
 
 QUEUE_REASONS = 3
 
@@ -51,22 +52,22 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
     if saved.classes and len(names := saved.classes.names) == 2:
         checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
     scorer, monitor = _scorer(run, saved, asked, checks), Monitor(saved, checks)
-    policy = (scorer.refit and saved.refit) or saved.models[scorer.name].policy
-    reviewer = ReviewQueue(policy, scorer) if policy.rules else None
     with exporting(asked.outputs) as append:
-        queue = []
-        for batch in _batches(asked, scorer, reviewer, checks):
+        orders = append[asked.orders] if asked.orders else None
+        served = Served(
+            saved.settings,
+            saved.classes,
+            saved.usual_loss,
+            lambda: scorer.baseline,
+            scorer.history,
+            orders,
+        )
+        own = (scorer.refit and saved.refit) or saved.models[scorer.name].decision
+        decision, queue = saved.task.decision(own, served), []
+        for batch in _batches(asked, scorer, decision, checks):
             monitor.see(batch)
-            decided, places = batch.table[[]], batch.table[[]]
-            if reviewer:
-                decided, places = reviewer.decide(batch, checks)
-            elif saved.models[scorer.name].uncertainty:
-                from treetrial.tasks.forecast.decision import plan
-
-                decided = plan(
-                    batch, scorer, append[asked.orders] if asked.orders else None, checks
-                )
-            lines = output_lines(batch, policy.calibrator, decided, saved)
+            decided, places = decision.decide(batch, checks)
+            lines = output_lines(batch, decision.calibrated(batch.predicted), decided, saved)
             append[asked.output](lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
             if asked.queue:
                 queued = batch.take(batch.table.index.get_indexer(places.index))
@@ -76,8 +77,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
         if asked.queue:
             append[asked.queue](ranked(queue))
         monitor.report(saved.models[scorer.name], study.retrain)
-        if reviewer:
-            reviewer.report(checks)
+        decision.report(checks)
         notes = notes_table(checks.notes)
         if asked.checks:
             append[asked.checks](notes)
@@ -86,25 +86,28 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
 
 
 def _batches(
-    asked: Request, scorer: Scorer, reviewer: ReviewQueue | None, checks: LenientChecks
+    asked: Request, scorer: Scorer, decision: Decision, checks: LenientChecks
 ) -> Iterator[Batch]:
     amounts = _amounts(scorer.saved.settings, asked)
     batches = scorer.batches(asked.new, amounts, checks)
-    if not reviewer or reviewer.rule.most is None:
+    if not decision.needs_survey:
         return batches
     if len(first := list(islice(batches, 2))) > 1:
-        reviewer.survey(scorer.batches(asked.new, amounts, LenientChecks(checks.file)))
+        decision.survey(scorer.batches(asked.new, amounts, LenientChecks(checks.file)))
     return chain(first, batches)
 
 
 def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Scorer:
-    history, refit = None, saved.settings.refits and asked.model is None
+    history, refit = pd.DataFrame(), saved.settings.refits and asked.model is None
     if refit:
         saved = saved.model_copy(update={"pipeline": saved.pipeline.with_later_levels()})
-    if saved.settings.task == "forecast":
-        from treetrial.tasks.forecast.history import load_history
-
-        history = load_history(folder, asked.history, saved, checks)
+    if saved.task.keeps_history:
+        saved.require_intact(folder, ["history.parquet"])
+        history, _ = read_parquet(folder / "history.parquet")
+    if asked.history:
+        history = saved.task.with_newer(
+            history, asked.history, saved.pipeline, saved.settings, checks
+        )
     return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
 
 
@@ -113,11 +116,11 @@ def _require_possible(asked: Request, saved: Manifest) -> None:
         raise InputError(
             f"the run has no model {asked.model!r}. {suggest(asked.model, saved.models)}"
         )
-    if asked.queue and not saved.models[saved.winner].policy.rules:
+    if asked.queue and (not saved.classes or saved.classes.positive is None):
         raise InputError("--queue needs a classification with a positive class")
     if asked.orders and not saved.settings.orders:
         raise InputError("--orders needs a run of a forecast with the key 'orders'")
-    if asked.history and saved.settings.task != "forecast":
+    if asked.history and not saved.task.keeps_history:
         raise InputError("--history applies only to a forecast")
 
 

@@ -1,77 +1,65 @@
 """What a run's results leave for `predict`."""
 
-from collections.abc import Iterable
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
-from treetrial.config.study import Study
-from treetrial.evaluation.predictions import EVERY_SPLIT, Predictions, by_split
+from treetrial.digests import content_digest
+from treetrial.evaluation.predictions import Predictions, by_split
 from treetrial.evaluation.results import Results
 from treetrial.evaluation.segments import chosen_segments
-from treetrial.features.dataset import Dataset
-from treetrial.features.pipeline import FeaturePipeline
-from treetrial.models.registry import FALLBACKS, UNSERVED
+from treetrial.experiments.registry import Study
+from treetrial.models.registry import MODELS
 from treetrial.serving.drift import Histogram
-from treetrial.serving.manifest import ModelRecord, main_score
-from treetrial.tasks.classification.thresholds import ThresholdSelector
-from treetrial.tasks.forecast.tables import ForecastQuantiles
+from treetrial.serving.manifest import Manifest, ModelRecord, main_score
+from treetrial.tasks.base import Trained
+from treetrial.tasks.registry import task_for
 
 
 def describe_run(
-    results: Results,
-    pipeline: FeaturePipeline,
-    dataset: Dataset,
-    table: pd.DataFrame,
-    scored: Iterable[Predictions],
-    selector: ThresholdSelector,
+    run: Trained,
     study: Study,
-) -> dict[str, Any]:
-    """The parts of a `Manifest` that come from the results."""
+    results: Results,
+    refit: Predictions | None,
+    saved: list[Path],
+    data_digest: str | None,
+    usual_loss: float,
+) -> Manifest:
+    """`saved` are the models' folders and the history."""
+    dataset, task, winner = run.dataset, task_for(study.task), str(results.best())
     overall = results.metrics.query("condition == 'base' and split == 'test'").assign(
         column="", level=""
     )
     losses = pd.concat([overall, results.segments]).query("metric == @results.main_metric")
     losses = losses.set_index("model")[["column", "level", "value", "low", "high"]]
-
-    def held_out(model: str) -> tuple[str, ...]:
-        return EVERY_SPLIT if study.refits and model == results.best() else ("oof", "valid")
-
     models = {
         each.model: ModelRecord(
-            policy=selector.policy_of(splits),
-            uncertainty=ForecastQuantiles.of(dataset, splits, study, *held_out(each.model))
-            if dataset.is_panel
-            else None,
+            decision=task.fit_decision(run, splits, study.refits and each.model == winner),
             scores=Histogram.of(main_score(each.predicted, dataset.classes)),
             losses=list(losses.loc[[each.model]].itertuples(index=False, name=None)),
         )
-        for splits in by_split(scored)
-        if (each := splits["valid"]).condition == "base" and each.model not in UNSERVED
+        for splits in by_split(run.scored)
+        if (each := splits["valid"]).condition == "base" and MODELS[each.model].served
     }
-    # A forecast's first rows lack their lags, so its latest rows stand for what is usual.
-    usual = dataset.rows("test" if study.task == "forecast" else "train")
-    segments = chosen_segments(study, dataset, table)
-    return {
-        "pipeline": _fitted(pipeline, dataset, table, [study.target, *segments], study),
-        "classes": dataset.classes,
-        "profiles": [Histogram.of(column) for _, column in usual.features.items()],
-        "segments": segments,
-        "metric": results.main_metric,
-        "winner": results.best(),
-        "baseline": FALLBACKS[study.task],
-        "models": models,
-    }
-
-
-def _fitted(
-    pipeline: FeaturePipeline,
-    dataset: Dataset,
-    table: pd.DataFrame,
-    others: list[str],
-    study: Study,
-) -> FeaturePipeline:
-    """A column that was left out, such as an id, is not worth the room that its labels would take."""
-    used = {*others, *(each.name for each in dataset.features)}
-    labelled = table if study.task == "forecast" else table.filter(used)
-    return pipeline.with_labels(labelled).updated(features=dataset.features, known=dataset.known)
+    segments = chosen_segments(study, dataset, run.table)
+    # A column that was left out, such as an id, is not worth the room that its labels would take.
+    used = {study.target, *segments, *(each.name for each in dataset.features)}
+    return Manifest(
+        study=study.model_dump(mode="json", exclude_unset=True),
+        data=data_digest,
+        digests={path.name: content_digest(path) for path in saved},
+        pipeline=dataset.pipeline.with_labels(
+            run.table if task.keeps_history else run.table.filter(used)
+        ),
+        classes=dataset.classes,
+        profiles=[
+            Histogram.of(each) for _, each in dataset.rows(task.usual_split).features.items()
+        ],
+        segments=segments,
+        metric=results.main_metric,
+        winner=winner,
+        refit=task.fit_refit_decision(run, refit) if refit else None,
+        usual_loss=usual_loss,
+        baseline=study.fallback,
+        models=models,
+    )

@@ -8,37 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Flags, Floats, Ints
-from treetrial.data.checks import LenientChecks
-from treetrial.data.formats.labels import on_shared_levels
-from treetrial.features.dataset import Inputs
+from treetrial.data.checks import Checks, LenientChecks
 from treetrial.models.base import Model, load_model
-from treetrial.models.registry import ENSEMBLES
+from treetrial.models.registry import MODELS
 from treetrial.serving.manifest import Manifest
-from treetrial.serving.new_rows import encode_new_rows, needed_columns, read_new_rows
-
-
-@dataclass(frozen=True)
-class Batch:
-    table: pd.DataFrame
-    inputs: Inputs
-    predicted: Floats
-    fallback: Flags
-
-    def take(self, at: Ints) -> "Batch":
-        inputs = Inputs(self.inputs.features.iloc[at], self.inputs.references.iloc[at])
-        return Batch(self.table.iloc[at], inputs, self.predicted[at], self.fallback[at])
-
-    def followed_by(self, other: "Batch") -> "Batch":
-        return Batch(
-            pd.concat(on_shared_levels(self.table, other.table)),
-            Inputs(
-                pd.concat([self.inputs.features, other.inputs.features]),
-                pd.concat([self.inputs.references, other.inputs.references]),
-            ),
-            np.concatenate([self.predicted, other.predicted]),
-            np.append(self.fallback, other.fallback),
-        )
+from treetrial.tasks.decision import Batch
 
 
 @dataclass(frozen=True)
@@ -48,7 +22,7 @@ class Scorer:
     name: str
     refit: bool
     threads: int
-    history: pd.DataFrame | None
+    history: pd.DataFrame
 
     @cached_property
     def model(self) -> Model:
@@ -60,18 +34,32 @@ class Scorer:
 
     def _load(self, name: str, refit: bool) -> Model:
         # A combination's members are among the other models.
-        own = list(self.saved.models) if name in ENSEMBLES else [name]
+        own = list(self.saved.models) if MODELS[name].kind == "ensemble" else [name]
         self.saved.require_intact(self.folder, ["refit"] if refit else own)
         return load_model(self.folder.joinpath(*["refit"] * refit, name), self.threads)
 
+    @cached_property
+    def _needed(self) -> list[str]:
+        return self.saved.task.needed_columns(self.saved.pipeline, self.saved.settings)
+
+    def _read(self, new: Path, amounts: list[str], checks: Checks) -> Iterator[pd.DataFrame]:
+        study, pipeline = self.saved.settings, self.saved.pipeline
+        daily = ((study.capacity and study.capacity.per_day) or study.label_delay) and study.time
+        optional = [
+            str(name) for name in (study.id, study.target, daily, *self.saved.segments) if name
+        ]
+        for table in pipeline.read(new, self._needed + amounts, optional, study, checks):
+            pipeline.refuse_blanks(table[self._needed], checks)
+            yield table
+
     def batches(self, new: Path, amounts: list[str], checks: LenientChecks) -> Iterator[Batch]:
-        for table in read_new_rows(new, self.saved, amounts, checks):
-            inputs = encode_new_rows(table, self.history, self.saved, checks)
+        """`amounts` are further columns of numbers that a decision needs."""
+        saved = self.saved
+        for table in self._read(new, amounts, checks):
+            inputs = saved.task.inputs(table, self.history, saved.pipeline, saved.settings, checks)
             blank = inputs.features.isna().all(axis="columns")
             checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
-            spoilt = [
-                row for name in needed_columns(self.saved) for row in checks.unusable.get(name, [])
-            ]
+            spoilt = [row for name in self._needed for row in checks.unusable.get(name, [])]
             checks.unusable.clear()
             fallback = blank.index.isin(spoilt) | blank.to_numpy()
             predicted = np.array(self.model.predict(inputs))

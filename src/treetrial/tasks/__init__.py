@@ -1,1 +1,1 @@
-"""x"""
+"""What differs between classification, regression and forecasting."""

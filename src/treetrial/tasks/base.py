@@ -1,44 +1,160 @@
-"""A study's main tables, all from its saved predictions."""
+"""All that depends on a study's task. This class is right for a table of quantities."""
 
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
-from treetrial.config.study import FeatureSettings
-from treetrial.evaluation.bootstrap import resample_test_rows
-from treetrial.evaluation.overview import splits_table
-from treetrial.evaluation.predictions import Predictions
-from treetrial.evaluation.scoring import score_models
-from treetrial.evaluation.segments import (
-    chosen_segments,
-    find_segments,
-    forecast_segments,
-    segments_table,
+from treetrial.config.study import (
+    EvaluationSettings,
+    FeatureSettings,
+    TableSettings,
+    TrainingSettings,
 )
-from treetrial.features.dataset import Dataset
-from treetrial.tasks.classification.tables import decision_tables
-from treetrial.tasks.classification.thresholds import ThresholdSelector
+from treetrial.data.checks import Checks
+from treetrial.evaluation.bootstrap import Bootstrap
+from treetrial.evaluation.predictions import Predictions
+from treetrial.features.dataset import Dataset, Inputs, Rows
+from treetrial.features.metadata import Metadata
+from treetrial.features.pipeline import FeaturePipeline
+from treetrial.features.transformers import Context, Transformer, own_columns
+from treetrial.models.base import Model, ModelConfig
+from treetrial.tasks.decision import Decision, Served
+from treetrial.tasks.table import build_dataset, usable_parts
+from treetrial.training.folds import HeldOut, fit_folds
 
 
-def judge_models(
-    dataset: Dataset,
-    table: pd.DataFrame,
-    scored: Sequence[Predictions],
-    study: FeatureSettings,
-    selector: ThresholdSelector,
-) -> dict[str, pd.DataFrame]:
-    """Every interval comes from the same resamples of the test rows."""
-    test, resamples = dataset.rows("test"), resample_test_rows(dataset, study)
-    levels = chosen_segments(study, dataset, table)
-    segments = chain(
-        forecast_segments(test.references),
-        find_segments(table.loc[test.features.index], levels, dataset.features),
-    )
-    metrics, comparisons = score_models(scored, resamples, dataset)
-    return decision_tables(selector, scored, resamples) | {
-        "metrics": metrics,
-        "comparisons": comparisons,
-        "segments": segments_table(scored, segments, resamples),
-        "splits": splits_table(dataset),
-    }
+@dataclass(frozen=True)
+class Trained:
+    """A study once its models are fitted."""
+
+    study: EvaluationSettings
+    dataset: Dataset
+    table: pd.DataFrame
+    scored: Sequence[Predictions]
+    losses: pd.Series | None = None  # the column that `costs.loss` names
+
+
+class LeakScope(NamedTuple):
+    trusted: set[str]  # features that are meant to predict the target
+    hidden: set[str]  # features that would mask the part of another
+    compare_rows: bool  # whether a row that appears on two sides of the split is suspect
+
+
+class Task:
+    transformers: ClassVar[tuple[Transformer, ...]] = (own_columns,)
+    usual_split: ClassVar[str] = "train"  # the rows that new ones are compared with, for drift
+    keeps_history: ClassVar[bool] = False  # whether a new row's features need earlier rows
+
+    # From the file to the rows that models see.
+
+    def read(
+        self, path: Path, study: TableSettings, checks: Checks
+    ) -> tuple[pd.DataFrame, FeaturePipeline]:
+        pipeline, table = FeaturePipeline.fit_formats(path, study, checks)
+        return table, pipeline
+
+    def build(
+        self,
+        table: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+        truth: pd.Series | None = None,
+    ) -> Dataset:
+        """`truth` is a generator's true probability or mean of its own target, row for row."""
+        dataset = self._build(table, pipeline, study, checks, truth)
+        checks.note_balance()
+        return dataset
+
+    def _build(
+        self,
+        table: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+        truth: pd.Series | None,
+    ) -> Dataset:
+        parts, identifiers = usable_parts(table, study, checks)
+        labels = pd.DataFrame({"split": parts, "target": table[study.target][parts.index]})
+        return build_dataset(
+            table, labels, truth, pipeline, self.transformers, identifiers, study, checks
+        )
+
+    def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
+        return LeakScope(set(study.keep), set(), compare_rows=True)
+
+    # Training.
+
+    def validate(
+        self,
+        dataset: Dataset,
+        study: TrainingSettings,
+        folds: int,
+        config: ModelConfig,
+        train: Rows,
+    ) -> tuple[Model, HeldOut]:
+        """The model for the test rows, and predictions for earlier rows by models that never saw them."""
+        return fit_folds(config, train, dataset.rows("valid"), folds)
+
+    def refit_rows(self, dataset: Dataset, study: TrainingSettings) -> Rows:
+        return dataset.labelled()
+
+    # The decision.
+
+    def decision_tables(
+        self, run: Trained, resamples: Bootstrap, folds: int | None
+    ) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def fit_decision(self, run: Trained, splits: dict[str, Predictions], refitted: bool) -> Any:
+        """How one model's predictions become a decision, as JSON."""
+        return None
+
+    def fit_refit_decision(self, run: Trained, unseen: Predictions) -> Any:
+        """The same for the refitted winner, from its predictions for rows that it left out."""
+        return None
+
+    def load_decision(self, saved: Any) -> Any:
+        return None
+
+    def decision(self, saved: Any, served: Served) -> Decision:
+        return Decision(served)
+
+    # New rows.
+
+    def keys(self, study: FeatureSettings) -> list[str]:
+        """The columns, besides an id, that name a row."""
+        return []
+
+    def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
+        return [each.name for each in pipeline.features]
+
+    def with_newer(
+        self,
+        history: pd.DataFrame,
+        newer: Path,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+    ) -> pd.DataFrame:
+        """The saved history, brought up to date by a file."""
+        raise NotImplementedError
+
+    def inputs(
+        self,
+        rows: pd.DataFrame,
+        history: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+    ) -> Inputs:
+        return Inputs(
+            pipeline.transform(self.transformers, Context(rows, study), checks), Metadata()
+        )
+
+    def is_watched(self, feature: str | None, rows: pd.DataFrame, study: FeatureSettings) -> bool:
+        """Whether new rows are a fair sample of this feature, or with None of the predictions."""
+        return True

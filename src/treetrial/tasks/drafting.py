@@ -15,12 +15,11 @@ from treetrial.data.formats.cells import NO_VALUE
 from treetrial.data.formats.date_numbers import LAYOUTS, find_layout
 from treetrial.data.formats.labels import fold
 from treetrial.data.identifiers import is_identifier, named_like_an_id
-from treetrial.data.panels.repairs import read_study_table
 from treetrial.errors import InputError
 from treetrial.evaluation.leaks import find_leaks
 from treetrial.features.pipeline import FeaturePipeline
-from treetrial.report.markdown import printable
-from treetrial.tasks.forecast.building import build
+from treetrial.formatting import printable
+from treetrial.tasks.registry import task_for
 
 MOST_NUMBERED_CLASSES = 10
 TIME_NAME = re.compile(r"time|timestamp|date|day|period|week|year|fy|fiscal.year", re.IGNORECASE)
@@ -52,12 +51,10 @@ def draft_study(
         table = read("regression")
     keys = _guess_roles(table, target, task)
     study = FeatureSettings(**given | keys)
-    dataset = build(read_study_table(data, study, checks)[0], study, checks)
-    leaks = [
-        note
-        for note in checks.notes + find_leaks(dataset, study)
-        if note["check"].startswith("leak_")
-    ]
+    chosen = task_for(study.task)
+    dataset = chosen.build(*chosen.read(data, study, checks), study, checks)
+    alarms = find_leaks(dataset, study.seed, *chosen.leak_scope(dataset, study))
+    leaks = [note for note in checks.notes + alarms if note["check"].startswith("leak_")]
     if dataset.classes and len(dataset.classes.names) == 2:
         keys["positive"] = dataset.classes.names[1]
     relative = os.path.relpath(data.resolve(), output.parent.resolve())

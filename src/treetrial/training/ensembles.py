@@ -34,8 +34,7 @@ def combine(
     if not parts:
         raise InputError("none of its members could be trained")
     layout, _ = read_parquet(next(path for path in paths if not failures_in([path])))
-    # One intercept and free weights suit a table, but not series of many sizes.
-    favoured = name == ("blend" if dataset.is_panel else "stack")
+    favoured = dataset.task in MODELS[name].favoured_for
     tables, record, models = [], {}, {}
     for (condition, split), members in parts.items():
         predictions = {each.model: each.predicted for each in members}
@@ -48,7 +47,7 @@ def combine(
             record[condition] = {"weights": model.weights, "curve": [], "favoured": favoured}
         rows = layout[(layout["condition"] == condition) & (layout["split"] == split)]
         combined = models[condition].combine(predictions)
-        if dataset.is_panel:
+        if dataset.metadata.floor is not None:
             combined = dataset.rows(split).take(np.arange(-len(rows), 0)).floored(combined)
         tables.append(with_predictions(rows, combined))
     return pd.concat(tables, ignore_index=True), record, models["base"]
@@ -68,7 +67,7 @@ def correlations_table(scored: Iterable[Predictions]) -> pd.DataFrame:
     errors = {
         each.model: _errors(each.target, each.predicted)
         for each in in_base(scored, "valid")
-        if MODELS[each.model].kind in ("ours", "library") or each.model == "linear"
+        if MODELS[each.model].learns and MODELS[each.model].folds
     }
     return (
         pd.DataFrame(errors)

@@ -5,27 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from treetrial.experiments.conditions import balanced
 from treetrial.features.dataset import Rows
 from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, make_model
-from treetrial.models.forecaster import Forecaster
-from treetrial.models.registry import MODELS
+from treetrial.models.forecaster import ScaledTarget
 from treetrial.streams import stream
-from treetrial.training.effort import MOST_CELLS, outputs_of
+from treetrial.training.effort import outputs_of
+from treetrial.training.resampling import balanced
 from treetrial.trees.threads import map_in_threads
 
 FEWEST_ROWS, MOST_STOPPING = 5000, 100_000
 PARALLEL_CELLS = 20_000_000
 MORE_ROUNDS = 1.15  # for a fit on more rows than the ones that chose the number
-LEARNING_BASELINES = ("linear", "best_column")
 
 
 def fit_model(config: ModelConfig, train: Rows, stopping: Rows, repeat: int = 0) -> Model:
     """Each of several repeats has a seed of its own."""
     config = replace(config, seed=(config.seed + repeat) % 2**31)
     random, classify = stream(config.seed, "resampling"), config.n_classes > 0
-    if config.name in MOST_CELLS:
-        most = MOST_CELLS[config.name] // (train.features.shape[1] * outputs_of(config.n_classes))
+    if cells := config.spec.most_cells:
+        most = cells // (train.features.shape[1] * outputs_of(config.n_classes))
         train = _thinned(train, max(most, FEWEST_ROWS), classify, random)
     stopping = _thinned(stopping, MOST_STOPPING, classify, random)
     if config.resampling:
@@ -35,8 +33,8 @@ def fit_model(config: ModelConfig, train: Rows, stopping: Rows, repeat: int = 0)
         stopping = balanced(stopping, "oversampled", random)
     if config.loss in COUNT_LOSSES and train.target.max() <= 0:
         config = replace(config, params=config.params | {"loss": "squared_error"})
-    learns = MODELS[config.name].kind in ("library", "ours") or config.name in LEARNING_BASELINES
-    model = Forecaster(config) if learns and "origin" in train.references else make_model(config)
+    scaled = config.spec.learns and train.metadata.scale is not None
+    model = ScaledTarget(config) if scaled else make_model(config)
     model.fit(train, stopping)
     return model
 

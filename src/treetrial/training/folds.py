@@ -15,33 +15,36 @@ from treetrial.streams import stream
 from treetrial.training.fitting import fit_model, in_parallel, refit_model
 
 type Fold = tuple[Ints, Ints]  # the positions to fit on, and those held out
+type HeldOut = dict[str, tuple[Rows, Floats]]  # by split, with their predictions
 MOST_OUT_OF_FOLD = 200_000
 
 
 def random_blocks(rows: Rows, count: int, classify: bool, seed: int) -> Ints:
     """A number below `count` for each row, with classes spread evenly and groups kept whole."""
     strata = pd.Series(rows.target if classify else np.zeros(len(rows.target)))
-    groups = pd.Series(np.asarray(rows.references.get("group", strata.index)))
+    groups = pd.Series(
+        np.asarray(strata.index if rows.metadata.group is None else rows.metadata.group)
+    )
     return (shares_before(strata, groups, stream(seed, "folds")).to_numpy() * count).astype(int)
 
 
 def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) -> list[Fold]:
     """Folds over the train rows and the valid rows that follow them. The test rows are in none."""
-    links = pool.references
-    if "time" in links:
+    time, size = pool.metadata.time, len(pool.target)
+    if time is not None:
         # The later half of the train rows, in blocks, and then the valid rows. Each follows its past.
-        share = (links["time"][:n_train].rank().to_numpy() - 0.5) / n_train
+        share = (time[:n_train].rank().to_numpy() - 0.5) / n_train
         block = np.append(
-            np.floor((2 * share - 1) * (count - 1)), np.full(len(links) - n_train, count - 1)
+            np.floor((2 * share - 1) * (count - 1)), np.full(size - n_train, count - 1)
         )
         masks = [(block < at, block == at) for at in range(count)]
     else:
         block = random_blocks(pool, count, classify, seed)
         masks = [(block != at, block == at) for at in range(count)]
     # A sample of the train rows is enough to tune, combine and calibrate on.
-    judged, folds = np.arange(len(links)) >= n_train, []
-    sampled = MOST_OUT_OF_FOLD / n_train if n_train < len(links) else 1
-    judged |= stream(seed, "out of fold").random(len(links)) < sampled
+    judged, folds = np.arange(size) >= n_train, []
+    sampled = MOST_OUT_OF_FOLD / n_train if n_train < size else 1
+    judged |= stream(seed, "out of fold").random(size) < sampled
     for fit, held in masks:
         if fold := fold_of(pool, fit, held, classify):
             folds.append((fold[0], fold[1][judged[fold[1]]]))
@@ -54,11 +57,11 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
 
 def fold_of(pool: Rows, fit: Flags, held: Flags, classify: bool) -> Fold | None:
     """These rows, less those that would leak: labels that came too late, and groups on both sides."""
-    links = pool.references
-    if "matures" in links and "time" in links:
-        fit = fit & (links["matures"] <= links["time"][held].min()).to_numpy()
-    if "group" in links:
-        held = held & ~links["group"].isin(links["group"][fit]).to_numpy()
+    known = pool.metadata
+    if known.label_time is not None and known.time is not None:
+        fit = fit & (known.label_time <= known.time[held].min()).to_numpy()
+    if known.group is not None:
+        held = held & ~known.group.isin(known.group[fit]).to_numpy()
     if not (fit.any() and held.any()):
         return None
     # Libraries cannot predict a class that they never met, so it lends the fold one row.
@@ -91,9 +94,25 @@ def cross_validate(config: ModelConfig, pool: Rows, folds: list[Fold]) -> CrossV
 
 def model_for_new_rows(config: ModelConfig, pool: Rows, done: CrossValidated) -> Model:
     """The mean of the folds' models; but in time, where they all lack the latest rows, a refit."""
-    if "time" not in pool.references:
+    if pool.metadata.time is None:
         return FoldAverage.of(done.models)
     last = done.models[-1]
     model = refit_model(config, last.chosen.get("rounds"), pool)
     model.chosen, model.curve = last.chosen, last.curve
     return model
+
+
+def fit_folds(config: ModelConfig, train: Rows, valid: Rows, count: int) -> tuple[Model, HeldOut]:
+    """Every train and valid row is predicted by a model that did not see it."""
+    pool, n_train = train.followed_by(valid), len(train.target)
+    done = cross_validate(
+        config, pool, make_folds(pool, n_train, count, config.n_classes > 0, config.seed)
+    )
+    sides = {
+        "oof": np.flatnonzero(done.held < n_train),
+        "valid": np.flatnonzero(done.held >= n_train),
+    }
+    held_out = {
+        split: (pool.take(done.held[at]), done.predicted[at]) for split, at in sides.items()
+    }
+    return model_for_new_rows(config, pool, done), held_out

@@ -12,14 +12,12 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.config.study import TrainingSettings
 from treetrial.evaluation.bootstrap import units_of
 from treetrial.evaluation.predictions import Predictions, in_base, prediction_table
 from treetrial.evaluation.scoring import choose_winner
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import Model, ModelConfig, load_model
 from treetrial.models.ensembles import Average, FoldAverage
-from treetrial.tasks.forecast.backtests import known_at
 from treetrial.training.effort import LARGE_CELLS, cells
 from treetrial.training.fitting import in_parallel, refit_model
 from treetrial.training.folds import MOST_OUT_OF_FOLD, Fold, fold_of, random_blocks
@@ -29,25 +27,24 @@ SEEDS = 2
 
 def refit_winner(
     dataset: Dataset,
+    rows: Rows,
     scored: Sequence[Predictions],
-    study: TrainingSettings,
+    seed: int,
     threads: int,
     saved: Path,
     folder: Path,
 ) -> pd.DataFrame:
-    """Write the winner, and its members if it has any, into `folder`.
+    """Fit the winner to `rows`, and write it, with its members if it has any, into `folder`.
 
     A classifier's threshold needs its own scores on rows that it has not learnt. So two of its fits
     each leave out half of the test rows, and their predictions for those are returned. In time, those
     two learn only from earlier rows, and so are too stale to be served.
     """
     facts = {each.model: each.facts for each in in_base(scored, "valid")}
-    winner = choose_winner(scored, units_of(dataset.rows("valid").references))
-    rows, small, seed = dataset.labelled(), cells(dataset) <= LARGE_CELLS, study.seed
-    if study.backtest:
-        rows = known_at(rows, rows.references["period"].max(), study.backtest)
+    winner = choose_winner(scored, units_of(dataset.rows("valid")))
+    small = cells(dataset) <= LARGE_CELLS
     members, folds = list(facts[winner].get("weights", [winner])), _test_folds(dataset, rows, seed)
-    in_time, halves = "time" in rows.references, [held for _, held in folds]
+    in_time, halves = rows.metadata.time is not None, [held for _, held in folds]
     on_all_rows = int(small or in_time) if folds else SEEDS if small else 1
     learnt = [fit for fit, _ in folds] + [np.arange(len(rows.target))] * on_all_rows
 
@@ -82,12 +79,12 @@ def _test_folds(dataset: Dataset, rows: Rows, seed: int) -> list[Fold]:
     is_test = rows.features.index.isin(dataset.rows("test").features.index)
     test, everything = np.flatnonzero(is_test), np.arange(len(is_test))
     test = test[:: -(-len(test) // MOST_OUT_OF_FOLD)]
-    if "time" not in rows.references:
+    if rows.metadata.time is None:
         block = random_blocks(rows.take(test), 2, True, seed)
         halves = [test[block == each] for each in np.unique(block)]
         return [(np.delete(everything, half), half) for half in halves]
     # Rows that share a time share a rank, and so a half.
-    rank, sampled = rows.references["time"].rank().to_numpy(), np.isin(everything, test)
+    rank, sampled = rows.metadata.time.rank().to_numpy(), np.isin(everything, test)
     early = rank <= np.median(rank[test])
     masks = [held for held in (sampled & early, sampled & ~early) if held.any()]
     folds = (fold_of(rows, rank < rank[held].min(), held, classify=True) for held in masks)

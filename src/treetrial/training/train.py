@@ -1,38 +1,43 @@
 """One model, trained under each of a study's conditions."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
-from treetrial.config.sections import Backtest
-from treetrial.config.study import TrainingSettings
 from treetrial.evaluation.predictions import prediction_table
-from treetrial.experiments.conditions import conditions
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import Model, ModelConfig
-from treetrial.tasks.forecast.backtests import backtest
 from treetrial.training.fitting import fit_model
-from treetrial.training.folds import cross_validate, make_folds, model_for_new_rows
+from treetrial.training.folds import HeldOut
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    train: Rows
+    config: ModelConfig
 
 
 def train_model(
-    dataset: Dataset, config: ModelConfig, study: TrainingSettings, folds: int | None = None
+    dataset: Dataset,
+    conditions: Iterable[Condition],
+    validate: Callable[[ModelConfig, Rows], tuple[Model, HeldOut]] | None = None,
 ) -> tuple[pd.DataFrame, dict[str, Any], Model]:
-    """Its predictions, what happened under each condition, and the model of the base condition."""
+    """Its predictions, what happened under each condition, and the model of the first.
+
+    Without a way to cross-validate, each condition gets one fit, which the valid rows stop.
+    """
     train, valid, test = map(dataset.rows, ("train", "valid", "test"))
     tables, record, models = [], {}, []
-    for condition in conditions(train, config, study):
-        own = condition.config
-        if not folds:
-            model, held_out = _fit_once(own, condition.train, valid)
-        elif dataset.is_panel:
-            model, held_out = backtest(
-                dataset, own, condition.train, folds, study.backtest or Backtest()
-            )
+    for condition in conditions:
+        config = condition.config
+        if validate and config.spec.folds:
+            model, held_out = validate(config, condition.train)
         else:
-            model, held_out = _fit_folds(own, condition.train, valid, folds)
+            model = fit_model(config, condition.train, valid)
+            held_out = {"valid": (valid, model.predict(valid))}
         for split, (rows, predicted) in (held_out | {"test": (test, model.predict(test))}).items():
             tables.append(prediction_table(condition.name, split, rows, predicted))
         altered = int((condition.train.target != train.target).sum())
@@ -42,27 +47,3 @@ def train_model(
         record[condition.name] = facts | {"curve": model.curve}
         models.append(model)
     return pd.concat(tables, ignore_index=True), record, models[0]
-
-
-type HeldOut = dict[str, tuple[Rows, Floats]]
-
-
-def _fit_once(config: ModelConfig, train: Rows, valid: Rows) -> tuple[Model, HeldOut]:
-    model = fit_model(config, train, valid)
-    return model, {"valid": (valid, model.predict(valid))}
-
-
-def _fit_folds(config: ModelConfig, train: Rows, valid: Rows, count: int) -> tuple[Model, HeldOut]:
-    """Every train and valid row is predicted by a model that did not see it."""
-    pool, n_train = train.followed_by(valid), len(train.target)
-    done = cross_validate(
-        config, pool, make_folds(pool, n_train, count, config.n_classes > 0, config.seed)
-    )
-    sides = {
-        "oof": np.flatnonzero(done.held < n_train),
-        "valid": np.flatnonzero(done.held >= n_train),
-    }
-    held_out = {
-        split: (pool.take(done.held[at]), done.predicted[at]) for split, at in sides.items()
-    }
-    return model_for_new_rows(config, pool, done), held_out

@@ -8,46 +8,23 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
-from treetrial.evaluation.metrics.base import main_loss
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_json, write_json
 from treetrial.models.base import ModelConfig
-from treetrial.models.registry import MODELS
+from treetrial.models.losses import main_loss
 from treetrial.streams import stream
 from treetrial.training.folds import cross_validate, make_folds
 
-SPACE: dict[str, BaseDistribution] = {
-    "learning_rate": FloatDistribution(0.005, 0.25, log=True),
-    "max_leaves": IntDistribution(2, 200, log=True),
-    "max_depth": IntDistribution(1, 8),
-    "min_samples_leaf": IntDistribution(1, 64, log=True),
-    "min_child_weight": FloatDistribution(0.1, 16, log=True),
-    "subsample": FloatDistribution(0.7, 1),
-    "max_features": FloatDistribution(0.4, 1),
-    "reg_lambda": FloatDistribution(0, 20),
-    "category_smoothing": FloatDistribution(1, 100, log=True),
-    "max_cat_threshold": IntDistribution(2, 64, log=True),
-}
-# AdaBoost takes whole steps, and a forest may draw the square root of thousands of columns.
-WIDER_SPACE: dict[str, BaseDistribution] = {
-    "learning_rate": FloatDistribution(0.05, 1, log=True),
-    "max_features": FloatDistribution(0.01, 1),
-}
 RANDOM_TRIALS = 8
 
 
 def space_of(config: ModelConfig) -> dict[str, BaseDistribution]:
-    """A space that holds the model's default, less what the study has fixed.
-
-    It has at most one limit on a tree's size, and one on a leaf's.
-    """
-    entry = MODELS[config.name]
-    accepted = set(entry.params.split())
-    searched = accepted - {*entry.fixed.split(), *config.params, *config.size_limits()}
-    if "min_samples_leaf" in accepted:
-        searched.discard("min_child_weight")
-    space = SPACE if entry.stops_early else SPACE | WIDER_SPACE
-    return {key: each for key, each in space.items() if key in searched}
+    """The model's search space, less what the study has fixed."""
+    return {
+        key: (IntDistribution if isinstance(low, int) else FloatDistribution)(low, high, log)  # type: ignore[arg-type]
+        for key, (low, high, log) in config.spec.space.items()
+        if key not in config.params | config.size_limits()
+    }
 
 
 def tune(

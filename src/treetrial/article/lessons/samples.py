@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from treetrial.arrays import Floats
-from treetrial.evaluation.metrics.base import main_loss
+from treetrial.models.losses import main_loss
 
 TEST_ROWS = 3000
 

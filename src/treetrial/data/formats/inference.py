@@ -51,8 +51,8 @@ def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: C
 def _kind_by_role(name: str, study: TableSettings) -> str | None:
     labels = [*study.categories, *study.series, study.split.column, study.split.group]
     kinds = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
-    kinds[study.target] = "label" if study.task == "classification" else "quantity"
-    if study.task != "classification":
+    kinds[study.target] = "label" if study.has_classes else "quantity"
+    if not study.has_classes:
         kinds[study.current] = "quantity"
     if study.stockouts:
         kinds |= {study.stockouts.column: "flag", study.stockouts.demand: "quantity"}
@@ -182,16 +182,16 @@ def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Ch
     if _holds_dates(_filled_sample(cells)):
         return _fit_dates(cells, None, study, checks)
     values, given = _plain_numbers(cells), study.for_column("dates", str(cells.name))
-    forecast = study.task == "forecast"
-    layouts = list(LAYOUTS) if forecast else FOR_TABLES
+    periodic = study.needs_time
+    layouts = list(LAYOUTS) if periodic else FOR_TABLES
     layout = "serial" if given == "serial" else find_layout(values, layouts, given, checks)
     # A count has no gap at each new year. As numbers, such periods would get invented ones between.
-    if given == "numbers" and not (forecast and layout and _has_gaps(values)):
+    if given == "numbers" and not (periodic and layout and _has_gaps(values)):
         layout = None
     if layout:
         checks.note("date_format", cells.name, f"The numbers were read as dates: {layout}")
         return _fit_dates(cells, layout, study, checks)
-    if forecast:
+    if periodic:
         checks.ask(
             _restarts(values),
             "looks like a year and the number of a period, but fits no calendar, and periods would be "
@@ -203,7 +203,7 @@ def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Ch
             "'dates: numbers' in the study"
         )
         # A table's rows come in the same order either way, but a forecast's calendar would be lost.
-        checks.ask(values[: len(values) * forecast], doubt)
+        checks.ask(values[: len(values) * periodic], doubt)
         checks.note("serial_dates", cells.name, f"Read as plain numbers. Each {doubt}")
     numbers = NumberFormat.fit(
         cells, separator, study.for_column("decimal", str(cells.name)), checks

@@ -1,7 +1,5 @@
 """From a log or a gappy export to one row for each series and period. Every repair is counted."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -10,31 +8,26 @@ from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.panels.clock_changes import in_zone, require_zone
 from treetrial.data.panels.grid import Panel, number_series
-from treetrial.data.panels.summing import period_of, summed, usual_coverage
+from treetrial.data.panels.summing import PeriodCoverage, period_of, summed, usual_coverage
 from treetrial.errors import listing
-from treetrial.features.pipeline import FeaturePipeline, PeriodCoverage
 
 
-def read_study_table(
-    path: Path, study: TableSettings, checks: Checks
-) -> tuple[pd.DataFrame, FeaturePipeline]:
-    """Any study's typed table. A forecast's is repaired."""
-    pipeline, table = FeaturePipeline.fit_formats(path, study, checks)
-    if study.task == "forecast":
-        table[study.time] = in_zone(table, study, checks)
-        period = period_of(table[study.time], study, checks)
-        pipeline = pipeline.updated(reach=usual_coverage(table, study, period) if period else None)
-        table = without_gaps(
-            one_row_each(table, study, period, pipeline.reach, checks), study, checks
-        )
-    return table, pipeline
+def repaired(
+    table: pd.DataFrame, study: TableSettings, checks: Checks
+) -> tuple[pd.DataFrame, PeriodCoverage | None]:
+    table[study.time] = in_zone(table, study, checks)
+    period = period_of(table[study.time], study, checks)
+    coverage = usual_coverage(table, study, period) if period else None
+    return without_gaps(
+        one_row_each(table, study, period, coverage, checks), study, checks
+    ), coverage
 
 
 def one_row_each(
     table: pd.DataFrame,
     study: TableSettings,
     period: str | None,
-    reach: PeriodCoverage | None,
+    coverage: PeriodCoverage | None,
     checks: Checks,
 ) -> pd.DataFrame:
     require_zone(table, study, checks)
@@ -46,7 +39,7 @@ def one_row_each(
     else:
         checks.note_rows("returns", target[target < 0], "were negative, and were kept")
     if period:
-        return summed(table, study, period, reach, checks)
+        return summed(table, study, period, coverage, checks)
     checks.set_aside("no_target", target[target.isna()], "having no known target")
     table = _by_wall_clock(table, study)
     repeats = table.loc[table.duplicated(keys := [*study.series, study.time]), keys]

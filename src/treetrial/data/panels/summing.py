@@ -1,12 +1,12 @@
 """Adding a log's rows up to periods."""
 
 import pandas as pd
+from pydantic import BaseModel
 
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.formats.labels import fold
 from treetrial.data.panels.periods import DAY, MONTH, Frequency
-from treetrial.features.pipeline import PeriodCoverage
 
 CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 LENGTHS = {
@@ -20,6 +20,14 @@ LENGTHS = {
 FEWEST_STEPS = 6  # to be sure of the step of some times
 UNUSUAL = 0.02  # of the periods start later, or end earlier, than a whole one may
 LEEWAY = 0.05  # of a period
+
+
+class PeriodCoverage(BaseModel):
+    """In a log, a whole period's first row comes by `start` seconds into it, and its last after `end`."""
+
+    start: float
+    end: float
+    last_was_cut: bool
 
 
 def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | None:
@@ -80,13 +88,16 @@ def summed(
     table: pd.DataFrame,
     study: TableSettings,
     period: str,
-    reach: PeriodCoverage | None,
+    coverage: PeriodCoverage | None,
     checks: Checks,
 ) -> pd.DataFrame:
     times, extents = table[study.time], _extents(table, study, period)
     starts, cut_short = period_starts(times, period), [False, False]
-    if reach and len(extents):
-        cut_short = [extents["min"].iloc[0] > reach.start, extents["max"].iloc[-1] < reach.end]
+    if coverage and len(extents):
+        cut_short = [
+            extents["min"].iloc[0] > coverage.start,
+            extents["max"].iloc[-1] < coverage.end,
+        ]
     # An export cut in mid-period would look like a collapse in demand.
     partial = starts.isin(extents.index[[0, -1]][cut_short] if any(cut_short) else [])
     checks.set_aside(

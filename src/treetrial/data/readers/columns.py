@@ -41,9 +41,9 @@ def read_new_cells(
     study: TableSettings,
     checks: Checks,
 ) -> Iterator[Grid]:
-    """These columns of a new file, a piece at a time. A forecast's come whole."""
+    """These columns of a new file, a piece at a time. Rows of periods come whole."""
     wanted = needed + optional
-    for grid in read_grids(path, wanted, levels, study.encoding, checks, study.task == "forecast"):
+    for grid in read_grids(path, wanted, levels, study.encoding, checks, study.needs_time):
         in_file = {fold(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if fold(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")

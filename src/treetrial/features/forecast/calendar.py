@@ -1,18 +1,15 @@
-"""What the calendar says of a time."""
+"""Features from the calendar."""
 
-from collections import Counter
 from collections.abc import Callable
-from datetime import date
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.data.checks import Checks
-from treetrial.errors import InputError, listing, suggest
+from treetrial.features.forecast.context import ForecastContext
+from treetrial.features.transformers import Features
 
-NEAR = 14  # Further from a holiday than this many days, all are alike.
 PARTS: dict[str, Callable[[pd.DatetimeIndex], Floats]] = {
     "time_of_day": lambda times: times.hour + times.minute / 60,
     "weekday": lambda times: times.day_of_week,
@@ -22,54 +19,16 @@ PARTS: dict[str, Callable[[pd.DatetimeIndex], Floats]] = {
 }
 
 
-def _calendar(place: str, years: range = range(0)) -> Any:
-    """The holidays of a country, or of one of its regions, given in any letter case."""
-    from holidays import country_holidays
-
-    country, _, region = place.partition("-")
-    try:
-        national = country_holidays(country.upper())
-    except NotImplementedError as error:
-        raise InputError(f"holidays: {error}. Give a code such as GB, or AU-VIC") from None
-    names = [*national.subdivisions_aliases, *national.subdivisions]
-    subdiv = {name.casefold(): name for name in names}.get(region.casefold(), region.upper())
-    try:
-        return country_holidays(country.upper(), subdiv or None, years, language="en_US")
-    except NotImplementedError:
-        places = [f"{country.upper()}-{name}" for name in national.subdivisions]
-        raise InputError(
-            f"holidays: {country.upper()} has no region {region!r}. {suggest(place, places)}"
-        ) from None
+def calendar(context: ForecastContext) -> Features:
+    chosen, time, step = context.study.history, context.study.time, context.step
+    usual = step.calendar + step.yearly * chosen.automatic
+    for part in usual if chosen.calendar is None else chosen.calendar:
+        yield f"{time}_{part}", partial(_part, context, part)
+    if context.study.holidays:
+        yield f"{time}_days_to_holiday", lambda: context.holidays[0]
+        yield f"{time}_days_since_holiday", lambda: context.holidays[1]
 
 
-def note_regional_holidays(times: pd.Series, place: str, checks: Checks) -> None:
-    """A country alone has only the days that all of it keeps. Say which others that leaves out."""
-    if "-" in place or times.dtype.kind != "M" or times.isna().all():
-        return
-    years = range(times.min().year, times.max().year + 1)
-    national, missed = _calendar(place, years), dict[str, dict[date, str]]()
-    for region in (f"{place.upper()}-{name}" for name in national.subdivisions):
-        days = sorted(_calendar(region, years).items())
-        if own := {day: name for day, name in days if day not in national}:
-            missed[region] = own
-    if missed:
-        names = Counter(name for own in missed.values() for name in dict.fromkeys(own.values()))
-        checks.note(
-            "holidays",
-            times.name,
-            f"'holidays: {place}' leaves out the days that only some regions keep, such as "
-            f"{listing(name for name, _ in names.most_common())}. To count a region's, set "
-            f"'holidays' to one of {listing(missed, 20)}",
-        )
-
-
-def days_around_holidays(times: pd.DatetimeIndex, place: str) -> tuple[Floats, Floats]:
-    """Days until the next public holiday, and since the last. Both are 0 on one."""
-    days = times.tz_localize(None).normalize()
-    years = range(days.year.min() - 1, days.year.max() + 2) if days.notna().any() else range(0)
-    listed = sorted(_calendar(place, years))
-    dates = np.concatenate([[-np.inf], np.array(listed, "datetime64[D]").astype(float), [np.inf]])
-    today = days.to_numpy().astype("datetime64[D]").astype(float)
-    until = dates[np.searchsorted(dates, today)] - today
-    since = today - dates[np.searchsorted(dates, today, "right") - 1]
-    return np.minimum(until, NEAR), np.minimum(since, NEAR)
+def _part(context: ForecastContext, part: str) -> Floats:
+    which, times = context.times
+    return np.asarray(PARTS[part](times), float)[which]

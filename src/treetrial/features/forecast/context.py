@@ -1,5 +1,6 @@
 """All that is known of some rows at their origins. Training, backtests and `predict` all use this."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +10,16 @@ import pandas as pd
 from treetrial.arrays import Floats, Ints
 from treetrial.config.study import FeatureSettings
 from treetrial.data.panels.grid import Panel
-from treetrial.features.forecast.calendar import PARTS, days_around_holidays
-from treetrial.features.forecast.known_statistics import KnownColumn
+from treetrial.features.forecast.holidays import days_around_holidays
+from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.forecast.windows import EVER, Windows
+from treetrial.features.metadata import PanelMetadata
+from treetrial.features.transformers import Context
 
 CROSTON_ALPHA = 0.1
 
 
-class ForecastContext:
+class ForecastContext(Context):
     def __init__(
         self,
         panel: Panel,
@@ -27,21 +30,19 @@ class ForecastContext:
         study: FeatureSettings,
     ) -> None:
         """`places` are the rows' series, periods and origins."""
-        self.panel, self.rows, self.study, self.step = panel, rows, study, panel.clock.step
+        super().__init__(rows, study)
+        self.panel, self.step = panel, panel.clock.step
         self.series, self.period, self.origin = places
         self.past, self.known = Windows(demand, *places), known
 
     @cached_property
-    def _times(self) -> tuple[Ints, pd.DatetimeIndex]:
+    def times(self) -> tuple[Ints, pd.DatetimeIndex]:
+        """Each row's place among the distinct times, and those."""
         return pd.factorize(self.rows[self.study.time], use_na_sentinel=False)
-
-    def calendar(self, part: str) -> Floats:
-        which, times = self._times
-        return np.asarray(PARTS[part](times), float)[which]
 
     @cached_property
     def holidays(self) -> list[Floats]:
-        which, times = self._times
+        which, times = self.times
         return [days[which] for days in days_around_holidays(times, str(self.study.holidays))]
 
     @cached_property
@@ -54,7 +55,7 @@ class ForecastContext:
         return _or(np.maximum(recent, 0.02 * ever), ever)
 
     @cached_property
-    def frame(self) -> tuple[Floats, Floats]:
+    def shift_and_scale(self) -> tuple[Floats, Floats]:
         """The shift and scale that make series, and a growing series' years, comparable."""
         history = np.where(self.past.age() > 0, 1.0, np.nan)
         match self.study.history.scaling:
@@ -63,6 +64,19 @@ class ForecastContext:
             case "difference":
                 return _or(self.past.mean(self.step.long), self.past.last()), history
         return 0 * history, history
+
+    def relative(
+        self, make: Callable[..., Floats], *given: Any, shifted: bool = True
+    ) -> Callable[[], Floats]:
+        """A function that gives `make(*given)`, shifted and scaled as each row's target is."""
+
+        def scaled() -> Floats:
+            if self.study.history.scaling == "none":
+                return make(*given)
+            shift, scale = self.shift_and_scale
+            return (make(*given) - shift * shifted) / np.where(scale > 0, scale, np.nan)
+
+        return scaled
 
     @cached_property
     def nonzero(self) -> Windows:
@@ -95,11 +109,10 @@ class ForecastContext:
         latest = _or(self.past.of(positions).last(), -1).astype(int)
         return column.array.take(latest, allow_fill=True)
 
-    def references(self) -> pd.DataFrame:
-        """What models and tables need of each row besides its features."""
-        past, (shift, scale) = self.past, self.frame
+    def metadata(self) -> PanelMetadata:
+        past, (shift, scale) = self.past, self.shift_and_scale
         ever_negative = past.of(np.where(past.grid < 0, 1.0, np.nan)).age() > 0
-        links = {
+        columns = {
             "time": self.rows[self.study.time].array,
             "series": np.append(self.panel.ids, 0)[self.series],
             "period": self.period,
@@ -112,8 +125,13 @@ class ForecastContext:
             "spread": past.spread(2 * self.step.long),
         }
         if self.study.stockouts:
-            links["stockouts"] = self.stockout_share
-        return pd.DataFrame(links | self.baselines, self.rows.index, copy=False)
+            columns["stockouts"] = self.stockout_share
+        return PanelMetadata(
+            **{
+                name: pd.Series(each, self.rows.index, copy=False) for name, each in columns.items()
+            },
+            baselines=pd.DataFrame(self.baselines, self.rows.index, copy=False),
+        )
 
 
 def _or(values: Floats, fallback: Floats | float) -> Floats:

@@ -5,12 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.evaluation.metrics.base import main_loss
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.baselines.linear import Linear
+from treetrial.models.losses import main_loss
+from treetrial.models.spec import CLASSES, ModelSpec
 from treetrial.streams import stream
 
 MOST_ROWS = 20_000
+
+SPECS = [
+    ModelSpec(
+        "best_column",
+        "BestColumn",
+        "baseline",
+        most_cells=3_000_000,
+        folds=False,
+        reads_features=True,
+        benchmark_for=CLASSES,
+        rank=1,
+    )
+]
 
 
 class BestColumn(Linear):

@@ -7,6 +7,28 @@ import numpy as np
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model
+from treetrial.models.spec import CLASSES, QUANTITIES, ModelSpec
+
+SPECS = [
+    ModelSpec(
+        "prior",
+        "Constant",
+        "baseline",
+        tasks=CLASSES,
+        joins=("blend",),
+        fallback_for=CLASSES,
+        rank=0,
+    ),
+    ModelSpec(
+        "mean",
+        "Constant",
+        "baseline",
+        tasks=QUANTITIES,
+        joins=("blend",),
+        fallback_for=("regression",),
+        rank=0,
+    ),
+]
 
 
 class Constant(Model):

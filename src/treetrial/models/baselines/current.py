@@ -8,7 +8,21 @@ import pandas as pd
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.baselines.linear import Linear
+from treetrial.models.spec import CLASSES, ModelSpec
 from treetrial.spread import robust_spread
+
+SPECS = [
+    ModelSpec(
+        "current",
+        "Current",
+        "baseline",
+        folds=False,
+        served=False,
+        needs="current",
+        benchmark_for=CLASSES,
+        rank=3,
+    )
+]
 
 
 class Current(Linear):
@@ -17,13 +31,13 @@ class Current(Linear):
     saved = ("unit", "mean")
 
     def fit(self, train: Rows, valid: Rows) -> None:
-        given, self.mean = train.references["current"].dropna(), float(train.target.mean())
+        given, self.mean = train.metadata.baselines["current"].dropna(), float(train.target.mean())
         self.unit = robust_spread(given.to_numpy()) if given.dtype == float and len(given) else 1.0
         if self.config.n_classes:
             super().fit(replace(train, features=self._column(train)), valid)
 
     def _column(self, rows: Inputs) -> pd.DataFrame:
-        given = rows.references[["current"]]
+        given = rows.metadata.baselines[["current"]]
         # A long tail would reach probabilities of exactly 1, and tie there.
         return np.arcsinh(given / self.unit) if given["current"].dtype == float else given
 
@@ -34,9 +48,9 @@ class Current(Linear):
     def predict(self, rows: Inputs) -> Floats:
         if self.config.n_classes:
             return super().predict(replace(rows, features=self._column(rows)))
-        links = rows.references
+        ready = rows.metadata.baselines
         # For a forecast, the mean of all the series would make a blank look far worse than it is.
         given = np.where(
-            links["current"].isna(), links.get("moving_average", np.nan), links["current"]
+            ready["current"].isna(), ready.get("moving_average", np.nan), ready["current"]
         )
         return np.where(np.isnan(given), self.mean, given)

@@ -11,6 +11,19 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model
+from treetrial.models.spec import ModelSpec
+
+SPECS = [
+    ModelSpec(
+        "linear",
+        "Linear",
+        "baseline",
+        most_cells=3_000_000,
+        reads_features=True,
+        joins=("blend", "stack"),
+        rank=2,
+    )
+]
 
 
 class Linear(Model):

@@ -10,9 +10,16 @@ from treetrial.arrays import Floats
 from treetrial.errors import InputError
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.baselines.naive import Precomputed
+from treetrial.models.spec import SERIES, ModelSpec
 
 MOST_SERIES = 500
 FEWEST_ROWS = 10
+
+SPECS = [
+    ModelSpec(
+        "prophet", "Prophet", "baseline", tasks=SERIES, on_request=True, joins=("blend",), rank=5
+    )
+]
 
 
 def _library() -> Any:
@@ -25,8 +32,8 @@ def _library() -> Any:
     return prophet
 
 
-def _dates(links: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({"ds": links["time"].dt.tz_localize(None).to_numpy()})
+def _dates(times: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"ds": times.dt.tz_localize(None).to_numpy()})
 
 
 class Prophet(Precomputed):
@@ -36,23 +43,23 @@ class Prophet(Precomputed):
 
     def fit(self, train: Rows, valid: Rows) -> None:
         super().fit(train, valid)
-        links, prophet = train.references, _library()
-        if links["time"].dtype.kind != "M" or links["series"].nunique() > MOST_SERIES:
+        panel, prophet = train.panel, _library()
+        if panel.time.dtype.kind != "M" or panel.series.nunique() > MOST_SERIES:
             raise InputError(f"the model 'prophet' needs dates, and at most {MOST_SERIES} series")
         self.fits = {
             str(series): prophet.serialize.model_to_json(
                 prophet.Prophet(uncertainty_samples=0).fit(
-                    _dates(links.iloc[at]).assign(y=train.target[at]), seed=self.config.seed
+                    _dates(panel.time.iloc[at]).assign(y=train.target[at]), seed=self.config.seed
                 )
             )
-            for series, at in links.groupby("series").indices.items()
+            for series, at in panel.series.groupby(panel.series).indices.items()
             if len(at) >= FEWEST_ROWS
         }
 
     def predict(self, rows: Inputs) -> Floats:
-        links, predicted = rows.references, self._given(rows, "moving_average")
-        for series, at in links.groupby("series").indices.items():
-            dates = _dates(links.iloc[at])["ds"].dropna()
+        panel, predicted = rows.panel, self._given(rows, "moving_average")
+        for series, at in panel.series.groupby(panel.series).indices.items():
+            dates = _dates(panel.time.iloc[at])["ds"].dropna()
             if str(series) in self.fits and len(dates):
                 distinct, which = np.unique(dates, return_inverse=True)
                 model = _library().serialize.model_from_json(self.fits[str(series)])

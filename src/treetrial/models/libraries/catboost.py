@@ -9,12 +9,18 @@ from catboost import CatBoostClassifier, CatBoostRegressor, Pool
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.libraries.booster import PATIENCE, TWEEDIE_POWER, Booster
+from treetrial.models.spec import BOOSTER, ModelSpec
 from treetrial.spread import HUBER_DELTA
 
 SUBSAMPLE = (
     0.8  # CatBoost's default, which it drops under 100 rows: a fold and its refit would differ.
 )
 FEWEST_TO_SAMPLE = 20
+
+# Given `subsample`, CatBoost draws rows evenly. Its default draws them by their gradients.
+SPECS = [
+    ModelSpec("catboost", "CatBoost", "library", f"{BOOSTER} max_bins boosting", fixed="subsample")
+]
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,13 @@ from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.files import write_text
 from treetrial.models.libraries.booster import PATIENCE, POISSON_SAFEGUARD, TWEEDIE_POWER, Booster
+from treetrial.models.spec import HISTOGRAM, ModelSpec
 from treetrial.spread import HUBER_DELTA
 
 MOST_LEAVES = 131_072
 HISTOGRAMS_MB = 2048  # Without a limit, it sets aside a histogram for every possible leaf.
+
+SPECS = [ModelSpec("lightgbm", "LightGBM", "library", HISTOGRAM, fixed="max_depth")]
 
 
 class LightGBM(Booster):

@@ -1,7 +1,7 @@
 """scikit-learn's tree and forest, on one-hot categories."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -11,18 +11,37 @@ from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.libraries.library import Library
 from treetrial.models.libraries.sklearn_files import SavedTrees, save_trees
+from treetrial.models.spec import FOREST, SIZE, TREE, ModelSpec
 
 MOST_LEVELS = 100
+
+# Grown in full, a tree gives probabilities of 0 and 1, which no study could use.
+SPECS = [
+    ModelSpec(
+        "sklearn_tree",
+        "Tree",
+        "library",
+        TREE,
+        defaults={"max_depth": 6, "min_samples_leaf": 20},
+        fixed="max_leaves",
+    ),
+    ModelSpec(
+        "sklearn_forest",
+        "Forest",
+        "library",
+        FOREST,
+        defaults={"min_samples_leaf": 5, "max_features": 0.33},
+        fixed=SIZE,
+    ),
+]
 
 
 class Tree(Library):
     saved = (*Library.saved, "levels", "importances")
     estimators: ClassVar = DecisionTreeRegressor, DecisionTreeClassifier
-    # Grown in full, a tree gives probabilities of 0 and 1, which no study could use.
-    defaults: ClassVar[dict[str, Any]] = {"max_depth": 6, "min_samples_leaf": 20}
 
     def _fit(self, train: Rows, valid: Rows) -> None:
-        params = self.defaults | self.config.params | self.config.size_limits()
+        params = self.config.spec.defaults | self.config.params | self.config.size_limits()
         params["max_leaf_nodes"] = params.pop("max_leaves", None)
         self.estimator = self.estimators[self.config.n_classes > 0](
             random_state=self.config.seed, **params
@@ -70,4 +89,3 @@ class Tree(Library):
 
 class Forest(Tree):
     estimators: ClassVar = RandomForestRegressor, RandomForestClassifier
-    defaults: ClassVar = {"min_samples_leaf": 5, "max_features": 0.33}

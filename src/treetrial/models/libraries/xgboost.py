@@ -11,11 +11,18 @@ from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.libraries.booster import PATIENCE, POISSON_SAFEGUARD, TWEEDIE_POWER, Booster
 from treetrial.models.penalties import xgboost_softmax_factor
+from treetrial.models.spec import NEWTON, ModelSpec
 from treetrial.spread import HUBER_DELTA
 
 # This is XGBoost's one guard against overfitting a category: it neither smooths rare levels nor
 # asks for a least number of rows. At its own 64, a column of ids is memorised in a few rounds.
 MAX_CAT_THRESHOLD = 4
+
+SPECS = [
+    ModelSpec(
+        "xgboost", "XGBoost", "library", f"{NEWTON} max_bins max_cat_threshold", fixed="max_leaves"
+    )
+]
 
 
 class XGBoost(Booster):

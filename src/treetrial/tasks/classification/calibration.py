@@ -9,8 +9,10 @@ from scipy.optimize import isotonic_regression, minimize
 from scipy.special import log_softmax, softmax
 
 from treetrial.arrays import Floats, Ints
-from treetrial.evaluation.metrics.base import SMALLEST_PROBABILITY, brier_scores, main_loss
+from treetrial.evaluation.metrics.classification import brier_scores
 from treetrial.evaluation.predictions import Predictions
+from treetrial.evaluation.results import DECISION_TABLES
+from treetrial.models.losses import SMALLEST_PROBABILITY, main_loss
 
 METHODS = ("none", "sigmoid", "isotonic")
 MOST_ROWS = 200_000
@@ -43,7 +45,7 @@ def _logs(predicted: Floats) -> Floats:
 
 def calibrate(method: str, labels: Ints, predicted: Floats) -> Calibrator:
     """From predictions for rows that the model did not learn from."""
-    if method == "none" or predicted.ndim == 1:
+    if method == "none":
         return Calibrator()
     step = -(-len(labels) // MOST_ROWS)
     labels, predicted = labels[::step], predicted[::step]
@@ -97,10 +99,9 @@ def calibration_tables(
             losses = brier_scores(test.target, chances).mean(), main_loss(test.target, chances)
             overall.append((*keys, *losses, said.mean(), right.mean()))
             bins += [(*keys, *each) for each in _reliability(said, right)]
-    names, rates = ["model", "condition", "method"], ["mean_predicted", "actual_rate"]
     return (
-        pd.DataFrame(overall, columns=[*names, "brier", "log_loss", *rates]),
-        pd.DataFrame(bins, columns=[*names, "rows", *rates]),
+        pd.DataFrame(overall, columns=DECISION_TABLES["calibration"]),
+        pd.DataFrame(bins, columns=DECISION_TABLES["reliability"]),
     )
 
 

@@ -45,7 +45,7 @@ class ReviewCosts:
         at_stake = self.losses.loc[rows].to_numpy() * self.costs.recovered
         return chances * at_stake - self.costs.review
 
-    def cases(self, rows: Ints, scores: Floats, chances: Floats) -> Candidates:
+    def candidates(self, rows: Ints, scores: Floats, chances: Floats) -> Candidates:
         return Candidates(scores, self.savings(rows, chances), self.days.loc[rows].to_numpy())
 
 

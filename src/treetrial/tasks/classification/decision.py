@@ -6,48 +6,61 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Flags
+from treetrial.arrays import Flags, Floats
 from treetrial.data.checks import Checks
-from treetrial.serving.scoring import Batch, Scorer
 from treetrial.tasks.classification.costs import ReviewCosts, complete_losses
 from treetrial.tasks.classification.rules import Candidates, Rule
 from treetrial.tasks.classification.thresholds import Policy
+from treetrial.tasks.decision import Batch, Decision, Served
 
 
-class ReviewQueue:
+class Calibrated(Decision):
+    def __init__(self, served: Served, policy: Policy) -> None:
+        super().__init__(served)
+        self._policy = policy
+
+    def calibrated(self, predicted: Floats) -> Floats:
+        return self._policy.calibrator(predicted)
+
+
+class ReviewQueue(Calibrated):
     """Applies the study's rule to one batch after another. With no rule, every row is to be reviewed."""
 
-    def __init__(self, policy: Policy, scorer: Scorer) -> None:
-        self._policy, self._scorer = policy, scorer
-        self._saved, self._study = scorer.saved, scorer.saved.settings
+    def __init__(self, served: Served, policy: Policy) -> None:
+        super().__init__(served, policy)
         self._sizes = Counter[int]()  # of the whole file's days, if it was surveyed
-        self.rule = policy.rules.get(self._study.main_rule or "", Rule())
+        self.rule = policy.rules.get(self.study.main_rule or "", Rule())
+        self.needs_survey = self.rule.most is not None
         self._leaders, self._days, self._alerts = Candidates.joined([]), Counter[int](), 0
 
-    def _cases(self, batch: Batch, checks: Checks) -> Candidates:
-        table, study, classes = batch.table, self._study, self._saved.classes
+    def _candidates(self, batch: Batch, checks: Checks) -> Candidates:
+        table, study, classes = batch.table, self.study, self.served.classes
         assert classes and classes.positive is not None
         losses = None
         if study.loss_column:
-            losses = complete_losses(table[study.loss_column], self._saved.usual_loss, checks)
-        stakes = ReviewCosts.of(table.index, table.get(study.time), losses, study)
-        return self._policy.cases(table.index.to_numpy(), batch.predicted, classes.positive, stakes)
+            losses = complete_losses(table[study.loss_column], self.served.usual_loss, checks)
+        costs = ReviewCosts.of(table.index, table.get(study.time), losses, study)
+        return self._policy.candidates(
+            table.index.to_numpy(), batch.predicted, classes.positive, costs
+        )
 
     def survey(self, batches: Iterable[Batch]) -> None:
         """A count of alerts is for the whole file, so its highest rows must be known first."""
         for batch in batches:
-            cases = self._cases(batch, Checks(""))
-            self._leaders = self.rule.leaders(Candidates.joined([self._leaders, cases]))
-            self._sizes.update(_day_sizes(cases))
+            candidates = self._candidates(batch, Checks(""))
+            self._leaders = self.rule.leaders(Candidates.joined([self._leaders, candidates]))
+            self._sizes.update(_day_sizes(candidates))
 
-    def _unearned(self, batch: Batch, cases: Candidates, alert: Flags, checks: Checks) -> Flags:
+    def _unearned(
+        self, batch: Batch, candidates: Candidates, alert: Flags, checks: Checks
+    ) -> Flags:
         """The rows that are within the count only because their file or day is short."""
-        sizes = pd.Series(self._sizes or _day_sizes(cases)).loc[cases.days].to_numpy()
+        sizes = pd.Series(self._sizes or _day_sizes(candidates)).loc[candidates.days].to_numpy()
         if not (short := alert & (sizes < self.rule.whole_batch)).any():
             return short
-        assert self._saved.classes
-        positive = self._saved.classes.positive
-        base_rate = self._scorer.baseline.predict(batch.inputs)[0, positive]
+        assert self.served.classes
+        positive = self.served.classes.positive
+        base_rate = self.served.baseline().predict(batch.inputs)[0, positive]
         checks.note(
             "short_batch",
             "",
@@ -56,13 +69,12 @@ class ReviewQueue:
             f"alerts only if its probability is also above the base rate, {base_rate:.3g}. To score "
             "a few rows at a time, set 'capacity' to a share",
         )
-        return short & (self._policy.calibrator(batch.predicted)[:, positive] <= base_rate)
+        return short & (self.calibrated(batch.predicted)[:, positive] <= base_rate)
 
     def decide(self, batch: Batch, checks: Checks) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The columns that the rule adds to the output; and the rows that alert, with their place."""
-        cases, added = self._cases(batch, checks), batch.table[[]]
-        alert = self.rule.alerts(cases, self._leaders if len(self._leaders.days) else None)
-        times = batch.table.get(self._study.time) if self.rule.daily else None
+        candidates, added = self._candidates(batch, checks), batch.table[[]]
+        alert = self.rule.alerts(candidates, self._leaders if len(self._leaders.days) else None)
+        times = batch.table.get(self.study.time) if self.rule.daily else None
         if times is not None:
             alert &= times.notna().to_numpy()
             checks.note_rows(
@@ -71,28 +83,31 @@ class ReviewQueue:
         elif self.rule.daily:
             checks.note(
                 "missing_column",
-                self._study.time,
+                self.study.time,
                 "The time column is missing; the file counts as one day",
             )
-        unearned = self._unearned(batch, cases, alert, checks)
+        unearned = self._unearned(batch, candidates, alert, checks)
         alert &= ~unearned
-        if self._study.costs:
-            added["expected_saving"] = cases.savings
-        if self._study.main_rule:
-            added["score"], added["alert"] = cases.scores, alert.astype(int)
-        self._days.update(_day_sizes(cases))
-        self._alerts, self._silence = self._alerts + int(alert.sum()), self.rule.why_silent(cases)
+        if self.study.costs:
+            added["expected_saving"] = candidates.savings
+        if self.study.main_rule:
+            added["score"], added["alert"] = candidates.scores, alert.astype(int)
+        self._days.update(_day_sizes(candidates))
+        self._alerts, self._silence = (
+            self._alerts + int(alert.sum()),
+            self.rule.why_silent(candidates),
+        )
         if unearned.any():
             self._silence = "no row within the count is above the base rate"
         places = pd.DataFrame(
-            {"day": cases.days, "priority": -self.rule.priority(cases)}, added.index
+            {"day": candidates.days, "priority": -self.rule.priority(candidates)}, added.index
         )
         if times is not None:
             places["time"] = times
         return added, places[alert]
 
     def report(self, checks: Checks) -> None:
-        if name := self._study.main_rule:
+        if name := self.study.main_rule:
             low, high = self.rule.volume(np.array(list(self._days.values())))
             span = f"{low:,} to {high:,}" if low < high else f"up to {high:,}"
             found = f"{self._alerts:,} ({self._alerts / self._days.total():.1%}) by the {name} rule"
@@ -100,17 +115,5 @@ class ReviewQueue:
             checks.note("alerts", "", f"{found}; rows like the study's would give {span}{why}")
 
 
-def _day_sizes(cases: Candidates) -> dict[int, int]:
-    return pd.Series(cases.days).value_counts().to_dict()
-
-
-def ranked(parts: list[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
-    """The queue, from each batch's lines and their places."""
-    lines, places = (pd.concat(each) for each in zip(*parts, strict=True))
-    places = places.sort_values(["day", "priority"], kind="stable")
-    front = places.drop(columns=["day", "priority"]).assign(
-        rank=places.groupby("day").cumcount() + 1
-    )
-    return pd.concat(
-        [front, lines.loc[places.index].drop(columns="alert", errors="ignore")], axis="columns"
-    )
+def _day_sizes(candidates: Candidates) -> dict[int, int]:
+    return pd.Series(candidates.days).value_counts().to_dict()

@@ -11,7 +11,7 @@ from scipy.special import betaln, gammaln
 
 from treetrial.arrays import Flags, Floats, Ints
 from treetrial.config.study import DecisionSettings
-from treetrial.evaluation.metrics.base import counts_at_each_score
+from treetrial.evaluation.metrics.ranking import counts_at_each_score
 
 FIXED_THRESHOLD = 0.5
 NEVER = 1e300  # A threshold that nothing reaches, and that JSON can hold.
@@ -47,51 +47,53 @@ class Rule:
     seen: tuple[int, int] = 0, 0
     batches: int = 1  # that those rows made: their days, for a daily count
 
-    def priority(self, cases: Candidates) -> Floats:
-        return cases.savings if self.by_saving else cases.scores
+    def priority(self, candidates: Candidates) -> Floats:
+        return candidates.savings if self.by_saving else candidates.scores
 
-    def _ranked(self, cases: Candidates) -> pd.DataFrame:
+    def _ranked(self, candidates: Candidates) -> pd.DataFrame:
         """Each row's batch, its priority, and the number of rows before it in that batch."""
-        rows = pd.DataFrame({"batch": cases.days * self.daily, "priority": self.priority(cases)})
+        rows = pd.DataFrame(
+            {"batch": candidates.days * self.daily, "priority": self.priority(candidates)}
+        )
         rows = rows.sort_values("priority", ascending=False)
         return rows.assign(place=rows.groupby("batch").cumcount())
 
-    def leaders(self, cases: Candidates) -> Candidates:
+    def leaders(self, candidates: Candidates) -> Candidates:
         """The rows that could alert within the count, and the first that could not."""
-        kept = self._ranked(cases).query("place <= @self.most").index
-        return Candidates(cases.scores[kept], cases.savings[kept], cases.days[kept])
+        kept = self._ranked(candidates).query("place <= @self.most").index
+        return Candidates(candidates.scores[kept], candidates.savings[kept], candidates.days[kept])
 
-    def alerts(self, cases: Candidates, rivals: Candidates | None = None) -> Flags:
+    def alerts(self, candidates: Candidates, rivals: Candidates | None = None) -> Flags:
         """`rivals` are all the rows that share the count, or their leaders; by default, these rows."""
-        priority = self.priority(cases)
+        priority = self.priority(candidates)
         if self.most is None:
             return priority >= self.threshold
         first_out = (
-            self._ranked(rivals or cases)
+            self._ranked(rivals or candidates)
             .query("place == @self.most")
             .set_index("batch")["priority"]
         )
-        bar = first_out.reindex(cases.days * self.daily, fill_value=-np.inf).to_numpy()
+        bar = first_out.reindex(candidates.days * self.daily, fill_value=-np.inf).to_numpy()
         return (priority >= self.threshold) & (priority > bar)
 
-    def why_silent(self, cases: Candidates) -> str:
-        if self.by_saving and cases.savings.max() <= 0:
+    def why_silent(self, candidates: Candidates) -> str:
+        if self.by_saving and candidates.savings.max() <= 0:
             return "no review is expected to pay"
         limited = self.threshold == NEVER or self.most is not None
         return self.obstacle if limited else "no row reaches the threshold"
 
-    def loosened(self, cases: Candidates) -> Self:
+    def loosened(self, candidates: Candidates) -> Self:
         """Halfway down to the next row, for a model whose scores will differ a little from these."""
-        priority = self.priority(cases)
+        priority = self.priority(candidates)
         if abs(self.threshold) == NEVER or self.threshold not in priority:
             return self
         below = priority[priority < self.threshold].max(initial=0)
         return replace(self, threshold=float(self.threshold + below) / 2)
 
-    def met(self, cases: Candidates) -> Self:
-        reached = int((self.priority(cases) >= self.threshold).sum())
-        batches = len(np.unique(cases.days * self.daily))
-        return replace(self, seen=(reached, len(cases.days)), batches=batches)
+    def met(self, candidates: Candidates) -> Self:
+        reached = int((self.priority(candidates) >= self.threshold).sum())
+        batches = len(np.unique(candidates.days * self.daily))
+        return replace(self, seen=(reached, len(candidates.days)), batches=batches)
 
     @property
     def whole_batch(self) -> int:
@@ -148,30 +150,34 @@ def precision_threshold(scores: Floats, positive: Flags, precision: float) -> fl
     return float(distinct[found / alerts >= precision].min(initial=NEVER))
 
 
-def choose_rules(study: DecisionSettings, cases: Candidates, positive: Flags) -> dict[str, Rule]:
+def choose_rules(
+    study: DecisionSettings, candidates: Candidates, positive: Flags
+) -> dict[str, Rule]:
     """Every rule that the study asks for, from rows that the model did not learn from."""
     rules = {"fixed": Rule(FIXED_THRESHOLD)}
     if study.capacity:
-        rules["capacity"] = _within_capacity(Rule(), study, cases)
+        rules["capacity"] = _within_capacity(Rule(), study, candidates)
     if study.recall:
-        rules["recall"] = Rule(recall_threshold(cases.scores, positive, study.recall))
+        rules["recall"] = Rule(recall_threshold(candidates.scores, positive, study.recall))
     if study.precision:
         rules["precision"] = Rule(
-            precision_threshold(cases.scores, positive, study.precision),
+            precision_threshold(candidates.scores, positive, study.precision),
             obstacle="no threshold reaches that precision",
         )
     if study.costs:
         rules["cost"] = Rule(math.ulp(0.0), by_saving=True)
     if study.costs and study.capacity:
-        rules["cost_capacity"] = _within_capacity(rules["cost"], study, cases)
-    return {name: rule.met(cases) for name, rule in rules.items()}
+        rules["cost_capacity"] = _within_capacity(rules["cost"], study, candidates)
+    return {name: rule.met(candidates) for name, rule in rules.items()}
 
 
-def _within_capacity(rule: Rule, study: DecisionSettings, cases: Candidates) -> Rule:
+def _within_capacity(rule: Rule, study: DecisionSettings, candidates: Candidates) -> Rule:
     assert study.capacity
     if share := study.capacity.share:
-        threshold = capacity_threshold(rule.priority(cases), share)
-        obstacle = COARSE if places(share, len(cases.days)) else "the capacity is under one row"
+        threshold = capacity_threshold(rule.priority(candidates), share)
+        obstacle = (
+            COARSE if places(share, len(candidates.days)) else "the capacity is under one row"
+        )
         return replace(rule, threshold=max(rule.threshold, threshold), obstacle=obstacle)
     daily = study.capacity.per_day
     return replace(rule, most=daily or study.capacity.count, daily=bool(daily))

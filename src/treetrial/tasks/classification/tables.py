@@ -7,42 +7,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Flags, Floats
+from treetrial.arrays import Flags, Floats, ratio
 from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.evaluation.metrics.base import ratio
 from treetrial.evaluation.predictions import Predictions, by_split, for_calibration
+from treetrial.evaluation.results import DECISION_TABLES
 from treetrial.tasks.classification.calibration import calibration_tables
 from treetrial.tasks.classification.rules import NEVER, Candidates, Rule
 from treetrial.tasks.classification.thresholds import ThresholdSelector
 
-KEYS = ["model", "condition", "rule", "split", "threshold"]
-OUTCOMES = ["alerts", "tp", "fp", "fn", "tn", "precision", "recall", "f1", "accuracy"]
-EXTRAS = ["expected_low", "expected_high", "saving", "saving_low", "saving_high", "note"]
-CURVE = ["model", "share", "reviewed", "caught", "saving"]
+CURVE = DECISION_TABLES["capacity"]
 SHARES = np.unique(np.concatenate([np.arange(20) / 1000, np.arange(2, 101) / 100]))
 
 
 def decision_tables(
     selector: ThresholdSelector, scored: Iterable[Predictions], resamples: Bootstrap
 ) -> dict[str, pd.DataFrame]:
-    """They are empty for a quantity; and without a positive class, only calibration has rows."""
-    runs = [splits for splits in by_split(scored) if splits["test"].predicted.ndim == 2]
+    """Without a positive class, only calibration has rows."""
+    runs = by_split(scored)
     pairs = [(for_calibration(splits, selector.in_time), splits["test"]) for splits in runs]
     calibration, reliability = calibration_tables(pairs, selector.positive)
     rows, curves = [], dict[str, pd.DataFrame]()
     for splits in runs if selector.positive is not None else ():
         policy = selector.policy_of(splits)
         for each in splits["valid"], splits["test"]:
-            cases, keys = selector.cases(policy, each), (each.model, each.condition)
+            candidates, keys = selector.candidates(policy, each), (each.model, each.condition)
             rows += [
-                (*keys, name, each.split, *_judge(selector, rule, cases, each, resamples))
+                (*keys, name, each.split, *_judge(selector, rule, candidates, each, resamples))
                 for name, rule in policy.rules.items()
             ]
             if (each.condition, each.split) == ("base", "test"):
-                curves |= _capacity_curves(selector, cases, each)
-    decisions = pd.DataFrame(rows, columns=KEYS + OUTCOMES + EXTRAS)
+                curves |= _capacity_curves(selector, candidates, each)
+    decisions = pd.DataFrame(rows, columns=DECISION_TABLES["decisions"])
     return {
-        "decisions": decisions.astype(dict.fromkeys(EXTRAS[:2], "Int64")),
+        "decisions": decisions.astype(dict.fromkeys(["expected_low", "expected_high"], "Int64")),
         "capacity": pd.concat(curves.values() or [pd.DataFrame(columns=CURVE)]),
         "calibration": calibration,
         "reliability": reliability,
@@ -52,36 +49,39 @@ def decision_tables(
 def _judge(
     selector: ThresholdSelector,
     rule: Rule,
-    cases: Candidates,
+    candidates: Candidates,
     each: Predictions,
     resamples: Bootstrap,
 ) -> tuple[Any, ...]:
-    alert, positive = rule.alerts(cases), each.target == selector.positive
+    alert, positive = rule.alerts(candidates), each.target == selector.positive
     test, threshold, saving = each.split == "test", rule.threshold, [math.nan] * 3
     if rule.most is not None:
-        threshold = rule.priority(cases)[alert].min(initial=NEVER)
+        threshold = rule.priority(candidates)[alert].min(initial=NEVER)
     if selector.study.costs:
-        saved = alert * selector.stakes.savings(each.rows, positive)
+        saved = alert * selector.costs.savings(each.rows, positive)
         saving[0] = saved.sum()
         if test:
             saving[1:] = resamples.interval(resamples.totals(saved))[1:]
     return (
         math.inf if threshold == NEVER else round(float(threshold), 300),
         *_outcomes(positive, alert),
-        *(rule.volume(np.unique(cases.days, return_counts=True)[1]) if test else (None, None)),
+        *(rule.volume(np.unique(candidates.days, return_counts=True)[1]) if test else (None, None)),
         *saving,
-        "" if alert.any() else rule.why_silent(cases),
+        "" if alert.any() else rule.why_silent(candidates),
     )
 
 
 def _capacity_curves(
-    selector: ThresholdSelector, cases: Candidates, test: Predictions
+    selector: ThresholdSelector, candidates: Candidates, test: Predictions
 ) -> dict[str, pd.DataFrame]:
     """Test positives caught, and money saved, as more rows are reviewed from the top."""
     positive, flat = test.target == selector.positive, np.zeros(len(test.rows))
-    saved = selector.stakes.savings(test.rows, positive) if selector.study.costs else np.nan * flat
+    saved = selector.costs.savings(test.rows, positive) if selector.study.costs else np.nan * flat
     curves = {}
-    for name, score, worth in (test.model, cases.scores, cases.savings), ("random", flat, flat):
+    for name, score, worth in (
+        (test.model, candidates.scores, candidates.savings),
+        ("random", flat, flat),
+    ):
         gathered = _gathered(positive, score), _gathered(saved, worth)
         columns = name, SHARES, SHARES * len(saved), *gathered
         curves[name] = pd.DataFrame(dict(zip(CURVE, columns, strict=True)))

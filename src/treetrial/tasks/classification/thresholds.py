@@ -22,23 +22,25 @@ class Policy:
     calibrator: Calibrator
     rules: dict[str, Rule]
 
-    def cases(
-        self, rows: Ints, predicted: Floats, positive: int, stakes: ReviewCosts
+    def candidates(
+        self, rows: Ints, predicted: Floats, positive: int, costs: ReviewCosts
     ) -> Candidates:
-        return stakes.cases(rows, predicted[:, positive], self.calibrator(predicted)[:, positive])
+        return costs.candidates(
+            rows, predicted[:, positive], self.calibrator(predicted)[:, positive]
+        )
 
 
 @dataclass(frozen=True)
 class ThresholdSelector:
     study: DecisionSettings
     positive: int | None
-    stakes: ReviewCosts
+    costs: ReviewCosts
     in_time: bool
-    twins: pd.Series | None = None  # a number shared by rows with the same features
+    duplicates: pd.Series | None = None  # a number shared by rows with the same features
 
     @classmethod
     def of(cls, study: DecisionSettings, dataset: Dataset, losses: pd.Series | None) -> Self:
-        positive, times = dataset.positive, dataset.table.get("time")
+        positive, times = dataset.positive, dataset.metadata.time
         if study.main_rule and positive is None:
             raise InputError(NEEDS_POSITIVE)
         return cls(
@@ -46,7 +48,7 @@ class ThresholdSelector:
             positive,
             ReviewCosts.of(dataset.table.index, times, losses, study),
             times is not None,
-            dataset.table.get("twins"),
+            dataset.metadata.duplicates,
         )
 
     def policy_of(self, splits: dict[str, Predictions]) -> Policy:
@@ -57,24 +59,26 @@ class ThresholdSelector:
         plain = Policy(calibrate(self.study.calibration, held_out.target, held_out.predicted), {})
         if self.positive is None:
             return plain
-        cases = self.cases(plain, valid)
-        rules = choose_rules(self.study, cases, valid.target == self.positive)
-        if self._retied(valid) is not valid:
+        candidates = self.candidates(plain, valid)
+        rules = choose_rules(self.study, candidates, valid.target == self.positive)
+        if self._with_ties(valid) is not valid:
             rules = {
-                name: rule if name in ("fixed", "cost") else rule.loosened(cases)
+                name: rule if name in ("fixed", "cost") else rule.loosened(candidates)
                 for name, rule in rules.items()
             }
         return Policy(plain.calibrator, rules)
 
-    def _retied(self, each: Predictions) -> Predictions:
+    def _with_ties(self, each: Predictions) -> Predictions:
         """Identical rows in different folds score apart, but the model in use will tie them."""
-        if self.twins is None:
+        if self.duplicates is None:
             return each
-        groups = pd.DataFrame(each.predicted).groupby(self.twins.loc[each.rows].to_numpy())
+        groups = pd.DataFrame(each.predicted).groupby(self.duplicates.loc[each.rows].to_numpy())
         if groups.min().equals(groups.max()):
             return each
         return replace(each, predicted=groups.transform("mean").to_numpy())
 
-    def cases(self, policy: Policy, each: Predictions) -> Candidates:
+    def candidates(self, policy: Policy, each: Predictions) -> Candidates:
         assert self.positive is not None
-        return policy.cases(each.rows, self._retied(each).predicted, self.positive, self.stakes)
+        return policy.candidates(
+            each.rows, self._with_ties(each).predicted, self.positive, self.costs
+        )

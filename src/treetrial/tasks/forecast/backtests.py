@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Ints
 from treetrial.config.sections import Backtest
 from treetrial.errors import InputError
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import Model, ModelConfig
-from treetrial.models.registry import MODELS
 from treetrial.training.fitting import fit_model, in_parallel, refit_model
+from treetrial.training.folds import HeldOut
 
 STOPPING_SHARE = 0.2
 FEWEST_TREES = 30
@@ -19,17 +19,17 @@ GROWTH = 0.4  # Trees grow as this power of the rows.
 
 def rounds_of(dataset: Dataset, count: int, how: Backtest) -> list[Ints]:
     """The `oof` rows of each round before the last, which is the valid rows."""
-    origins = dataset.rows("oof").references["origin"].to_numpy()
+    origins = dataset.rows("oof").panel.origin.to_numpy()
     if not len(origins):
         raise InputError("the train rows hold too few periods to backtest. Set 'folds: 1'")
-    distinct, valid = np.unique(origins), dataset.rows("valid").references["origin"].nunique()
+    distinct, valid = np.unique(origins), dataset.rows("valid").panel.origin.nunique()
     size = how.origins or max(1, min(valid, len(distinct) // (count - 1)))
     back = (len(distinct) - 1 - np.searchsorted(distinct, origins)) // size
     return [rows for at in range(count - 2, -1, -1) if len(rows := np.flatnonzero(back == at))]
 
 
 def known_at(history: Rows, origin: int, how: Backtest) -> Rows:
-    period = history.references["period"].to_numpy()
+    period = history.panel.period.to_numpy()
     known = np.flatnonzero((period <= origin) & (period > origin - (how.window or np.inf)))
     if not len(known):
         raise InputError(
@@ -40,13 +40,13 @@ def known_at(history: Rows, origin: int, how: Backtest) -> Rows:
 
 def backtest(
     dataset: Dataset, config: ModelConfig, train: Rows, count: int, how: Backtest
-) -> tuple[Model, dict[str, tuple[Rows, Floats]]]:
+) -> tuple[Model, HeldOut]:
     """The model for the test rows, and the forecasts of the rounds before those."""
     history, oof = dataset.labelled(), dataset.rows("oof")
     history = replace(history, target=np.append(train.target, history.target[len(train.target) :]))
     rounds = rounds_of(dataset, count, how)
     windows = [*map(oof.take, rounds), dataset.rows("valid"), dataset.rows("test")]
-    origins = [each.references["origin"].min() for each in windows]
+    origins = [each.panel.origin.min() for each in windows]
     sizes = [len(known_at(history, each, how).target) for each in origins]
     pilot, pilot_rows = _pilot(config, known_at(history, origins[0], how))
     trees = [
@@ -70,7 +70,7 @@ def backtest(
 
 def _pilot(config: ModelConfig, rows: Rows) -> tuple[Model | None, int]:
     """A booster counts its trees before the first origin: to stop on a round would be to peek."""
-    if not MODELS[config.name].stops_early or "n_estimators" in config.params:
+    if not config.spec.stops_early or "n_estimators" in config.params:
         return None, 0
     cut = max(1, round((1 - STOPPING_SHARE) * len(rows.target)))
     stopping = rows.take(np.arange(min(cut, len(rows.target) - 1), len(rows.target)))

@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from treetrial.config.study import Study
+from treetrial.config.study import StudySettings
 from treetrial.data.checks import Checks
 from treetrial.errors import InputError, listing
 from treetrial.features.pipeline import as_given
-from treetrial.serving.exports import Append
-from treetrial.serving.scoring import Batch, Scorer
+from treetrial.tasks.decision import Batch, Decision, Served
 from treetrial.tasks.forecast.building import AT_RISK
 from treetrial.tasks.forecast.history import open_leads
 from treetrial.tasks.forecast.orders import cover_totals, order_sizes
-from treetrial.tasks.forecast.quantiles import with_units
+from treetrial.tasks.forecast.quantiles import forecast_table
 from treetrial.tasks.forecast.tables import ForecastQuantiles
 
 FEW_PERIODS = 14
@@ -25,9 +24,9 @@ def _order_lines(
     forecasts: pd.DataFrame,
     uncertainty: ForecastQuantiles,
     leads: list[int],
-    study: Study,
+    study: StudySettings,
 ) -> pd.DataFrame:
-    """`forecasts` are the rows' references, with `predicted`, `unit`, `lead` and `fallback`."""
+    """`forecasts` are the rows' metadata, with `predicted`, `unit`, `lead` and `fallback`."""
     assert study.orders and uncertainty.totals
     named = table[study.series].notna().all(axis="columns")
     orders, last = study.orders, forecasts["origin"].max()
@@ -85,17 +84,24 @@ def _order_lines(
     )
 
 
-def plan(batch: Batch, scorer: Scorer, orders: Append | None, checks: Checks) -> pd.DataFrame:
+class OrderPlan(Decision):
     """A forecast's quantiles; and its order file, if that is asked for."""
-    study, uncertainty = scorer.saved.settings, scorer.saved.models[scorer.name].uncertainty
-    assert uncertainty
-    forecasts = with_units(
-        batch.inputs.references.assign(predicted=batch.predicted, fallback=batch.fallback)
-    )
-    if orders:
-        leads = open_leads(scorer.history, scorer.saved)
-        orders(lines := _order_lines(batch.table, forecasts, uncertainty, leads, study))
-        total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
-        checks.note("orders", "", f"{total}, {lines['review'].sum():,} of them marked for review")
-    names = [f"quantile_{level:g}" for level in study.quantiles]
-    return pd.DataFrame(np.asarray(uncertainty.rows(forecasts)), batch.table.index, names)
+
+    def __init__(self, served: Served, quantiles: ForecastQuantiles) -> None:
+        super().__init__(served)
+        self._quantiles = quantiles
+
+    def decide(self, batch: Batch, checks: Checks) -> tuple[pd.DataFrame, pd.DataFrame]:
+        forecasts = forecast_table(batch.inputs.panel, batch.predicted).assign(
+            fallback=batch.fallback
+        )
+        if write := self.served.write_orders:
+            leads = open_leads(self.served.history, self.study)
+            write(lines := _order_lines(batch.table, forecasts, self._quantiles, leads, self.study))
+            total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
+            checks.note(
+                "orders", "", f"{total}, {lines['review'].sum():,} of them marked for review"
+            )
+        names = [f"quantile_{level:g}" for level in self.study.quantiles]
+        quantiles = np.asarray(self._quantiles.rows(forecasts))
+        return pd.DataFrame(quantiles, batch.table.index, names), batch.table[[]]

@@ -5,27 +5,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from treetrial.config.study import TableSettings
+from treetrial.config.study import FeatureSettings, StudySettings, TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.formats.labels import on_shared_levels
 from treetrial.data.panels.clock_changes import localised
 from treetrial.data.panels.grid import Panel
 from treetrial.data.panels.periods import Frequency
 from treetrial.data.panels.repairs import one_row_each, without_gaps
-from treetrial.data.panels.summing import period_of, period_starts
+from treetrial.data.panels.summing import PeriodCoverage, period_of, period_starts
 from treetrial.features.forecast.censoring import demand_grids
 from treetrial.features.forecast.context import ForecastContext
-from treetrial.features.forecast.known_statistics import KnownColumn
-from treetrial.files import read_parquet
-from treetrial.serving.manifest import Manifest
+from treetrial.features.forecast.known import KnownColumn
+from treetrial.features.pipeline import FeaturePipeline
 
 
-def load_history(folder: Path, newer: Path | None, saved: Manifest, checks: Checks) -> pd.DataFrame:
+def with_newer(
+    history: pd.DataFrame,
+    newer: Path,
+    pipeline: FeaturePipeline,
+    study: FeatureSettings,
+    checks: Checks,
+) -> pd.DataFrame:
     """Where both have a series and period, the newer file's row stands."""
-    saved.require_intact(folder, ["history.parquet"])
-    study, (history, _) = saved.settings, read_parquet(folder / "history.parquet")
-    if newer is None:
-        return history
     own, keys = Checks(str(newer), checks.notes), [*study.series, str(study.time)]
     needed = [
         *keys,
@@ -33,14 +34,16 @@ def load_history(folder: Path, newer: Path | None, saved: Manifest, checks: Chec
         *study.known,
         *([study.stockouts.column] if study.stockouts else []),
     ]
-    [added] = saved.pipeline.read(
+    [added] = pipeline.read(
         newer, needed, [name for name in history if name not in needed], study, own
     )
     added, period = added.filter(history.columns), period_of(history[study.time], study, own)
     added[study.time] = lines = _like(added, history[study.time], study, own)
-    added = one_row_each(added, study, period, saved.pipeline.reach, own)
+    added = one_row_each(added, study, period, pipeline.coverage, own)
     if period:
-        _require_unbroken(period_starts(lines, period), added, history, saved, own)
+        _require_unbroken(
+            period_starts(lines, period), added, history, pipeline.coverage, study, own
+        )
     history, added = on_shared_levels(history[history.index > 0], added)
     both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
     both = both.astype(history.dtypes.to_dict())
@@ -50,14 +53,18 @@ def load_history(folder: Path, newer: Path | None, saved: Manifest, checks: Chec
 
 
 def _require_unbroken(
-    starts: pd.Series, added: pd.DataFrame, history: pd.DataFrame, saved: Manifest, checks: Checks
+    starts: pd.Series,
+    added: pd.DataFrame,
+    history: pd.DataFrame,
+    coverage: PeriodCoverage | None,
+    study: TableSettings,
+    checks: Checks,
 ) -> None:
     """A period that neither file holds whole would pass for one with no sales."""
-    study, reach = saved.settings, saved.pipeline.reach
     times = history[study.time][history[study.target].notna()]
     following = Frequency.of(times, checks).times_from(times[times == times.max()], 2)[1]
     begins = added[study.time].min()
-    wanted = following if reach and reach.last_was_cut else max(following, starts.min())
+    wanted = following if coverage and coverage.last_was_cut else max(following, starts.min())
     if begins > wanted:
         raise checks.error(
             f"the {study.period} from {wanted} is not whole in this file or in the study's. Start "
@@ -77,9 +84,8 @@ def _like(rows: pd.DataFrame, usual: pd.Series, study: TableSettings, checks: Ch
     return local
 
 
-def open_leads(history: pd.DataFrame, saved: Manifest) -> list[int]:
+def open_leads(history: pd.DataFrame, study: StudySettings) -> list[int]:
     """The leads that an order covers, less those, such as Sundays, that never have a row."""
-    study = saved.settings
     panel = Panel.of(history, study, Checks(""))
     season, last = panel.clock.step.season, panel.period[history[study.target].notna()].max()
     phases = np.unique(panel.period % season) if last > 3 * season else np.arange(season)
@@ -88,10 +94,13 @@ def open_leads(history: pd.DataFrame, saved: Manifest) -> list[int]:
 
 
 def context_for(
-    new: pd.DataFrame, history: pd.DataFrame, saved: Manifest, checks: Checks
+    new: pd.DataFrame,
+    history: pd.DataFrame,
+    pipeline: FeaturePipeline,
+    study: FeatureSettings,
+    checks: Checks,
 ) -> ForecastContext:
     """Each row is forecast from the end of the history, so none depends on the others in its file."""
-    study = saved.settings
     history, rows = on_shared_levels(history, new)
     times, summed_to = (
         _like(rows, history[study.time], study, checks),
@@ -108,10 +117,12 @@ def context_for(
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
     # Format 1 saved nothing about the known columns.
-    known = saved.pipeline.known or {name: KnownColumn.fit(history[name]) for name in study.known}
+    known = pipeline.known or {name: KnownColumn.fit(history[name]) for name in study.known}
     demand = demand_grids(panel, known, study)[0]
     context = ForecastContext(panel, demand, rows, (series, period, origin), known, study)
-    reach = study.gap + (study.horizon or 1)
-    checks.refuse(times[period - origin > reach], f"is more than {reach} periods after the history")
+    furthest = study.gap + (study.horizon or 1)
+    checks.refuse(
+        times[period - origin > furthest], f"is more than {furthest} periods after the history"
+    )
     checks.refuse(times[context.past.age() == 0], "is for a series with no history")
     return context

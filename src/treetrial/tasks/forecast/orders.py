@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
+from treetrial.arrays import Floats, ratio
 from treetrial.config.sections import Orders
-from treetrial.evaluation.metrics.base import ratio
 from treetrial.tasks.forecast.quantiles import ResidualQuantiles
 
 OUTCOMES = ["policy", "service", "covered", "fill_rate", "stock_held", "lost", "left_over", "cost"]

@@ -7,18 +7,21 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
+from treetrial.features.metadata import PanelMetadata
 
 ROWS_IN_A_CELL = 400
 MOST_SIGNALS, MOST_LEADS = 8, 4
 LEAST_UNIT = 0.02  # of the usual one
 
 
-def error_units(links: pd.DataFrame) -> Floats:
-    """The size of error to expect: the series' recent spread, and more when demand will be high."""
-    uplift = (
-        (links["predicted"].abs() / links["size"].where(links["size"] > 0)).fillna(1).clip(0.25, 9)
-    )
-    return (links["spread"] * np.sqrt(uplift)).to_numpy()
+def forecast_table(panel: PanelMetadata, predicted: Floats) -> pd.DataFrame:
+    """Forecasts beside their metadata. `unit` is the size of error to expect.
+
+    That is the series' recent spread, and more when demand will be high.
+    """
+    uplift = (np.abs(predicted) / panel.size.where(panel.size > 0)).fillna(1).clip(0.25, 9)
+    unit = panel.spread * np.sqrt(uplift)
+    return panel.to_frame().assign(predicted=predicted, unit=unit, lead=panel.lead)
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,6 @@ def _edges(values: pd.Series, count: int) -> list[float]:
         np.quantile(values, np.arange(1, max(count, 1)) / max(count, 1), method="lower")
     )
     return edges[edges < values.max()].astype(float).tolist()
-
-
-def with_units(links: pd.DataFrame) -> pd.DataFrame:
-    return links.assign(unit=error_units(links), lead=links["period"] - links["origin"])
 
 
 def judge_quantiles(

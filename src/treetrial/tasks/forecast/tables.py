@@ -1,5 +1,6 @@
 """A forecast's tables: backtests, quantiles and orders."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -7,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from treetrial.config.sections import Backtest, Orders
-from treetrial.config.study import PlanningSettings
-from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.config.study import EvaluationSettings, PlanningSettings
+from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.evaluation.predictions import Predictions, by_split
 from treetrial.features.dataset import Dataset
 from treetrial.tasks.forecast.backtests import rounds_of
 from treetrial.tasks.forecast.orders import judge_orders, total_errors
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles, judge_quantiles, with_units
-
-TABLES = ("backtests", "quantiles", "orders")
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, forecast_table, judge_quantiles
 
 
 @dataclass(frozen=True)
@@ -43,30 +42,21 @@ def _in_whole_units(dataset: Dataset) -> bool:
 
 def _packs(dataset: Dataset, table: pd.DataFrame, orders: Orders) -> pd.Series:
     """Each series' pack; 0 where any amount can be ordered."""
-    links, usual = dataset.rows("test").references, float(_in_whole_units(dataset))
+    series, usual = dataset.rows("test").panel.series, float(_in_whole_units(dataset))
     if isinstance(orders.pack, str) and orders.pack in table and table[orders.pack].dtype == float:
-        return (
-            table[orders.pack][links.index]
-            .groupby(links["series"].to_numpy())
-            .first()
-            .fillna(usual)
-        )
-    return pd.Series(
-        orders.pack if isinstance(orders.pack, float) else usual, links["series"].unique()
-    )
+        return table[orders.pack][series.index].groupby(series.to_numpy()).first().fillna(usual)
+    return pd.Series(orders.pack if isinstance(orders.pack, float) else usual, series.unique())
 
 
 def planning_tables(
     dataset: Dataset,
     table: pd.DataFrame,
     scored: Sequence[Predictions],
-    study: PlanningSettings,
+    study: EvaluationSettings,
     rounds: int | None,
-    how: Backtest,
 ) -> dict[str, pd.DataFrame]:
-    """They are empty unless the study is a forecast."""
-    found: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in TABLES}
-    for splits in by_split(scored) if dataset.is_panel else ():
+    found = defaultdict[str, dict[str, pd.DataFrame]](dict)
+    for splits in by_split(scored):
         if (test := splits["test"]).condition == "base":
             earlier = _forecasts(dataset, splits, "oof", "valid")
             judged = _forecasts(dataset, splits, "test")
@@ -76,34 +66,30 @@ def planning_tables(
                 found["orders"][test.model] = judge_orders(earlier, judged, packs, study.orders)
     tables = {
         name: pd.concat(parts, names=["model"]).reset_index("model")
-        if parts
-        else pd.DataFrame(columns=["model"])
         for name, parts in found.items()
     }
-    return (
-        tables | {"backtests": _backtests_table(dataset, scored, rounds, how)}
-        if dataset.is_panel
-        else tables
-    )
+    return tables | {
+        "backtests": _backtests_table(dataset, scored, rounds, study.backtest or Backtest())
+    }
 
 
 def _backtests_table(
     dataset: Dataset, scored: Iterable[Predictions], count: int | None, how: Backtest
 ) -> pd.DataFrame:
     """Each model's metrics in each round. The last round is the test, which nothing has seen."""
-    links = {split: dataset.rows(split).references for split in ("oof", "valid", "test")}
+    times = {split: dataset.rows(split).panel.time for split in ("oof", "valid", "test")}
     rounds = rounds_of(dataset, count, how) if count else []
     starts = np.cumsum([0, *map(len, rounds)])
     windows = [
-        ("oof", links["oof"].iloc[at], slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
+        ("oof", times["oof"].iloc[at], slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
     ]
-    windows += [(split, links[split], slice(None)) for split in ("valid", "test")]
+    windows += [(split, times[split], slice(None)) for split in ("valid", "test")]
     rows = [
         (
             each.model,
             number,
             split.replace("oof", "train"),
-            *map(str, own["time"].agg(["min", "max"])),
+            *map(str, own.agg(["min", "max"])),
             len(own),
             *item,
         )
@@ -119,10 +105,10 @@ def _backtests_table(
 
 
 def _forecasts(dataset: Dataset, splits: dict[str, Predictions], *names: str) -> pd.DataFrame:
-    """The references of these splits' predictions, end to end, as `ResidualQuantiles` takes them."""
+    """These splits' forecasts, end to end, as `ResidualQuantiles` takes them."""
     parts = []
     for each in (splits[name] for name in names if name in splits):
         # The rounds are the last of the `oof` rows, which are in order of origin.
-        links = dataset.rows(each.split).references[-len(each.rows) :]
-        parts.append(links.assign(target=each.target, predicted=each.predicted))
-    return with_units(pd.concat(parts, ignore_index=True))
+        panel = dataset.rows(each.split).panel.take(slice(-len(each.rows), None))
+        parts.append(forecast_table(panel, each.predicted).assign(target=each.target))
+    return pd.concat(parts, ignore_index=True)

@@ -13,15 +13,17 @@ import pandas as pd
 
 from treetrial.article.lessons.course import Claims, Found, Points
 from treetrial.article.lessons.samples import Draw
-from treetrial.config.loading import load_study
 from treetrial.config.paths import STUDIES
-from treetrial.config.study import Study, TrainingSettings
+from treetrial.config.study import TrainingSettings
 from treetrial.data.checks import Checks
 from treetrial.data.generators import GENERATORS
-from treetrial.evaluation.metrics.base import all_metrics
+from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.evaluation.predictions import predictions_in
+from treetrial.experiments.registry import Study, load_study
 from treetrial.models.base import ModelConfig
-from treetrial.tasks.forecast.building import build
+from treetrial.experiments.conditions import conditions
+from treetrial.features.pipeline import FeaturePipeline
+from treetrial.tasks.registry import task_for
 from treetrial.training.train import train_model
 
 SEEDS, PUBLISHED_SEED, FIRST_FRESH_SEED = 100, 42, 1000
@@ -34,7 +36,7 @@ PANELS = {WINS: ("", "share of draws"), GAPS: ("", "lead over the three's mean, 
 def _typed(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     """As the workflow would read it back from a file."""
     table = table.drop(columns=study.id)
-    if study.task == "classification":
+    if study.has_classes:
         table[study.target] = table[study.target].astype(str)
     kinds = {name: "category" if own.dtype == "str" else "float" for name, own in table.items()}
     return table.astype(kinds | {study.time: "datetime64[us]"} if study.time else kinds)
@@ -46,13 +48,16 @@ def leads(seed: int) -> dict[str, np.ndarray]:
     found = {}
     for name, metric in ("fraud", "average_precision"), ("sales", "mae"):
         study = load_study(STUDIES / f"{name}.yaml")
-        dataset = build(_typed(GENERATORS[name](seed)[0], study), study, Checks(name))
+        table = _typed(GENERATORS[name](seed)[0], study)
+        dataset = task_for(study.task).build(table, FeaturePipeline(), study, Checks(name))
         spoilt = study.contamination and study.contamination.model_copy(update={"seed": seed + 100})
         for library in LIBRARIES:
             config = ModelConfig(
                 library, dataset.n_classes, study.seed, params=study.params_of(library)
             )
-            predictions = train_model(dataset, config, TrainingSettings(contamination=spoilt))[0]
+            predictions = train_model(
+                dataset, conditions(dataset, config, TrainingSettings(contamination=spoilt))
+            )[0]
             for condition, rows in predictions.query("split == 'test'").groupby("condition"):
                 scores = all_metrics(rows["target"].to_numpy(), predictions_in(rows))
                 found[name, condition, library] = scores[metric]

@@ -1,16 +1,29 @@
-"""`treetrial init` and `treetrial predict`."""
+"""`treetrial init`: inspect a file, and write a commented study."""
 
 import argparse
 import re
 import shlex
 from pathlib import Path
 
+from treetrial.config.study import TASKS
 from treetrial.errors import InputError
 
 SUFFIXES = r"(\.(csv|tsv|txt|gz|bz2|zst|parquet|pq|lz4|xlsx|xlsm|xlsb|xls|ods))+$"
 
 
-def init(options: argparse.Namespace) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="CSV, TSV, Parquet or xlsx")
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    parser.add_argument("--task", choices=TASKS, help="default: a guess")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="STUDY.yaml", help="default: named after DATA, here"
+    )
+    for key in "encoding", "decimal", "dates", "first-year", "case", "timezone":
+        parser.add_argument(f"--{key}", help="the study key, for a file that is ambiguous")
+    parser.add_argument("--missing", action="append", metavar="WORD", help="a word for no value")
+
+
+def main(options: argparse.Namespace) -> None:
     from pydantic import ValidationError
 
     from treetrial.config.loading import first_problem
@@ -36,29 +49,3 @@ def init(options: argparse.Namespace) -> None:
     write_text(text, output)
     print(text, *(f"Leak alarm: {alarm}." for alarm in alarms), sep="\n")
     print(f"Wrote {output}. Check it, then: treetrial run {shlex.quote(str(output))}")
-
-
-def predict(options: argparse.Namespace) -> None:
-    import pyarrow
-    from joblib import cpu_count
-
-    from treetrial.config.loading import load_study
-    from treetrial.serving import console, predicting
-
-    study = load_study(options.study)
-    folder = options.directory / "results" / options.study.stem / "models"
-    keys = "new", "output", "model", "reasons", "history", "queue", "orders", "checks"
-    asked = predicting.Request(
-        threads=options.cores or cpu_count(), **{key: getattr(options, key) for key in keys}
-    )
-    sources = options.study, options.new, options.history, str(study.data), folder
-    taken = [Path(each).resolve() for each in sources if each]
-    for path in asked.outputs:
-        if any(map(path.resolve().is_relative_to, taken)):
-            raise InputError(
-                f"{path} is also another file of this command, or lies in a folder that it reads; "
-                "choose another name"
-            )
-        taken.append(path.resolve())
-    pyarrow.set_cpu_count(asked.threads)
-    print(console.describe(*predicting.predict(study, folder, asked)))

@@ -1,0 +1,73 @@
+"""`treetrial predict`: score a new file with a study's saved model."""
+
+import argparse
+from pathlib import Path
+
+from treetrial.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar="STUDY.yaml")
+    parser.add_argument("new", type=Path, metavar="NEW", help="the rows to score")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help=".csv, .csv.gz, .parquet or .xlsx, as for each file written",
+    )
+    parser.add_argument(
+        "-d", "--directory", type=Path, default=Path(), metavar="DIR", help="where the study ran"
+    )
+    parser.add_argument("--model", metavar="NAME", help="default: the winner on validation")
+    parser.add_argument(
+        "--reasons",
+        type=int,
+        nargs="?",
+        const=3,
+        default=0,
+        choices=range(101),
+        metavar="N",
+        help="add each row's top N reasons; default 3",
+    )
+    parser.add_argument(
+        "--queue",
+        type=Path,
+        metavar="FILE",
+        help="write the rows to review, ranked, with reasons",
+    )
+    parser.add_argument("--orders", type=Path, metavar="FILE", help="write each series' order")
+    parser.add_argument(
+        "--history", type=Path, metavar="FILE", help="a forecast's rows since the study's data"
+    )
+    parser.add_argument("--checks", type=Path, metavar="FILE", help="write every check on NEW here")
+    parser.add_argument(
+        "-c", "--cores", type=int, choices=range(1, 1025), metavar="N", help="default: all"
+    )
+
+
+def main(options: argparse.Namespace) -> None:
+    import pyarrow
+    from joblib import cpu_count
+
+    from treetrial.experiments.registry import load_study
+    from treetrial.serving import console, predicting
+
+    study = load_study(options.study)
+    folder = options.directory / "results" / options.study.stem / "models"
+    keys = "new", "output", "model", "reasons", "history", "queue", "orders", "checks"
+    asked = predicting.Request(
+        threads=options.cores or cpu_count(), **{key: getattr(options, key) for key in keys}
+    )
+    sources = options.study, options.new, options.history, str(study.data), folder
+    taken = [Path(each).resolve() for each in sources if each]
+    for path in asked.outputs:
+        if any(map(path.resolve().is_relative_to, taken)):
+            raise InputError(
+                f"{path} is also another file of this command, or lies in a folder that it reads; "
+                "choose another name"
+            )
+        taken.append(path.resolve())
+    pyarrow.set_cpu_count(asked.threads)
+    print(console.describe(*predicting.predict(study, folder, asked)))

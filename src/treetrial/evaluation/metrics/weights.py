@@ -1,0 +1,37 @@
+"""Sums and means over resampled rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from treetrial.arrays import Floats, Ints, ratio
+
+
+@dataclass(frozen=True)
+class BootstrapWeights:
+    """How often each row counts in each resample. The first is the rows as they are."""
+
+    counts: Floats  # resample by unit
+    units: Ints  # of each row
+
+    @classmethod
+    def once(cls, rows: int) -> "BootstrapWeights":
+        return cls(np.ones((1, 1)), np.zeros(rows, np.intp))
+
+    def totals(self, values: Floats | None = None) -> Floats:
+        return np.einsum(
+            "ru,u->r", self.counts, np.bincount(self.units, values, self.counts.shape[1])
+        )
+
+    def means(self, values: Floats) -> Floats:
+        return ratio(self.totals(values), self.totals())
+
+    def totals_by(self, keys: Ints, values: Floats) -> Floats:
+        """Resample by key."""
+        if self.counts.shape[1] == 1:
+            return self.counts * np.bincount(keys, values)
+        shape = keys.max() + 1, self.counts.shape[1]
+        return (
+            sparse.csr_array((values.astype(float), (keys, self.units)), shape) @ self.counts.T
+        ).T

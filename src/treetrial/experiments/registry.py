@@ -1,0 +1,44 @@
+"""Every experiment, found by the `EXPERIMENT` that its file declares; and a study with their keys."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from pydantic import create_model, model_validator
+
+from treetrial.config.loading import read_study
+from treetrial.config.sections import Switch
+from treetrial.declarations import declared
+from treetrial.experiments.spec import Experiment
+from treetrial.models.lineup import Lineup
+
+EXPERIMENTS: dict[str, Experiment] = {
+    each.name: replace(each, module=module, rule=each.rule or each.name)
+    for module, each in declared("treetrial.experiments", "EXPERIMENT")
+}
+_KEYS: dict[str, Any] = {
+    name: (Annotated[each.settings | None, Switch], None)
+    for name, each in EXPERIMENTS.items()
+    if each.settings
+}
+if TYPE_CHECKING:
+    _WithKeys = Lineup
+else:
+    _WithKeys = create_model("_WithKeys", __base__=Lineup, **_KEYS)
+
+
+class Study(_WithKeys):
+    @property
+    def experiments(self) -> list[Experiment]:
+        return [each for name, each in EXPERIMENTS.items() if getattr(self, name)]
+
+    @model_validator(mode="after")
+    def _experiments_suit(self) -> Self:
+        for each in self.experiments:
+            if each.settings:
+                getattr(self, each.name).require_suits(self)
+        return self
+
+
+def load_study(path: Path) -> Study:
+    return read_study(path, Study)

@@ -1,0 +1,61 @@
+"""Features from a forecast's other columns: those known in advance, and the last value of the rest."""
+
+from functools import partial
+
+import numpy as np
+
+from treetrial.arrays import Floats
+from treetrial.config.study import FeatureSettings
+from treetrial.features.forecast.context import ForecastContext
+from treetrial.features.transformers import Features, free_columns
+
+COMPARISONS = "less_usual", "over_usual", "less_last_season", "less_recent"
+
+
+def keys_and_known(context: ForecastContext) -> Features:
+    for name in context.study.series + context.study.known:
+        yield name, partial(context.column, name)
+
+
+def last_values(context: ForecastContext) -> Features:
+    study = context.study
+    for name in free_columns(list(context.panel.table), study):
+        yield f"{name}_last", partial(context.last_seen, name)
+    if study.stockouts:
+        yield f"{study.target}_stockouts", lambda: context.stockout_share
+
+
+def known_against_past(context: ForecastContext) -> Features:
+    study = context.study
+    for known in study.known if study.history.automatic else ():
+        alike, *compared = derived_from(known, study)
+        yield alike, context.relative(_like_for_like, context, known)
+        if context.panel.table[known].dtype == float:
+            for name, how in zip(compared, COMPARISONS, strict=True):
+                yield name, partial(_compared, context, known, how)
+
+
+def derived_from(known: str, study: FeatureSettings) -> list[str]:
+    return [f"{study.target}_with_same_{known}", *(f"{known}_{how}" for how in COMPARISONS)]
+
+
+def _compared(context: ForecastContext, name: str, how: str) -> Floats:
+    """A known column's planned value, against its own past."""
+    panel, step, planned = context.panel, context.step, context.rows[name].to_numpy()
+    before = context.past.of(panel.grid(panel.table[name].to_numpy(float)))
+    if how == "less_last_season":
+        return planned - before.lag(step.season)
+    usual = before.mean(step.short if how == "less_recent" else step.long)
+    if how == "over_usual":
+        return planned / np.where((usual > 0) & (planned > 0), usual, np.nan)
+    return planned - usual
+
+
+def _like_for_like(context: ForecastContext, name: str) -> Floats:
+    """The recent mean of the periods when a known column was as it will be: on promotion, say."""
+    column, planned, past = context.panel.table[name], context.rows[name], context.past
+    known, means = context.known[name], np.full(len(planned), np.nan)
+    for before, now in zip(known.matches(column), known.matches(planned), strict=True):
+        alike = np.where(context.panel.grid(before) == 1, past.grid, np.nan)
+        means = np.where(now, past.of(alike).mean(2 * context.step.long), means)
+    return means

@@ -1,0 +1,38 @@
+"""A transformer names the features that it can make of some rows, each with a function to make it.
+
+So only the features that are wanted are worked out.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from treetrial.config.study import FeatureSettings
+from treetrial.data.formats.labels import fold
+
+type Features = Iterator[tuple[str, Callable[[], Any]]]
+type Transformer = Callable[[Any], Features]  # of a Context, or of a task's own kind of one
+
+
+class Context:
+    """All that may be known of some rows when they are predicted."""
+
+    def __init__(self, rows: pd.DataFrame, study: FeatureSettings) -> None:
+        self.rows, self.study = rows, study
+
+    def column(self, name: str) -> Any:
+        return self.rows[name].array
+
+
+def free_columns(names: list[str], study: FeatureSettings) -> list[str]:
+    """The columns with no other job, sorted by name so that a file's order changes nothing."""
+    taken = {name for _, name in study.roles}
+    listed = sorted(names, key=fold) if study.features is None else study.features
+    return [name for name in dict.fromkeys(listed) if name not in taken]
+
+
+def own_columns(context: Context) -> Features:
+    for name in free_columns(list(context.rows), context.study):
+        yield name, partial(context.column, name)

@@ -1,0 +1,20 @@
+"""The loss that models are fitted to, and are chosen by."""
+
+import numpy as np
+
+from treetrial.arrays import Floats
+
+SMALLEST_PROBABILITY = 1e-15
+
+
+def row_losses(target: Floats, predicted: Floats) -> Floats:
+    """Each row's log loss, or squared error. Probabilities have a column for each class."""
+    if predicted.ndim == 1:
+        return np.square(predicted - target)
+    return -np.log(np.maximum(predicted[np.arange(len(target)), target], SMALLEST_PROBABILITY))
+
+
+def main_loss(target: Floats, predicted: Floats) -> float:
+    """Log loss or RMSE, summed in row order as the metrics are, so that they agree to the last bit."""
+    mean = row_losses(target, predicted).cumsum(dtype=float)[-1] / len(target)
+    return float(mean if predicted.ndim == 2 else np.sqrt(mean))

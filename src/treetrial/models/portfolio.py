@@ -1,0 +1,68 @@
+"""The default study's members: other models with settings of their own.
+
+docs/methods.md says how the settings were chosen.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from treetrial.models.spec import FORECASTING, MEMBER_CELLS, SERIES, TABLES, ModelSpec
+
+# What an experiment fits when the study gives it no model to try.
+USUAL_MODEL = "hist_gbdt"
+
+
+def members(models: dict[str, ModelSpec]) -> list[ModelSpec]:
+    def member(name: str, model: str, settings: dict[str, Any], **changes: Any) -> ModelSpec:
+        own: dict[str, Any] = {"portfolio_for": TABLES, "most_cells": MEMBER_CELLS} | changes
+        return replace(models[model], name=name, variant_of=model, settings=settings, rank=0, **own)
+
+    def forecaster(name: str, model: str, settings: dict[str, Any]) -> ModelSpec:
+        return member(name, model, settings, tasks=SERIES, portfolio_for=SERIES)
+
+    shallow = {"learning_rate": 0.04, "max_leaves": 4, "max_features": 0.5, "subsample": 0.7}
+    deep = {"learning_rate": 0.03, "max_leaves": 24, "max_features": 0.6, "subsample": 0.8}
+    plain = {"max_depth": 6, "boosting": "plain"}
+    return [
+        member("hist_shallow", "hist_gbdt", shallow | {"reg_lambda": 5, "min_samples_leaf": 10}),
+        member(
+            "hist_deep", "hist_gbdt", deep | {"reg_lambda": 2, "min_samples_leaf": 10}, grows=True
+        ),
+        member(
+            "ordered_shallow",
+            "ordered_gbdt",
+            {"learning_rate": 0.06, "max_depth": 4, "max_bins": 128},
+            most_cells=8_000_000,
+        ),
+        member(
+            "ordered_deep",
+            "ordered_gbdt",
+            {"learning_rate": 0.05, **plain, "max_features": 0.7, "subsample": 0.7},
+        ),
+        # CatBoost crosses many-level categories with each other and with ranges of numbers.
+        member(
+            "catboost_crossed",
+            "catboost",
+            {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 129},
+            most_cells=2_000_000,
+        ),
+        member(
+            "forest",
+            "random_forest",
+            {"n_estimators": 100, "max_features": 0.33, "min_samples_leaf": 2},
+            most_cells=1_000_000,
+        ),
+        forecaster(
+            "hist_direct", "hist_gbdt", FORECASTING | {"max_leaves": 24, "min_samples_leaf": 40}
+        ),
+        forecaster(
+            "hist_tweedie",
+            "hist_gbdt",
+            FORECASTING | {"max_leaves": 48, "min_samples_leaf": 40, "loss": "tweedie"},
+        ),
+        forecaster(
+            "ordered_direct",
+            "ordered_gbdt",
+            {"learning_rate": 0.02, **plain, "max_features": 0.6, "reg_lambda": 20},
+        ),
+    ]

@@ -1,0 +1,126 @@
+"""Forecasting: each series from its own past, with quantiles and orders."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from treetrial.config.sections import Backtest
+from treetrial.config.study import FeatureSettings, TableSettings, TrainingSettings
+from treetrial.data.checks import Checks
+from treetrial.data.panels.repairs import repaired
+from treetrial.evaluation.bootstrap import Bootstrap
+from treetrial.evaluation.predictions import EVERY_SPLIT, Predictions
+from treetrial.features.dataset import Dataset, Inputs, Rows
+from treetrial.features.forecast.calendar import calendar
+from treetrial.features.forecast.covariates import (
+    derived_from,
+    keys_and_known,
+    known_against_past,
+    last_values,
+)
+from treetrial.features.forecast.lags import lags
+from treetrial.features.pipeline import FeaturePipeline
+from treetrial.models.base import Model, ModelConfig
+from treetrial.tasks.base import LeakScope, Task, Trained
+from treetrial.tasks.decision import Decision, Served
+from treetrial.tasks.forecast.backtests import backtest, known_at
+from treetrial.tasks.forecast.building import build_panel
+from treetrial.tasks.forecast.decision import FEW_PERIODS, OrderPlan
+from treetrial.tasks.forecast.history import context_for, with_newer
+from treetrial.tasks.forecast.tables import ForecastQuantiles, planning_tables
+from treetrial.training.folds import HeldOut
+
+FEW_SERIES = 30
+QUANTILES = TypeAdapter(ForecastQuantiles)
+
+
+class Forecast(Task):
+    transformers = keys_and_known, calendar, lags, last_values, known_against_past
+    usual_split = "test"  # The first rows lack their lags.
+    keeps_history = True
+    with_newer = staticmethod(with_newer)
+
+    def read(
+        self, path: Path, study: TableSettings, checks: Checks
+    ) -> tuple[pd.DataFrame, FeaturePipeline]:
+        table, pipeline = super().read(path, study, checks)
+        table, coverage = repaired(table, study, checks)
+        return table, pipeline.updated(coverage=coverage)
+
+    def _build(
+        self,
+        table: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+        truth: pd.Series | None,
+    ) -> Dataset:
+        return build_panel(table, truth, pipeline, self.transformers, study, checks)
+
+    def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
+        own_past = {each.name for each in dataset.features} - set(study.known)
+        derived = {name for known in study.known for name in derived_from(known, study)}
+        return LeakScope({*study.keep, *own_past}, derived, compare_rows=False)
+
+    def validate(
+        self,
+        dataset: Dataset,
+        study: TrainingSettings,
+        folds: int,
+        config: ModelConfig,
+        train: Rows,
+    ) -> tuple[Model, HeldOut]:
+        return backtest(dataset, config, train, folds, study.backtest or Backtest())
+
+    def refit_rows(self, dataset: Dataset, study: TrainingSettings) -> Rows:
+        rows = dataset.labelled()
+        return known_at(rows, rows.panel.period.max(), study.backtest) if study.backtest else rows
+
+    def decision_tables(
+        self, run: Trained, resamples: Bootstrap, folds: int | None
+    ) -> dict[str, pd.DataFrame]:
+        return planning_tables(run.dataset, run.table, run.scored, run.study, folds)
+
+    def fit_decision(self, run: Trained, splits: dict[str, Predictions], refitted: bool) -> Any:
+        held_out = EVERY_SPLIT if refitted else ("oof", "valid")
+        return QUANTILES.dump_python(
+            ForecastQuantiles.of(run.dataset, splits, run.study, *held_out)
+        )
+
+    def load_decision(self, saved: Any) -> ForecastQuantiles:
+        return QUANTILES.validate_python(saved)
+
+    def decision(self, saved: Any, served: Served) -> Decision:
+        return OrderPlan(served, self.load_decision(saved))
+
+    def keys(self, study: FeatureSettings) -> list[str]:
+        return [*study.series, str(study.time)]
+
+    def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
+        return [*self.keys(study), *study.known, *study.forecasts_as_features]
+
+    def inputs(
+        self,
+        rows: pd.DataFrame,
+        history: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+    ) -> Inputs:
+        context = context_for(rows, history, pipeline, study, checks)
+        features = pipeline.transform(self.transformers, context, checks)
+        silence = pd.Series(context.past.since(), rows.index)
+        return Inputs(features, replace(context.metadata(), silence=silence))
+
+    def is_watched(self, feature: str | None, rows: pd.DataFrame, study: FeatureSettings) -> bool:
+        """A forecast has one origin, and a few days' weather or prices are no sample."""
+        if feature is None or feature in study.series:
+            return bool(study.series)
+        if feature == f"{study.target}_size":
+            return bool(study.series) and len(rows.drop_duplicates(study.series)) >= FEW_SERIES
+        times = rows[study.time]
+        days = times.dt.tz_localize(None).dt.normalize() if times.dtype.kind == "M" else times
+        return feature in study.known and days.nunique() >= FEW_PERIODS
