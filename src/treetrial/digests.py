@@ -106,12 +106,21 @@ def version(distribution: str) -> str | None:
         return None
 
 
+def versions(distributions: Iterable[str]) -> dict[str, str]:
+    """Of Python, and of those that are installed."""
+    installed = {name: found for name in distributions if (found := version(name))}
+    return {"python": platform.python_version()} | installed
+
+
 _source_digest = cache(file_digest)
 
 
 @cache
 def software(script: Path, *modules: str) -> dict[str, Any]:
-    """A digest of the code that a script runs, and the versions of the libraries under it."""
+    """A job's fingerprint: a digest of its code, and the versions of the libraries under it.
+
+    `modules` are those that the script reaches by no import statement, whether ours or a library's.
+    """
     files = reach([script, *filter(None, map(source_file, modules))])
     # A module's templates and styles are part of its code.
     assets = [
@@ -120,10 +129,11 @@ def software(script: Path, *modules: str) -> dict[str, Any]:
         for asset in file.with_suffix("").glob("*.*")
         if asset.suffix != ".py"
     ]
-    imported = {name.partition(".")[0] for file in files for name in imports(file)}
+    imported = {
+        name.partition(".")[0] for names in (modules, *map(imports, files)) for name in names
+    }
     libraries = sorted({each for name in imported for each in DISTRIBUTIONS.get(name, ())})
     return {
         "code": value_digest(sorted(map(_source_digest, [*files, *assets]))),
-        "versions": {"python": platform.python_version()}
-        | {name: version(name) for name in libraries if version(name)},
+        "versions": versions(libraries),
     }

@@ -6,12 +6,12 @@ import os
 
 import pytest
 from helpers import claims_table
+from treetrial.pipeline.job import Job
 
 from treetrial.config.study import Study
 from treetrial.digests import data_digest
 from treetrial.errors import InputError
 from treetrial.pipeline import sizing, tickets
-from treetrial.pipeline.job import Job
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.verifying import unchanged
 from treetrial.pipeline.workers import Workers

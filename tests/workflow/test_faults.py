@@ -8,13 +8,15 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
 import pytest
 from helpers import ROOT, Project
+from treetrial.pipeline import checksums
 
-from treetrial.pipeline.job import Job
 from treetrial.pipeline.reproduce import fingerprints
 from treetrial.pipeline.workers import Workers
 
@@ -64,8 +66,8 @@ def wait_until(ready):
         time.sleep(0.005)
 
 
-def receipts(project):
-    return len(list(project.folder.glob(".snakemake/tickets/**/*.receipt")))
+def finished_jobs(project):
+    return len(list((project.folder / checksums.FOLDER).glob("[!.]*")))
 
 
 def contents(project):
@@ -87,8 +89,8 @@ def recovers(project, clean):
 def test_kills_at_random_moments(fresh, clean):
     draws = random.Random(0)
     for whole_group in True, False, True, True:
-        goal, run = receipts(fresh) + draws.randint(1, 3), start(fresh)
-        wait_until(lambda: receipts(fresh) >= goal or run.poll() is not None)  # noqa: B023
+        goal, run = finished_jobs(fresh) + draws.randint(1, 3), start(fresh)
+        wait_until(lambda: finished_jobs(fresh) >= goal or run.poll() is not None)  # noqa: B023
         time.sleep(draws.uniform(0, 0.2))
         if run.poll() is None:
             (os.killpg if whole_group else os.kill)(run.pid, signal.SIGKILL)
@@ -99,7 +101,7 @@ def test_kills_at_random_moments(fresh, clean):
 
 def test_a_second_run_is_refused_and_ctrl_c_leaves_nothing_behind(fresh, clean):
     run = start(fresh, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    wait_until(lambda: receipts(fresh) >= 2)
+    wait_until(lambda: finished_jobs(fresh) >= 2)
     os.killpg(run.pid, signal.SIGSTOP)
     second = fresh.treetrial("run", "s.yaml")
     assert (second.returncode, "another run is using" in second.stderr) == (1, True)
@@ -187,13 +189,12 @@ def test_no_input_lies_where_the_run_writes(clean, project):
 
 
 def test_a_worker_that_was_killed_while_idle_is_passed_over(tmp_path):
-    (ticket := tmp_path / "ticket.json").write_text('{"job": {}}')
-    outputs = {"note": str(tmp_path / "note.json")}
-    job = Job({"ticket": str(ticket)}, outputs, str(tmp_path / "log"), 1, failure="a stand-in")
+    (script := tmp_path / "script.py").touch()
+    job, python = SimpleNamespace(input=[], log=[str(tmp_path / "log")]), Path(sys.executable)
     workers, before = Workers(), psutil.Process().children()
-    assert workers.run(job) is None
+    assert workers.run(script, job, python) is None
     [idle] = [each for each in psutil.Process().children() if each not in before]
     idle.kill()
     wait_until(lambda: idle.status() == psutil.STATUS_ZOMBIE and idle.num_threads() == 1)
-    assert workers.run(job) is None
+    assert workers.run(script, job, python) is None
     workers.close()

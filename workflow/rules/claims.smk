@@ -1,50 +1,64 @@
-# Work the articles' hand examples with the learners' own functions.
 rule work_hand_examples:
+    """Work the articles' hand examples with the learners' own functions."""
     input:
-        ticket=this_run.ticket(tickets.hand),
+        external(HAND_FILES),
     output:
         tables=directory("results/hand/tables"),
         figures="results/hand/figures.json",
     log:
         "results/logs/hand.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        data=digests_of(HAND_FILES),
+        fingerprint=fingerprint("work_hand_examples"),
+    script:
+        "../scripts/work_hand_examples.py"
 
 
-# Set each learner beside the library that it explains.
 rule compare_with_libraries:
-    input:
-        ticket=this_run.ticket(tickets.parity),
+    """Set each learner beside the library that it explains."""
     output:
-        parity="results/parity.csv",
+        parity=report("results/parity.csv", category="Article"),
     log:
         "results/logs/parity.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        fingerprint=fingerprint("compare_with_libraries"),
+    script:
+        "../scripts/compare_with_libraries.py"
 
 
-# Recompute the published numbers. An unexpected status fails the build.
 rule check_claims:
+    """Recompute the published numbers. An unexpected status fails the build."""
     input:
         unpack(claimed_outputs),
-        ticket=this_run.ticket(tickets.claims),
+        published=external([CLAIMS]),
         hand=rules.work_hand_examples.output.figures,
     output:
-        claims="results/claims.csv",
+        claims=report("results/claims.csv", category="Article"),
         headline="results/logs/claims_headline.txt",
     log:
         "results/logs/claims.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        studies=plan.claimed,
+        data=digests_of([CLAIMS]),
+        fingerprint=fingerprint("check_claims"),
+    script:
+        "../scripts/check_claims.py"
 
 
 rule claims:
+    """The published numbers recomputed, the hand tables and the parity table."""
     input:
         rules.check_claims.output,
         rules.work_hand_examples.output,

@@ -1,42 +1,20 @@
 import re
+from functools import partial
 
-from treetrial.models.registry import ENSEMBLES, MODELS, TUNED
 from treetrial.article.lessons import LESSONS
-from treetrial.pipeline import sizing, tickets
-from treetrial.pipeline.run import PUBLISHED, Run
+from treetrial.config.paths import CLAIMS, HAND_TABLES
+from treetrial.pipeline import hooks, sizing
+from treetrial.pipeline.plan import EXPERIMENTS
 
-this_run = Run(workflow, config)
-plan = this_run.plan
+plan = hooks.attach(workflow, config)
 
-
-# The rules that a study's served model comes from.
-SERVING_RULES = {
-    "generate_data",
-    "type_table",
-    "build_features",
-    "find_leaks",
-    "read_losses",
-    "tune_model",
-    "train_model",
-    "combine_models",
-    "refit_winner",
-    "evaluate_study",
-    "save_predictor",
-    "publish_run",
-}
-
-
-onstart:
-    this_run.start(SERVING_RULES)
-
-
-onsuccess:
-    this_run.finish()
-
-
+EXPERIMENT_TABLES = [name for experiment in EXPERIMENTS for name in experiment.tables]
+HAND_FILES = sorted(HAND_TABLES.glob("*.csv"))
 # Two rules make each of these, so neither rule can stand for the file.
 PREDICTIONS = "results/{study}/predictions/{model}.parquet"
 SAVED_MODEL = "results/{study}/work/models/{model}"
+
+report_table = partial(report, category="{study}", subcategory="Tables")
 
 
 def any_of(names):
@@ -46,7 +24,7 @@ def any_of(names):
 # `view` is "article/" for tables of the library models alone, and empty for the full ones.
 wildcard_constraints:
     study=any_of(plan.studies),
-    model=any_of(MODELS),
+    model=any_of(plan.model_names),
     view="article/|",
 
 
@@ -62,6 +40,16 @@ def if_set(setting, pattern):
         return expand(pattern, study=wildcards.study) if wanted else []
 
     return inputs
+
+
+def external(files):
+    """Files that no job writes count by their digests, not their times. An input holds no braces."""
+    return [ancient(str(file)) for file in files if not re.search("[{}<>]", str(file))]
+
+
+def data_file(wildcards):
+    generated = if_set("is_generated", rules.generate_data.output.csv)(wildcards)
+    return generated or external([plan.data_file(wildcards.study)])
 
 
 def predictions_of(study, view=""):
@@ -83,29 +71,31 @@ def saved_models_in_study(wildcards):
 
 
 def trials_of(wildcards):
-    return expand(rules.tune_model.output, **wildcards) if wildcards.model in TUNED else []
+    tuned = wildcards.model in plan.tuned_names
+    return expand(rules.tune_model.output, **wildcards) if tuned else []
 
 
-def members_of(wildcards):
-    members = plan.studies[wildcards.study].members_of(wildcards.model)
-    return expand(PREDICTIONS, study=wildcards.study, model=members)
+def member_predictions(wildcards):
+    return expand(PREDICTIONS, study=wildcards.study, model=members_of(wildcards))
 
 
 def costs_of(wildcards):
-    models = [name for name in plan.models(wildcards.study) if name not in ENSEMBLES]
-    return expand(rules.train_model.output.costs, study=wildcards.study, model=models)
+    return expand(rules.train_model.output.costs, model=plan.trained(wildcards.study), **wildcards)
 
 
 def importances_of(wildcards):
-    study = plan.studies[wildcards.study]
-    models = study.tree_models if study.explain else []
-    return expand(rules.explain_model.output, study=wildcards.study, model=models)
+    return expand(rules.explain_model.output, model=plan.explained(wildcards.study), **wildcards)
 
 
-def sweeps_of(wildcards):
-    study = plan.studies[wildcards.study]
-    models = study.untuned if study.sweep else []
-    return expand(rules.sweep_labels.output, study=wildcards.study, model=models)
+def experiment_results(wildcards):
+    """The parts of each experiment's tables: none, unless the study asks for it."""
+    parts = {name: [] for name in EXPERIMENT_TABLES}
+    for experiment in EXPERIMENTS:
+        if getattr(plan.studies[wildcards.study], experiment.name):
+            models = plan.experiment_models(wildcards.study) if experiment.per_model else [""]
+            for name, pattern in getattr(rules, experiment.rule).output.items():
+                parts[name] = expand(pattern, model=models, **wildcards)
+    return parts
 
 
 def notes_in_view(wildcards):

@@ -1,36 +1,45 @@
-# Draw a synthetic table, and keep the truth behind it for the oracle.
 rule generate_data:
-    input:
-        ticket=this_run.ticket(tickets.generate),
+    """Draw a synthetic table, and keep the truth behind it for the oracle."""
     output:
         csv="data/{study}.csv",
-        receipt="data/.{study}.sha256",
+        checksum="data/.{study}.sha256",
         truth="results/{study}/work/truth.parquet",
     log:
         "results/{study}/logs/generate.log",
     wildcard_constraints:
         study=any_of(plan.generated),
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        generator=study_key("data"),
+        fingerprint=fingerprint("generate_data"),
+    script:
+        "../scripts/generate_data.py"
 
 
-# Type and validate the table. A user's file is tracked by its digest, in the ticket.
 rule type_table:
+    """Type and validate the table."""
     input:
-        ticket=this_run.ticket(tickets.table),
-        csv=if_set("is_generated", rules.generate_data.output.csv),
+        data=data_file,
     output:
         table="results/{study}/work/table.parquet",
     log:
         "results/{study}/logs/table.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        settings=study_part(TableSettings),
+        data=data_with_digest,
+        fingerprint=fingerprint("type_table"),
+    script:
+        "../scripts/type_table.py"
 
 
 rule data:
+    """The generated files and the typed tables."""
     input:
         for_each_study(rules.type_table.output),

@@ -1,86 +1,96 @@
-# Compute the tables from saved predictions.
 rule evaluate_study:
+    """Compute the tables from saved predictions."""
     input:
-        ticket=this_run.ticket(tickets.evaluate),
         predictions=predictions_in_view,
         dataset=rules.build_features.output.dataset,
         table=rules.type_table.output.table,
         notes=notes_in_view,
         losses=if_set("loss_column", rules.read_losses.output.losses),
     output:
-        metrics="results/{view}{study}/metrics.csv",
-        comparisons="results/{view}{study}/comparisons.csv",
-        segments="results/{view}{study}/segments.csv",
-        decisions="results/{view}{study}/decisions.csv",
-        capacity="results/{view}{study}/capacity.csv",
-        calibration="results/{view}{study}/calibration.csv",
-        reliability="results/{view}{study}/reliability.csv",
-        backtests="results/{view}{study}/backtests.csv",
-        quantiles="results/{view}{study}/quantiles.csv",
-        orders="results/{view}{study}/orders.csv",
-        splits="results/{view}{study}/splits.csv",
-        checks="results/{view}{study}/checks.csv",
+        metrics=report_table("results/{view}{study}/metrics.csv"),
+        comparisons=report_table("results/{view}{study}/comparisons.csv"),
+        segments=report_table("results/{view}{study}/segments.csv"),
+        decisions=report_table("results/{view}{study}/decisions.csv"),
+        capacity=report_table("results/{view}{study}/capacity.csv"),
+        calibration=report_table("results/{view}{study}/calibration.csv"),
+        reliability=report_table("results/{view}{study}/reliability.csv"),
+        backtests=report_table("results/{view}{study}/backtests.csv"),
+        quantiles=report_table("results/{view}{study}/quantiles.csv"),
+        orders=report_table("results/{view}{study}/orders.csv"),
+        splits=report_table("results/{view}{study}/splits.csv"),
+        checks=report_table("results/{view}{study}/checks.csv"),
     log:
         "results/{view}{study}/logs/evaluate.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        decisions=study_part(DecisionSettings),
+        features=study_part(FeatureSettings),
+        planning=study_part(PlanningSettings),
+        folds=study_key("cross_validation"),
+        models=models_in_view,
+        fingerprint=fingerprint("evaluate_study"),
+    script:
+        "../scripts/evaluate_study.py"
 
 
-# Measure which columns one model relies on.
 rule explain_model:
+    """Measure which columns one model relies on."""
     input:
-        ticket=this_run.ticket(tickets.explain),
         model=SAVED_MODEL,
         dataset=rules.build_features.output.dataset,
     output:
         importances="results/{study}/work/importances/{model}.parquet",
     log:
         "results/{study}/logs/explain_{model}.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        seed=study_key("seed"),
+        fingerprint=fingerprint("explain_model", "lightgbm"),
+    script:
+        "../scripts/explain_model.py"
 
 
-# Compute the tables behind the plots and the later sections of the report.
 rule gather_details:
+    """Compute the tables behind the plots and the later sections of the report."""
     input:
-        ticket=this_run.ticket(tickets.details),
+        unpack(experiment_results),
         importances=importances_of,
-        sweep=sweeps_of,
-        audit=if_set("audit", rules.audit_labels.output.audit),
-        audit_effects=if_set("audit", rules.audit_labels.output.audit_effects),
-        stockouts=if_set("stockouts", rules.compare_stockouts.output.stockouts),
         costs=costs_of,
         predictions=predictions_in_view,
         dataset=rules.build_features.output.dataset,
     output:
-        curves="results/{study}/curves.csv",
-        confusion="results/{study}/confusion.csv",
-        weights="results/{study}/weights.csv",
-        correlations="results/{study}/correlations.csv",
-        settings="results/{study}/settings.csv",
-        importances="results/{study}/importances.csv",
-        sweep="results/{study}/sweep.csv",
-        audit="results/{study}/audit.csv",
-        audit_effects="results/{study}/audit_effects.csv",
-        stockouts="results/{study}/stockouts.csv",
+        **{name: report_table(f"results/{{study}}/{name}.csv") for name in EXPERIMENT_TABLES},
+        curves=report_table("results/{study}/curves.csv"),
+        confusion=report_table("results/{study}/confusion.csv"),
+        weights=report_table("results/{study}/weights.csv"),
+        correlations=report_table("results/{study}/correlations.csv"),
+        settings=report_table("results/{study}/settings.csv"),
+        importances=report_table("results/{study}/importances.csv"),
         failures="results/{study}/work/failures.csv",
-        costs="results/{study}/timings/costs.csv",
+        costs=report_table("results/{study}/timings/costs.csv"),
     log:
         "results/{study}/logs/details.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        optional=["importances", *EXPERIMENT_TABLES],
+        models=models_in_view,
+        fingerprint=fingerprint("gather_details"),
+    script:
+        "../scripts/gather_details.py"
 
 
-# Record what `treetrial predict` needs besides the models.
 rule save_predictor:
+    """Record what `treetrial predict` needs besides the models."""
     input:
-        ticket=this_run.ticket(tickets.predictor),
         predictions=predictions_in_view,
         losses=if_set("loss_column", rules.read_losses.output.losses),
         models=saved_models_in_study,
@@ -93,32 +103,43 @@ rule save_predictor:
         history="results/{study}/work/models/history.parquet",
     log:
         "results/{study}/logs/predictor.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        study=study_as_given,
+        data=data_with_digest,
+        fingerprint=fingerprint("save_predictor"),
+    script:
+        "../scripts/save_predictor.py"
 
 
-# Copy a complete run into results/{study}/models, and serve it. That folder is no output, because
-# Snakemake deletes outputs before their job starts.
 rule publish_run:
+    """Serve a complete run. Its folder is no output, since Snakemake deletes those before a job."""
     input:
-        ticket=this_run.ticket(tickets.publish),
         predictor=rules.save_predictor.output.predictor,
         history=rules.save_predictor.output.history,
         models=saved_models_in_study,
         predictions=predictions_in_view,
     output:
-        published=PUBLISHED,
+        published="results/{study}/work/published.json",
     log:
         "results/{study}/logs/publish.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        writes=served_folder,
+        owner=study_file,
+        fingerprint=fingerprint("publish_run"),
+    script:
+        "../scripts/publish_run.py"
 
 
 rule evaluate:
+    """The result tables, and the model that `treetrial predict` serves."""
     input:
         for_each_study(rules.evaluate_study.output),
         for_each_study(rules.gather_details.output),

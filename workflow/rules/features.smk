@@ -1,7 +1,6 @@
-# Build lags, split the rows and encode them.
 rule build_features:
+    """Build lags, split the rows and encode them."""
     input:
-        ticket=this_run.ticket(tickets.features),
         table=rules.type_table.output.table,
         truth=if_set("is_generated", rules.generate_data.output.truth),
     output:
@@ -9,31 +8,40 @@ rule build_features:
         checks="results/{study}/work/checks.json",
     log:
         "results/{study}/logs/features.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        settings=study_part(FeatureSettings),
+        fingerprint=fingerprint("build_features"),
+    script:
+        "../scripts/build_features.py"
 
 
-# Look for columns and rows that would make the scores too good.
 rule find_leaks:
+    """Look for columns and rows that would make the scores too good."""
     input:
-        ticket=this_run.ticket(tickets.leaks),
         dataset=rules.build_features.output.dataset,
     output:
         alarms="results/{study}/work/alarms.json",
     log:
         "results/{study}/logs/leaks.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        settings=study_part(FeatureSettings),
+        fingerprint=fingerprint("find_leaks"),
+    script:
+        "../scripts/find_leaks.py"
 
 
-# Read the column of losses by itself, so that naming another retrains nothing.
 rule read_losses:
+    """Read the column of losses by itself, so that naming another retrains nothing."""
     input:
-        ticket=this_run.ticket(tickets.losses),
+        data=data_file,
         table=rules.type_table.output.table,
         dataset=rules.build_features.output.dataset,
     output:
@@ -41,12 +49,20 @@ rule read_losses:
         checks="results/{study}/work/losses.json",
     log:
         "results/{study}/logs/losses.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        settings=study_part(TableSettings),
+        column=study_key("loss_column"),
+        data=data_with_digest,
+        fingerprint=fingerprint("read_losses"),
+    script:
+        "../scripts/read_losses.py"
 
 
 rule features:
+    """Lags, splits and encoding."""
     input:
         for_each_study(rules.build_features.output),

@@ -1,39 +1,47 @@
-# Run one lesson's experiment, and judge its claims.
 rule run_lesson:
-    input:
-        ticket=this_run.ticket(tickets.lesson),
+    """Run one lesson's experiment, and judge its claims."""
     output:
-        table="results/lessons/{lesson}.csv",
+        table=report("results/lessons/{lesson}.csv", category="Lessons"),
         verdicts="results/lessons/verdicts/{lesson}.csv",
-        figure="results/lessons/{lesson}.svg",
+        figure=report("results/lessons/{lesson}.svg", category="Lessons"),
     log:
         "results/lessons/logs/{lesson}.log",
     wildcard_constraints:
         lesson=any_of(LESSONS),
+    conda:
+        "../envs/treetrial.yaml"
     threads: lesson_threads
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log, threads)
+    params:
+        tiny=plan.tiny_lessons,
+        data=lesson_data,
+        fingerprint=fingerprint("run_lesson", lesson_modules, "lightgbm"),
+    script:
+        "../scripts/run_lesson.py"
 
 
-# Set the hand examples and the lessons out as a course.
 rule write_course:
+    """Set the hand examples and the lessons out as a course."""
     input:
-        ticket=this_run.ticket(tickets.course),
         lessons=expand(rules.run_lesson.output, lesson=LESSONS),
         examples=rules.work_hand_examples.output.tables,
     output:
         page="results/lessons/index.html",
     log:
         "results/lessons/logs/course.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        fingerprint=fingerprint("write_course", *map(module_of, LESSONS)),
+    script:
+        "../scripts/write_course.py"
 
 
 rule lessons:
+    """The lessons and their course page."""
     input:
         rules.write_course.output,
         rules.write_course.input.lessons,

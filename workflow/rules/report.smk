@@ -1,69 +1,86 @@
-# Lay the tables out for reading.
 rule write_summary:
+    """Lay the tables out for reading."""
     input:
-        ticket=this_run.ticket(tickets.summary),
         tables=rules.evaluate_study.output,
     output:
         summary="results/{view}{study}/summary.md",
         headline="results/{view}{study}/work/headline.txt",
     log:
         "results/{view}{study}/logs/summary.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        fingerprint=fingerprint("write_summary"),
+    script:
+        "../scripts/write_summary.py"
 
 
-# Record the resolved study, the versions and the digests.
 rule write_manifest:
+    """Record the resolved study, the versions and the digests."""
     input:
-        ticket=this_run.ticket(tickets.manifest),
         csv=if_set("is_generated", rules.generate_data.output.csv),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
     output:
         manifest="results/{study}/manifest.json",
     log:
         "results/{study}/logs/manifest.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        record=record_of,
+        fingerprint=fingerprint("write_manifest"),
+    script:
+        "../scripts/write_manifest.py"
 
 
-# One page for the study, with its plots inside.
 rule write_page:
+    """One page for the study, with its plots inside."""
     input:
-        ticket=this_run.ticket(tickets.page),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
         details=rules.gather_details.output,
         manifest=rules.write_manifest.output.manifest,
     output:
-        page="results/{study}/report.html",
+        page=report("results/{study}/report.html", category="{study}", subcategory="Plots"),
     log:
         "results/{study}/logs/page.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        fingerprint=fingerprint("write_page"),
+    script:
+        "../scripts/write_page.py"
 
 
-# One page over all the studies, and the claims.
 rule write_index:
+    """One page over all the studies, and the claims."""
     input:
-        ticket=this_run.ticket(tickets.index),
         headlines=for_each_study(rules.write_summary.output.headline),
         claims=rules.claims.input if plan.covers_article else [],
     output:
         index="results/index.html",
     log:
         "results/logs/index.log",
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=sizing.PROCESS_MB,
-    run:
-        this_run.job(input, output, log)
+    params:
+        studies=sorted({*plan.studies, *EARLIER_STUDIES}),
+        earlier=EARLIER_STUDIES,
+        lessons=(plan.root / "results/lessons/index.html").exists(),
+        fingerprint=fingerprint("write_index"),
+    script:
+        "../scripts/write_index.py"
 
 
 rule report:
+    """The pages, the summaries and the manifests."""
     input:
         rules.evaluate.input,
         rules.write_index.output,
@@ -74,6 +91,7 @@ rule report:
 
 
 rule article:
+    """The library models alone, in results/article/."""
     input:
         for_each_study(rules.evaluate_study.output, view="article/"),
         for_each_study(rules.write_summary.output, view="article/"),

@@ -1,23 +1,27 @@
-# Search one model's parameters, on the study's folds.
 rule tune_model:
+    """Search one model's parameters, on the study's folds."""
     input:
-        ticket=this_run.ticket(tickets.tune),
         dataset=rules.build_features.output.dataset,
     output:
         trials="results/{study}/trials/{model}.json",
     log:
         "results/{study}/logs/tune_{model}.log",
+    conda:
+        "../envs/treetrial.yaml"
     threads: threads_for_data
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log, threads)
+    params:
+        model=model_settings,
+        tuning=study_key("tuning"),
+        fingerprint=fingerprint("tune_model", model_modules),
+    script:
+        "../scripts/tune_model.py"
 
 
-# Fit one model under every condition, and save it and its predictions.
 rule train_model:
+    """Fit one model under every condition, and save it and its predictions."""
     input:
-        ticket=this_run.ticket(tickets.train),
         dataset=rules.build_features.output.dataset,
         trials=trials_of,
     output:
@@ -27,37 +31,46 @@ rule train_model:
     log:
         "results/{study}/logs/train_{model}.log",
     wildcard_constraints:
-        model=any_of(name for name in MODELS if name not in ENSEMBLES),
+        model=any_of(name for name in plan.model_names if name not in plan.ensemble_names),
+    conda:
+        "../envs/treetrial.yaml"
     threads: threads_for_data
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log, threads)
+    params:
+        settings=study_part(TrainingSettings),
+        model=model_settings,
+        fingerprint=fingerprint("train_model", model_modules),
+    script:
+        "../scripts/train_model.py"
 
 
-# Average, blend or stack the models' out-of-fold predictions.
 rule combine_models:
+    """Average, blend or stack the models' out-of-fold predictions."""
     input:
-        ticket=this_run.ticket(tickets.combine),
         dataset=rules.build_features.output.dataset,
-        members=members_of,
+        members=member_predictions,
     output:
         predictions=PREDICTIONS,
         model=directory(SAVED_MODEL),
     log:
         "results/{study}/logs/combine_{model}.log",
     wildcard_constraints:
-        model=any_of(ENSEMBLES),
+        model=any_of(plan.ensemble_names),
+    conda:
+        "../envs/treetrial.yaml"
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log)
+    params:
+        members=members_of,
+        fingerprint=fingerprint("combine_models"),
+    script:
+        "../scripts/combine_models.py"
 
 
-# Fit the winner again on every labelled row, for `treetrial predict`.
 rule refit_winner:
+    """Fit the winner again on every labelled row, for `treetrial predict`."""
     input:
-        ticket=this_run.ticket(tickets.refit),
         dataset=rules.build_features.output.dataset,
         predictions=predictions_in_view,
     output:
@@ -65,13 +78,20 @@ rule refit_winner:
         predictions="results/{study}/work/refit.parquet",
     log:
         "results/{study}/logs/refit.log",
+    conda:
+        "../envs/treetrial.yaml"
     threads: threads_for_refit
     resources:
         mem_mb=memory_for_data,
-    run:
-        this_run.job(input, output, log, threads)
+    params:
+        settings=study_part(TrainingSettings),
+        models=models_in_view,
+        fingerprint=fingerprint("refit_winner", model_modules),
+    script:
+        "../scripts/refit_winner.py"
 
 
 rule train:
+    """Each model and its predictions."""
     input:
         [predictions_of(study) + saved_models_of(study) for study in plan.studies],

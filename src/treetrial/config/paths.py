@@ -8,7 +8,7 @@ SNAKEFILE = HOME / "Snakefile"
 PROFILES = HOME / "profiles"
 # Left to look for it, Snakemake would take any folder named "default" for the profile.
 WORKFLOW_OPTIONS = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(PROFILES / "default")]
-SCRIPTS = HOME / "workflow" / "scripts"
+CONFIG = HOME / "config" / "config.yaml"
 STUDIES = HOME / "config" / "studies"
 CLAIMS = HOME / "config" / "claims.csv"
 HAND_TABLES = HOME / "data" / "hand"

@@ -3,6 +3,7 @@
 import logging
 import sys
 from pathlib import Path
+from typing import Any, NoReturn
 
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
@@ -36,10 +37,26 @@ def print_error(message: object) -> None:
     print(f"\ntreetrial: error: {message}", file=sys.stderr)
 
 
+def stop(error: object) -> NoReturn:
+    print_error(error)
+    sys.exit(1)
+
+
 def print_unpublished(study: str, has_served: bool) -> None:
     serving = "keeps serving the last complete run" if has_served else "has no model to serve"
     print(f"{study}: this run is not complete, so predict {serving}.")
 
 
-def print_headline(headline: Path, folder: Path) -> None:
-    print(f"\n{headline.read_text(encoding='utf-8')}\nFiles: {folder.resolve()}")
+def print_results(jobs: list[Any]) -> None:
+    """The headline of each of these finished jobs, and then where their reports are."""
+    jobs = sorted(jobs, key=lambda job: (not job.wildcards, str(job.output)))
+    for job in jobs:
+        if not job.output:
+            # Its verdict is the last line that its script logged.
+            print(Path(job.log[0]).read_text("utf-8").splitlines()[-2])
+        elif (headline := job.output.get("headline")) and Path(headline).exists():
+            where = Path(job.output.get("claims") or Path(job.output.summary).parent)
+            print(f"\n{Path(headline).read_text('utf-8')}\nFiles: {where.resolve()}")
+    for page in sorted(Path(job.output.page) for job in jobs if job.output.get("page")):
+        if page.exists():
+            print(f"Report: {page.absolute()}")

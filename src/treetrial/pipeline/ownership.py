@@ -10,10 +10,6 @@ from treetrial.errors import InputError
 from treetrial.serving.runs import read_manifest
 
 
-def served_folder(name: str) -> Path:
-    return Path("results", name, "models")
-
-
 def owner_name(file: Path) -> str:
     """A shipped study's name, or a path that survives a move or a copy of the whole project."""
     folder = file.parent.resolve()
@@ -22,9 +18,9 @@ def owner_name(file: Path) -> str:
     return os.path.join(".", os.path.relpath(folder / file.name))  # noqa: PTH118 (Path drops the dot)
 
 
-def protect_results(file: Path, study: Study, data_digest: str | None) -> None:
-    """Refuse a study whose run would replace the models of another."""
-    manifest = read_manifest(folder := served_folder(file.stem))
+def protect_results(file: Path, study: Study, data_digest: str | None, folder: Path) -> None:
+    """Refuse a study whose run would replace the models of another in `folder`."""
+    manifest = read_manifest(folder)
     recorded = str(manifest.get("owner", ""))
     if recorded == owner_name(file):
         return

@@ -1,33 +1,49 @@
-"""Which studies a run covers. Everything that can be checked without their data is checked."""
+"""Which studies a run covers, and all that the rules know of their models and experiments.
+
+Everything that can be checked without the studies' data is checked here.
+"""
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from snakemake.common.configfile import load_configfile
 
 from treetrial.config.loading import load_study
-from treetrial.config.paths import STUDIES
+from treetrial.config.paths import CONFIG, STUDIES
 from treetrial.config.sections import Generated
 from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
-from treetrial.models.registry import MODELS, PORTFOLIO, TUNED
+from treetrial.models.registry import ENSEMBLES, FALLBACKS, MODELS, PORTFOLIO, TUNED
 from treetrial.pipeline.ownership import protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs
 
 CONFIG_KEYS = ("studies", "published", "lessons")
-RESERVED_NAMES = (
-    "article",
-    "hand",
-    "lessons",
-    "logs",
-    "claims.csv",
-    "parity.csv",
-    "index.html",
-    "readme.md",
-)
+RESERVED_FOLDERS = ("article", "hand", "lessons", "logs")
+RESERVED_NAMES = (*RESERVED_FOLDERS, "claims.csv", "parity.csv", "index.html", "readme.md")
+
+
+class Experiment(NamedTuple):
+    name: str  # of the study key that asks for it, and of its module
+    rule: str
+    tables: tuple[str, ...]
+    per_model: bool = False
+    also_fits: tuple[str, ...] = ()  # besides the study's models
+
+
+EXPERIMENTS = [
+    Experiment("sweep", "sweep_labels", ("sweep",), per_model=True),
+    Experiment("audit", "audit_labels", ("audit", "audit_effects"), False, ("hist_gbdt", "linear")),
+    Experiment("stockouts", "compare_stockouts", ("stockouts",), False, ("hist_direct",)),
+]
 
 
 class Plan:
-    def __init__(self, config: dict[str, Any]) -> None:
+    model_names, ensemble_names, tuned_names = list(MODELS), ENSEMBLES, list(TUNED)
+
+    def __init__(self, config: dict[str, Any], root: Path = Path()) -> None:
+        """`root` holds data/ and results/. A module's config replaces the default, so they are merged."""
+        self.root, config = root, load_configfile(CONFIG) | config
         for key in config:
             if key not in CONFIG_KEYS:
                 raise InputError(f"config: unknown key {key!r}. {suggest(key, CONFIG_KEYS)}")
@@ -44,13 +60,20 @@ class Plan:
             if isinstance(study.data, str)
         }
         self.generated = [name for name in self.studies if name not in self.data_digests]
-        written = [Path("results", name) for name in (*self.studies, *RESERVED_NAMES)]
-        data = [Path(each.data) for each in self.studies.values() if isinstance(each.data, str)]
-        protect_inputs(data, written + [Path(f"data/{name}.csv") for name in self.generated])
+        written = [root / "results" / name for name in (*self.studies, *RESERVED_NAMES)]
+        inputs = map(self.data_file, self.data_digests)
+        protect_inputs(inputs, [*written, *map(self.data_file, self.generated)])
         for name, study in self.studies.items():
-            protect_results(self.files[name], study, self.data_digests.get(name))
+            protect_results(self.files[name], study, self.data_digests.get(name), self.served(name))
             if isinstance(study.data, Generated):
-                protect_generated(name, study.data)
+                protect_generated(self.data_file(name), study.data)
+
+    def data_file(self, name: str) -> Path:
+        data = self.studies[name].data
+        return Path(data) if isinstance(data, str) else self.root / f"data/{name}.csv"
+
+    def served(self, name: str) -> Path:
+        return self.root / "results" / name / "models"
 
     def _data_digest(self, name: str, data: str) -> str:
         try:
@@ -65,6 +88,28 @@ class Plan:
             for model in models
             if not article or (MODELS[model].kind == "library" and model not in TUNED | PORTFOLIO)
         ]
+
+    def trained(self, name: str) -> list[str]:
+        return [model for model in self.models(name) if model not in ENSEMBLES]
+
+    def explained(self, name: str) -> list[str]:
+        return self.studies[name].tree_models if self.studies[name].explain else []
+
+    def members(self, name: str, ensemble: str) -> list[str]:
+        return self.studies[name].members_of(ensemble)
+
+    def experiment_models(self, name: str) -> list[str]:
+        return self.studies[name].untuned
+
+    @staticmethod
+    def modules(*models: str) -> list[str]:
+        """The modules that fitting these models imports by name."""
+        return [module for model in models for module in MODELS[model].modules]
+
+    @staticmethod
+    def is_fallback(model: str) -> bool:
+        """Whether `predict` falls back on it, so that no study can do without it."""
+        return model in FALLBACKS.values()
 
     def article_digest(self, name: str) -> str:
         """A fingerprint of the settings that bear on the library models."""

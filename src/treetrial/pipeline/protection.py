@@ -22,10 +22,10 @@ def protect_inputs(inputs: Iterable[Path], written: Iterable[Path]) -> None:
             )
 
 
-def protect_generated(name: str, settings: Generated) -> None:
-    data, receipt = Path(f"data/{name}.csv"), Path(f"data/.{name}.sha256")
+def protect_generated(data: Path, settings: Generated) -> None:
+    checksum = data.with_name(f".{data.stem}.sha256")
     if not data.exists() or (
-        receipt.exists() and receipt.read_bytes() == file_digest(data).encode()
+        checksum.exists() and checksum.read_bytes() == file_digest(data).encode()
     ):
         return
     if not _is_start_of_ours(data, settings):
@@ -36,7 +36,7 @@ def protect_generated(name: str, settings: Generated) -> None:
 
 
 def _is_start_of_ours(data: Path, settings: Generated) -> bool:
-    """A copy that was cut short, or that has lost its receipt, holds nothing of the user's."""
+    """A copy that was cut short, or that has lost its checksum, holds nothing of the user's."""
     from treetrial.data.generators import write_generated
 
     with TemporaryDirectory() as folder:

@@ -1,131 +1,113 @@
-"""One invocation of Snakemake: the few calls that the rule files make."""
+"""One execution of the workflow: its lock, its jobs' scripts, and what it says at the end."""
 
 import atexit
 import fcntl
 import sys
-from collections.abc import Callable, Container, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from treetrial.errors import InputError
-from treetrial.models.registry import FALLBACKS
-from treetrial.pipeline import console, issuing, receipts, tickets
+from treetrial.pipeline import checksums, console
 from treetrial.pipeline.failures import Failure, one_for_each_cause
-from treetrial.pipeline.job import Job
-from treetrial.pipeline.ownership import served_folder
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.workers import INTERRUPTED, Workers
 from treetrial.serving import runs
-from treetrial.terminal import escape_unprintable
 
-# A study can do without one of these jobs: unless it is for a baseline that `predict` falls back on.
-DISPENSABLE = ("tune", "train", "combine", "explain", "sweep", "audit", "stockouts")
-# The output of the job that publishes a study's run.
-PUBLISHED = "results/{study}/work/published.json"
+# A study can do without a job of one of these scripts.
+OPTIONAL = ("tune_model", "train_model", "combine_models", "explain_model", "run_experiment")
+# A study's served model comes from all its scripts but those whose names start like this.
+REPORTING = ("explain_model", "run_experiment", "gather_details", "write_")
+
+
+def own_jobs(jobs: Iterable[Any]) -> list[Any]:
+    """Without the targets, and the jobs of a workflow that uses this one as a module."""
+    return [job for job in jobs if job.rule.script and job.params.get("fingerprint")]
+
+
+def written_by(job: Any) -> list[str]:
+    """What a job `writes` besides its outputs, Snakemake must never delete."""
+    return [*job.output, *job.params.get("writes", [])]
 
 
 class Run:
-    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        self._workflow, self._directory = workflow, Path.cwd()
-        self._workers = Workers(workflow.resource_settings.cores or 1)
-        self._is_main = workflow.is_main_process
-        self._failures: dict[str, Failure] = {}  # by ticket
-        self._serving: dict[str, list[Any]] = {}  # the jobs that each study's served model awaits
-        self._issued: set[Path] = set()
-        escape_unprintable()
-        try:
-            if self._is_main:
-                self._lock()
-            self.plan = Plan(config)
-        except (InputError, OSError) as error:
-            _stop(error)
-        except UnicodeEncodeError as error:
-            _stop(f"this locale cannot spell the path {error.object}; set PYTHONUTF8=1")
-        # Snakemake's own handlers do not fire when there is nothing to do.
-        atexit.register(self._close)
+    def __init__(self, cores: int) -> None:
+        self.has_lock, self._workers = False, Workers(cores)
+        self._failures: dict[str, Failure] = {}  # by log, for when the disk is full
+        self._serving: dict[Path, list[Any]] = {}  # the jobs that each served folder awaits
+        atexit.register(self._workers.close)
 
-    def _lock(self) -> None:
+    def lock(self) -> None:
         """The system releases this lock however the process ends, so none is ever left behind."""
-        issuing.FOLDER.mkdir(parents=True, exist_ok=True)
-        self._lock_file = (lock := issuing.FOLDER / ".lock").open("a")
         try:
+            self._lock_file = Path(".snakemake/treetrial.lock").open("a")  # noqa: SIM115
             fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(f"another run is using {self._directory}") from None
-        # By the file system's clock, which on a cluster is the only one that all nodes share.
-        lock.touch()
-        self._started = lock.stat().st_mtime_ns
-
-    def ticket(self, make: Callable[..., tickets.Ticket]) -> Callable[[Any], str]:
-        """An input function that keeps a job's ticket up to date."""
-
-        def path_of(wildcards: Any) -> str:
-            path = issuing.path_of(make, given := dict(wildcards.items()))
-            if self._is_main and path not in self._issued:
-                self._issued.add(path)
-                try:
-                    issuing.issue(make(self.plan, **given), path)
-                except OSError as error:
-                    _stop(error)
-            return str(path)
-
-        return path_of
-
-    def start(self, serving_rules: Container[str]) -> None:
-        """Mark as unfinished each study that has a job of these rules to do."""
-        for job in () if self._workflow.touch else self._workflow.dag.needrun_jobs():
-            if job.rule.name in serving_rules and not job.wildcards.get("view"):
-                self._serving.setdefault(job.wildcards.study, []).append(job)
-        try:
-            for study in self._serving:
-                # So a later run clears the mark, even if these jobs turn out to change nothing.
-                Path(PUBLISHED.format(study=study)).unlink(missing_ok=True)
-                runs.mark_unfinished(served_folder(study))
+            console.stop(f"another run is using {Path.cwd()}")
         except OSError as error:
-            _stop(error)
+            console.stop(error)
+        self.has_lock = True
 
-    def job(self, inputs: Any, outputs: Any, log: Any, threads: int = 1) -> None:
-        """Run the script that the job's ticket names."""
-        named = {
-            name: str(path) if isinstance(path, str) else [str(each) for each in path]
-            for name, path in inputs.items()
-        }
-        job = Job(named, {name: str(path) for name, path in outputs.items()}, str(log), threads)
-        receipts.forget(ticket := job.input("ticket"))
-        if not (failure := self._workers.run(job)):
+    def start(self, dag: Any, touch: bool) -> None:
+        """Mark as unfinished each study whose served model awaits a job."""
+        self._dag, self._touch, self._jobs = dag, touch, own_jobs(dag.needrun_jobs())
+        if touch:
+            return
+        atexit.register(self._close, Path.cwd())
+        for job in self._jobs:
+            # Any failure that is on record later is then this run's.
+            if checksums.failure(str(job.log)):
+                checksums.forget(str(job.log))
+            in_study = job.wildcards.get("study") and not job.wildcards.get("view")
+            if in_study and not Path(job.rule.script).name.startswith(REPORTING):
+                self._serving.setdefault(Path(job.log[0]).parents[1] / "models", []).append(job)
+        try:
+            for folder in self._serving:
+                # So a later run clears the mark, even if these jobs turn out to change nothing.
+                (folder.parent / "work/published.json").unlink(missing_ok=True)
+                runs.mark_unfinished(folder)
+        except OSError as error:
+            console.stop(error)
+
+    def script(self, script: Path, job: Any, python: Path) -> None:
+        """If it fails and the study can do without it, leave empty outputs that say so."""
+        checksums.forget(log := str(job.log))
+        if not (failure := self._workers.run(script, job, python)):
             try:
-                # What a job `writes` besides its outputs, Snakemake must never delete.
-                written = filter(None, [*job.outputs.values(), job.ticket.get("writes")])
-                return receipts.record_success(ticket, written)
+                return checksums.record(log, written_by(job))
             except OSError as error:
                 failure = Failure(str(error))
-        if failure != INTERRUPTED and self._carries_on(job, failure):
-            return None
+        if failure != INTERRUPTED:
+            model = job.wildcards.get("model", "")
+            if optional := script.stem in OPTIONAL and not Plan.is_fallback(model):
+                name = Path(log).stem.removesuffix(f"_{model}")
+                failure = replace(failure, job=f"{name} {model}".strip())
+            self._failures[log] = failure
+            with suppress(OSError):
+                checksums.record_failure(log, failure)
+            if optional and not self._workers.run(failure, job, python):
+                return None
         console.hide_failure_echoes()
         raise InputError(failure)
 
-    def _carries_on(self, job: Job, failure: Failure) -> bool:
-        """Record a failure, and if the study can do without the job, leave empty outputs that say so."""
-        script, model = job.ticket["script"], job.ticket.get("model")
-        if dispensable := script in DISPENSABLE and model not in FALLBACKS.values():
-            failure = replace(failure, job=f"{script} {model or ''}".strip())
-        self._failures[job.inputs["ticket"]] = failure
-        with suppress(OSError):
-            receipts.record_failure(job.input("ticket"), failure)
-        return dispensable and not self._workers.run(replace(job, failure=str(failure)))
+    def finish(self) -> None:
+        """`--touch` accepts files as they are. A run that had to do without a job has failed."""
+        if self._touch:
+            for job in self._jobs:
+                if not checksums.failure(str(job.log)):
+                    checksums.record(str(job.log), written_by(job))
+        elif self._messages(self._jobs):
+            sys.exit(1)
 
     def _messages(self, jobs: Iterable[Any]) -> list[str]:
         """Why these jobs failed, in this process or on a cluster."""
+        rules = list(self._dag.rules)
         failed = {
             job: failure
-            for job in sorted(jobs, key=self._place)
-            if (ticket := job.input.get("ticket"))
-            and (
-                failure := self._failures.get(ticket)
-                or receipts.failure_since(self._directory / ticket, self._started)
-            )
+            for job in sorted(jobs, key=lambda job: (rules.index(job.rule), str(job.output)))
+            if (failure := self._failures.get(str(job.log)) or checksums.failure(str(job.log)))
         }
         # An optional job that was handed the stand-in for a failed one only echoes that failure.
         lost = {path for job in failed for path in job.output}
@@ -135,46 +117,16 @@ class Run:
             if not (failure.job and lost.intersection(job.input))
         )
 
-    def _place(self, job: Any) -> tuple[int, str]:
-        return list(self._workflow.rules).index(job.rule), str(job.output)
-
-    def finish(self) -> None:
-        """A run that had to do without a job has not succeeded."""
-        if self._is_main and self._messages(self._workflow.dag.jobs):
-            sys.exit(1)
-
-    def _close(self) -> None:
-        self._workers.close()
-        dag = self._workflow.dag
-        if dag is not None and self._is_main and not self._workflow.dryrun:
-            current = [job for job in dag.jobs if dag.finished(job) or not dag.needrun(job)]
-            outputs = [
-                job.output
-                for job in sorted(current, key=lambda job: (not job.wildcards, str(job.output)))
-            ]
-            for each in outputs:
-                self._announce(each)
-            pages = sorted(self._directory / each.page for each in outputs if each.get("page"))
-            print(*(f"Report: {page}\n" for page in pages if page.exists()), sep="", end="")
-            self._report_failures(dag.jobs)
-
-    def _report_failures(self, jobs: Iterable[Any]) -> None:
-        for study, own in self._serving.items():
-            folder = self._directory / served_folder(study)
-            if messages := self._messages(own):
+    def _close(self, directory: Path) -> None:
+        dag = self._dag
+        with chdir(directory):
+            console.print_results(own_jobs(filter(dag.noneedrun_finished, dag.jobs)))
+            for folder, jobs in self._serving.items():
                 with suppress(OSError):
-                    if runs.why_unfinished(folder):
+                    if (messages := self._messages(jobs)) and runs.why_unfinished(folder):
                         runs.mark_unfinished(folder, "; ".join(messages))
-                        console.print_unpublished(study, bool(runs.read_manifest(folder)))
-        for message in self._messages(jobs):
-            console.print_error(message)
-
-    def _announce(self, outputs: Any) -> None:
-        if (headline := outputs.get("headline")) and (self._directory / headline).exists():
-            where = Path(outputs.get("claims") or Path(outputs.summary).parent)
-            console.print_headline(self._directory / headline, self._directory / where)
-
-
-def _stop(error: object) -> NoReturn:
-    console.print_error(error)
-    sys.exit(1)
+                        console.print_unpublished(
+                            folder.parent.name, bool(runs.read_manifest(folder))
+                        )
+            for message in self._messages(self._jobs):
+                console.print_error(message)

@@ -9,8 +9,11 @@ from treetrial.errors import InputError
 
 
 @contextmanager
-def unchanged(data: Path, digest: str) -> Iterator[None]:
-    """Fail unless the data has this digest from the start of the block to its end."""
+def unchanged(data: Path, digest: str | None) -> Iterator[None]:
+    """Fail unless the data has this digest all through the block. Generated data has none to check."""
+    if digest is None:
+        yield
+        return
     changed = InputError(f"{data} changed during the run. Once it is whole, run the study again")
     if (before := _stamps(data)) is None or data_digest(data) != digest:
         raise changed

@@ -1,0 +1,114 @@
+from pydantic_core import to_jsonable_python
+
+from treetrial.article.lessons import module_of
+from treetrial.config.paths import STUDIES
+from treetrial.config.study import DecisionSettings, FeatureSettings, PlanningSettings
+from treetrial.config.study import TableSettings, TrainingSettings
+from treetrial.digests import file_digest, software
+from treetrial.pipeline.ownership import owner_name
+
+SCRIPTS = Path(workflow.snakefile).parents[1] / "scripts"
+# The index also lists what earlier runs left in this directory.
+EARLIER_STUDIES = {
+    path.parts[-3]: file_digest(path)
+    for path in sorted(plan.root.glob("results/*/work/headline.txt"))
+    if path.parts[-3] not in plan.studies and (path.parents[1] / "report.html").exists()
+}
+
+
+def fingerprint(script, *modules):
+    """pipeline/hooks.py says why. Each of `modules` is a name, or a function that lists some."""
+
+    def of_job(wildcards):
+        lists = [each(wildcards) if callable(each) else [each] for each in modules]
+        return software(SCRIPTS / f"{script}.py", *sum(lists, []))
+
+    return of_job
+
+
+def digests_of(files):
+    return {file.name: file_digest(file) for file in files}
+
+
+def study_part(settings):
+    return lambda wildcards: plan.studies[wildcards.study].part(settings)
+
+
+def study_key(key):
+    return lambda wildcards: to_jsonable_python(getattr(plan.studies[wildcards.study], key))
+
+
+def study_as_given(wildcards):
+    return plan.studies[wildcards.study].model_dump(mode="json", exclude_unset=True)
+
+
+def study_file(wildcards):
+    return owner_name(plan.files[wildcards.study])
+
+
+def served_folder(wildcards):
+    return [str(plan.served(wildcards.study))]
+
+
+def data_with_digest(wildcards):
+    name = wildcards.study
+    return {"file": str(plan.data_file(name)), "digest": plan.data_digests.get(name)}
+
+
+def models_in_view(wildcards):
+    return plan.models(wildcards.study, article=bool(wildcards.get("view")))
+
+
+def members_of(wildcards):
+    return plan.members(wildcards.study, wildcards.model)
+
+
+def model_settings(wildcards):
+    study, name = plan.studies[wildcards.study], wildcards.model
+    return {"params": study.params_of(name), "folds": study.cross_validation, "seed": study.seed}
+
+
+def model_modules(wildcards):
+    """Of the job's model, or else of all the study's."""
+    models = [wildcards.model] if wildcards.get("model") else plan.models(wildcards.study)
+    return plan.modules(*models)
+
+
+def experiment_models(wildcards):
+    study = wildcards.study
+    models = [wildcards.model] if wildcards.get("model") else plan.experiment_models(study)
+    return {name: plan.studies[study].params_of(name) for name in models}
+
+
+def experiment_modules(experiment, wildcards):
+    fitted = plan.modules(*experiment_models(wildcards), *experiment.also_fits)
+    return [f"treetrial.experiments.{experiment.name}", *fitted]
+
+
+# Only the replication reads the article's studies, and fits its libraries by name.
+def lesson_data(wildcards):
+    studies = plan.published if wildcards.lesson == "replication" else []
+    return digests_of(STUDIES / f"{name}.yaml" for name in studies)
+
+
+def lesson_modules(wildcards):
+    libraries = ["xgboost", "lightgbm", "catboost"] if wildcards.lesson == "replication" else []
+    return [module_of(wildcards.lesson), *plan.modules(*libraries)]
+
+
+def record_of(wildcards):
+    """The resolved study, and the code and libraries of the jobs that its report comes from."""
+    study, models = plan.studies[wildcards.study], plan.models(wildcards.study)
+    scripts = ["generate_data"] if study.is_generated else []
+    scripts += ["tune_model"] if study.tuning else []
+    scripts += ["type_table", "build_features", "find_leaks", "train_model", "combine_models"]
+    scripts += ["evaluate_study", "gather_details", "save_predictor", "write_summary", "write_page"]
+    jobs = {name: fingerprint(name)(wildcards) for name in scripts}
+    jobs["train_model"] = fingerprint("train_model", model_modules)(wildcards)
+    return {
+        "study": study.model_dump(mode="json") | {"models": models},
+        "given": study_as_given(wildcards),
+        "data": plan.data_digests.get(wildcards.study),
+        "versions": dict(sorted(each for job in jobs.values() for each in job["versions"].items())),
+        "code": {name: job["code"] for name, job in jobs.items()},
+    }

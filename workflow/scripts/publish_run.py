@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from treetrial.evaluation.predictions import failures_in
+from treetrial.files import write_json
+from treetrial.models.registry import UNSERVED
+from treetrial.serving.runs import publish
+
+candidates = [path for path in map(Path, snakemake.input.predictions) if path.stem not in UNSERVED]
+number = None
+# A model that failed might have won, so the winner among the rest is not served.
+if not failures_in(candidates):
+    source, [served] = Path(snakemake.input.predictor).parent, snakemake.params.writes
+    number = publish(source, Path(served), snakemake.params.owner)
+write_json({"run": number}, Path(snakemake.output.published))

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from treetrial.config.study import TrainingSettings
+from treetrial.evaluation.predictions import load_predictions
+from treetrial.features.dataset import Dataset
+from treetrial.files import replacing, write_parquet
+from treetrial.training.refit import refit_winner
+
+scored = list(load_predictions(map(Path, snakemake.input.predictions), ("valid",)))
+dataset = Dataset.load(Path(snakemake.input.dataset)).with_later_levels()
+study, output = TrainingSettings(**snakemake.params.settings), Path(snakemake.output.model)
+with replacing(output) as folder:
+    unseen = refit_winner(dataset, scored, study, snakemake.threads, output.parent, folder)
+write_parquet(unseen, {}, Path(snakemake.output.predictions))
