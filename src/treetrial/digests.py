@@ -116,11 +116,13 @@ _source_digest = cache(file_digest)
 
 
 @cache
-def software(script: Path, *modules: str) -> dict[str, Any]:
+def software(script: Path, *sources: str | Path) -> dict[str, Any]:
     """A job's fingerprint: a digest of its code, and the versions of the libraries under it.
 
-    `modules` are those that the script reaches by no import statement, whether ours or a library's.
+    `sources` are what no import statement shows: modules, ours or a library's, and shipped files.
     """
+    modules = [each for each in sources if isinstance(each, str)]
+    shipped = [each for each in sources if isinstance(each, Path)]
     files = reach([script, *filter(None, map(source_file, modules))])
     # A module's templates and styles are part of its code.
     assets = [
@@ -134,6 +136,6 @@ def software(script: Path, *modules: str) -> dict[str, Any]:
     }
     libraries = sorted({each for name in imported for each in DISTRIBUTIONS.get(name, ())})
     return {
-        "code": value_digest(sorted(map(_source_digest, [*files, *assets]))),
+        "code": value_digest(sorted(map(_source_digest, [*files, *assets, *shipped]))),
         "versions": versions(libraries),
     }

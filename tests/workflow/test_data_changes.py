@@ -1,40 +1,40 @@
 """No result is built from other data than the run's digest names."""
 
 import hashlib
-import json
 import os
 
 import pytest
-from helpers import claims_table
-from treetrial.pipeline.job import Job
+from helpers import ROOT, claims_table
 
 from treetrial.config.study import Study
 from treetrial.digests import data_digest
 from treetrial.errors import InputError
-from treetrial.pipeline import sizing, tickets
+from treetrial.pipeline import sizing
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.verifying import unchanged
-from treetrial.pipeline.workers import Workers
 
 STUDY = "task: classification\ndata: d.csv\ntarget: outcome\ncosts: {review: 1, loss: amount}"
 
 
-def test_each_job_that_reads_the_data_checks_its_digest(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
+def test_each_job_that_reads_the_data_checks_its_digest(project):
     project.write("s.yaml", STUDY)
-    claims_table().to_csv("d.csv", index=False)
-    plan, workers = Plan({"studies": "s.yaml", "published": {}}), Workers()
+    claims_table().to_csv(project.folder / "d.csv", index=False)
+    claims_table(seed=1).to_csv(project.folder / "other.csv", index=False)
+    # This workflow changes the data once treetrial has taken its digest.
+    project.write(
+        "Changing",
+        f"include: {str(ROOT / 'Snakefile')!r}\nonstart: shell('cp other.csv d.csv')\n",
+    )
 
-    def run(make):
-        project.write("ticket.json", json.dumps({"job": make(plan, "s")}))
-        return workers.run(Job({"ticket": "ticket.json"}, {"table": "t.parquet"}, "log", 1))
+    def run(target):
+        claims_table().to_csv(project.folder / "d.csv", index=False)
+        options = "-s", "Changing", "-c1", target, "--config", "studies=s.yaml"
+        return project.command("-m", "snakemake", *options).stderr
 
-    claims_table(seed=1).to_csv("d.csv", index=False)
-    for make in tickets.table, tickets.losses:
-        assert "d.csv changed during the run" in run(make).cause
-    claims_table().to_csv("d.csv", index=False)
-    assert run(tickets.table) is None
-    workers.close()
+    assert "d.csv changed during the run" in run("data")
+    claims_table().to_csv(project.folder / "d.csv", index=False)
+    assert project.run("s.yaml", "features") == {"table", "features"}
+    assert "d.csv changed during the run" in run("results/s/work/losses.json")
 
 
 def test_a_change_that_is_undone_while_the_job_reads_is_noticed(tmp_path):

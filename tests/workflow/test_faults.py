@@ -15,8 +15,8 @@ import pandas as pd
 import psutil
 import pytest
 from helpers import ROOT, Project
-from treetrial.pipeline import checksums
 
+from treetrial.pipeline import checksums
 from treetrial.pipeline.reproduce import fingerprints
 from treetrial.pipeline.workers import Workers
 

@@ -1,8 +1,10 @@
 import os
 import shutil
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
-from helpers import ROOT, claims_table
+from helpers import ROOT, Project, claims_table
 
 STUDY = """
 task: classification
@@ -32,9 +34,9 @@ EVERYTHING = (
 )
 
 
-@pytest.fixture
-def built(project):
-    """A finished study, run from a copy of the source that a test may edit."""
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("built"))
     for part in "src", "workflow", "config", "profiles", "data/hand":
         shutil.copytree(ROOT / part, project.folder / "clone" / part)
     shutil.copy(ROOT / "Snakefile", project.folder / "clone")
@@ -42,6 +44,15 @@ def built(project):
     claims_table().to_csv(project.folder / "claims.csv", index=False)
     project.write("s.yaml", STUDY)
     assert project.run("s.yaml") == EVERYTHING
+    return project, shutil.copytree(project.folder, tmp_path_factory.mktemp("kept") / "copy")
+
+
+@pytest.fixture
+def built(first_build):
+    """A finished study, run from a copy of the source that a test may edit."""
+    project, kept = first_build
+    shutil.rmtree(project.folder)
+    shutil.copytree(kept, project.folder)
     return project
 
 
@@ -51,7 +62,7 @@ def backdate(path, text):
 
 
 def test_settings(built):
-    os.utime(built.folder / "claims.csv")
+    os.utime(built.folder / "claims.csv", (4e9, 4e9))
     built.write("s.yaml", STUDY + "# a comment")
     assert built.run("s.yaml") == set()
     built.write("s.yaml", study := STUDY.replace("0.1", "0.2"))
@@ -89,9 +100,68 @@ def test_new_data_with_an_older_timestamp(built):
 def test_a_change_is_noticed_after_snakemakes_records_are_lost(built):
     shutil.rmtree(built.folder / ".snakemake")
     built.write("s.yaml", STUDY.replace("max_depth: 3", "max_depth: 1"))
-    assert "train_sklearn_tree" in built.run("s.yaml")
+    # Nor does data from the future stop the job that reads it.
+    os.utime(built.folder / "claims.csv", (4e9, 4e9))
+    assert built.run("s.yaml") == EVERYTHING
 
 
 def test_one_model_can_be_forced(built):
     forced = built.run("s.yaml", "--forcerun", "results/s/predictions/lightgbm.parquet")
     assert forced == {"train_lightgbm"} | AFTER_TRAINING
+
+
+def test_a_job_that_failed_leaves_no_later_result_passing_as_current(built):
+    built.write("s.yaml", STUDY + "ignore: agee")
+    for _ in range(2):
+        assert "no column 'agee'" in built.treetrial("run", "s.yaml").stderr
+
+
+def files_of(project):
+    """All but Snakemake's own log and cache of listings, and Python's compiled modules."""
+    return {
+        file: file.stat().st_mtime_ns
+        for file in project.folder.rglob("*")
+        if file.is_file() and not {"log", "iocache", "__pycache__"}.intersection(file.parts)
+    }
+
+
+def test_looking_changes_nothing_and_prints_only_snakemakes_output(built):
+    built.write("s.yaml", STUDY.replace("max_depth: 3", "max_depth: 1"))
+    before, said = files_of(built), {}
+    for option in "--dry-run", "--dag", "--rulegraph", "--list-rules", "--summary":
+        ended = built.treetrial("run", "s.yaml", option)
+        assert (ended.returncode, files_of(built)) == (0, before)
+        assert not any(word in ended.stdout + ended.stderr for word in ("Files:", "Report:"))
+        said[option] = ended.stdout.strip()
+    assert "params have changed since last execution" in said["--dry-run"].lower()
+    for graph in said["--dag"], said["--rulegraph"]:
+        assert graph.startswith("digraph") and graph.endswith("}")
+    assert "sweep_labels" in said["--list-rules"]
+    assert {line.count("\t") for line in said["--summary"].splitlines()} == {5}
+    built.write("s.yaml", STUDY)
+    assert built.run("s.yaml") == set()
+
+
+def test_touch_accepts_the_results_as_they_are(built):
+    shutil.rmtree(built.folder / ".snakemake")
+    built.write("s.yaml", STUDY.replace("max_depth: 3", "max_depth: 1"))
+    assert built.run("s.yaml", "--touch") == built.run("s.yaml") == set()
+    assert not (built.results / "s/work/unfinished.txt").exists()
+
+
+def test_snakemakes_report_holds_the_tables_and_plots(built):
+    built.run("s.yaml", "--report", "report.zip")
+    with ZipFile(built.folder / "report.zip") as archive:
+        names = {Path(name).name for name in archive.namelist() if "/data/raw/" in name}
+    assert {"metrics.csv", "curves.csv", "sweep.csv", "report.html"} <= names
+
+
+def test_the_main_process_does_without_the_large_libraries(built):
+    check = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    command = f"{check}; from treetrial.cli import main; main()"
+    ended = built.command("-c", command, "run", "s.yaml", "--forcerun", "write_index")
+    loaded = set(ended.stdout.splitlines()[-1].split())
+    assert (ended.returncode, loaded & {"pandas", "scipy", "numba", "snakemake"}) == (
+        0,
+        {"snakemake"},
+    )

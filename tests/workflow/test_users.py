@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from helpers import ROOT, claims_table
@@ -60,6 +62,18 @@ def test_several_tasks_with_awkward_names(project):
     assert not (results / "claims.csv").exists()
 
 
+def environments(project, home):
+    """The conda environment files of the rules that run a script, as Snakemake resolves them."""
+    specs = "(rule.expand_conda_env({}) for rule in workflow.rules if not rule.norun)"
+    project.write(
+        "Listing",
+        f"include: {str(home / 'Snakefile')!r}\n"
+        f"print(*(spec.file.get_path_or_uri(True) for spec in {specs}), sep='\\n')\nsys.exit()",
+    )
+    listed = project.command("-m", "snakemake", "-s", "Listing", "-n").stdout.splitlines()
+    return {Path(file).resolve(strict=True) for file in listed}
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_runs_in_an_empty_folder(project, tmp_path_factory, source):
     site = tmp_path_factory.mktemp("site")
@@ -80,5 +94,7 @@ def test_an_installed_package_runs_in_an_empty_folder(project, tmp_path_factory,
     assert ended.returncode == 0, ended.stderr
     assert str(site / "treetrial/bundle") in ended.stderr
     assert (project.results / "article/sales/summary.md").exists()
+    bundle = site / "treetrial/bundle"
+    assert environments(project, bundle) == {bundle / "workflow/envs/treetrial.yaml"}
     # So an install may be read-only.
     assert installed == {file: file.stat().st_mtime_ns for file in site.rglob("*")}

@@ -9,11 +9,8 @@ rule work_hand_examples:
         "results/logs/hand.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
-        data=digests_of(HAND_FILES),
-        fingerprint=fingerprint("work_hand_examples"),
+        fingerprint=fingerprint("work_hand_examples", *HAND_FILES),
     script:
         "../scripts/work_hand_examples.py"
 
@@ -26,8 +23,6 @@ rule compare_with_libraries:
         "results/logs/parity.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         fingerprint=fingerprint("compare_with_libraries"),
     script:
@@ -37,7 +32,11 @@ rule compare_with_libraries:
 rule check_claims:
     """Recompute the published numbers. An unexpected status fails the build."""
     input:
-        unpack(claimed_outputs),
+        tables=expand(rules.evaluate_study.output, study=plan.claimed, view="article/"),
+        predictions=[
+            expand(PREDICTIONS, study=study, model=plan.models(study, "article/"))
+            for study in plan.claimed
+        ],
         published=external([CLAIMS]),
         hand=rules.work_hand_examples.output.figures,
     output:
@@ -47,12 +46,8 @@ rule check_claims:
         "results/logs/claims.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
-        studies=plan.claimed,
-        data=digests_of([CLAIMS]),
-        fingerprint=fingerprint("check_claims"),
+        fingerprint=fingerprint("check_claims", CLAIMS),
     script:
         "../scripts/check_claims.py"
 

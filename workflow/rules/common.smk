@@ -14,8 +14,6 @@ HAND_FILES = sorted(HAND_TABLES.glob("*.csv"))
 PREDICTIONS = "results/{study}/predictions/{model}.parquet"
 SAVED_MODEL = "results/{study}/work/models/{model}"
 
-report_table = partial(report, category="{study}", subcategory="Tables")
-
 
 def any_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
@@ -30,6 +28,11 @@ wildcard_constraints:
 
 def for_each_study(patterns, view=""):
     return expand(patterns, study=plan.studies, view=view)
+
+
+def report_tables(folder, names):
+    """CSV outputs, which `--report` shows under their study."""
+    return {name: report(f"{folder}/{name}.csv", category="{study}") for name in names}
 
 
 def if_set(setting, pattern):
@@ -52,39 +55,14 @@ def data_file(wildcards):
     return generated or external([plan.data_file(wildcards.study)])
 
 
-def predictions_of(study, view=""):
-    models = plan.models(study, article=bool(view))
-    return expand(PREDICTIONS, study=study, model=models)
-
-
-def predictions_in_view(wildcards):
-    return predictions_of(wildcards.study, wildcards.get("view", ""))
-
-
-def saved_models_of(study):
-    refit = ["refit"] if plan.studies[study].refits else []
-    return expand(SAVED_MODEL, study=study, model=plan.models(study) + refit)
-
-
-def saved_models_in_study(wildcards):
-    return saved_models_of(wildcards.study)
+def for_models(pattern, models):
+    """An input with a file for each of the models that a method of the plan lists."""
+    return lambda wildcards: expand(pattern, study=wildcards.study, model=models(**wildcards))
 
 
 def trials_of(wildcards):
     tuned = wildcards.model in plan.tuned_names
     return expand(rules.tune_model.output, **wildcards) if tuned else []
-
-
-def member_predictions(wildcards):
-    return expand(PREDICTIONS, study=wildcards.study, model=members_of(wildcards))
-
-
-def costs_of(wildcards):
-    return expand(rules.train_model.output.costs, model=plan.trained(wildcards.study), **wildcards)
-
-
-def importances_of(wildcards):
-    return expand(rules.explain_model.output, model=plan.explained(wildcards.study), **wildcards)
 
 
 def experiment_results(wildcards):
@@ -118,16 +96,3 @@ def memory_for_data(wildcards):
 
 def lesson_threads(wildcards):
     return 8 if wildcards.lesson == "replication" else 1
-
-
-def claimed_outputs(wildcards):
-    """The article's tables and predictions, for the studies that have their published settings."""
-    tables = rules.evaluate_study.output
-    return {
-        f"{study}_{name}": files
-        for study in plan.claimed
-        for name, files in {
-            "tables": expand(tables, study=study, view="article/"),
-            "predictions": predictions_of(study, "article/"),
-        }.items()
-    }

@@ -1,24 +1,18 @@
+RESULT_TABLES = ["metrics", "comparisons", "segments", "decisions", "capacity", "calibration"]
+RESULT_TABLES += ["reliability", "backtests", "quantiles", "orders", "splits", "checks"]
+DETAIL_TABLES = ["curves", "confusion", "weights", "correlations", "settings", "importances"]
+
+
 rule evaluate_study:
     """Compute the tables from saved predictions."""
     input:
-        predictions=predictions_in_view,
+        predictions=for_models(PREDICTIONS, plan.models),
         dataset=rules.build_features.output.dataset,
         table=rules.type_table.output.table,
         notes=notes_in_view,
         losses=if_set("loss_column", rules.read_losses.output.losses),
     output:
-        metrics=report_table("results/{view}{study}/metrics.csv"),
-        comparisons=report_table("results/{view}{study}/comparisons.csv"),
-        segments=report_table("results/{view}{study}/segments.csv"),
-        decisions=report_table("results/{view}{study}/decisions.csv"),
-        capacity=report_table("results/{view}{study}/capacity.csv"),
-        calibration=report_table("results/{view}{study}/calibration.csv"),
-        reliability=report_table("results/{view}{study}/reliability.csv"),
-        backtests=report_table("results/{view}{study}/backtests.csv"),
-        quantiles=report_table("results/{view}{study}/quantiles.csv"),
-        orders=report_table("results/{view}{study}/orders.csv"),
-        splits=report_table("results/{view}{study}/splits.csv"),
-        checks=report_table("results/{view}{study}/checks.csv"),
+        **report_tables("results/{view}{study}", RESULT_TABLES),
     log:
         "results/{view}{study}/logs/evaluate.log",
     conda:
@@ -30,7 +24,7 @@ rule evaluate_study:
         features=study_part(FeatureSettings),
         planning=study_part(PlanningSettings),
         folds=study_key("cross_validation"),
-        models=models_in_view,
+        models=from_plan(plan.models),
         fingerprint=fingerprint("evaluate_study"),
     script:
         "../scripts/evaluate_study.py"
@@ -60,20 +54,14 @@ rule gather_details:
     """Compute the tables behind the plots and the later sections of the report."""
     input:
         unpack(experiment_results),
-        importances=importances_of,
-        costs=costs_of,
-        predictions=predictions_in_view,
+        importances=for_models(rules.explain_model.output, plan.explained),
+        costs=for_models(rules.train_model.output.costs, plan.trained),
+        predictions=for_models(PREDICTIONS, plan.models),
         dataset=rules.build_features.output.dataset,
     output:
-        **{name: report_table(f"results/{{study}}/{name}.csv") for name in EXPERIMENT_TABLES},
-        curves=report_table("results/{study}/curves.csv"),
-        confusion=report_table("results/{study}/confusion.csv"),
-        weights=report_table("results/{study}/weights.csv"),
-        correlations=report_table("results/{study}/correlations.csv"),
-        settings=report_table("results/{study}/settings.csv"),
-        importances=report_table("results/{study}/importances.csv"),
+        **report_tables("results/{study}", DETAIL_TABLES + EXPERIMENT_TABLES),
+        **report_tables("results/{study}/timings", ["costs"]),
         failures="results/{study}/work/failures.csv",
-        costs=report_table("results/{study}/timings/costs.csv"),
     log:
         "results/{study}/logs/details.log",
     conda:
@@ -82,7 +70,7 @@ rule gather_details:
         mem_mb=memory_for_data,
     params:
         optional=["importances", *EXPERIMENT_TABLES],
-        models=models_in_view,
+        models=from_plan(plan.models),
         fingerprint=fingerprint("gather_details"),
     script:
         "../scripts/gather_details.py"
@@ -91,9 +79,9 @@ rule gather_details:
 rule save_predictor:
     """Record what `treetrial predict` needs besides the models."""
     input:
-        predictions=predictions_in_view,
+        predictions=for_models(PREDICTIONS, plan.models),
         losses=if_set("loss_column", rules.read_losses.output.losses),
-        models=saved_models_in_study,
+        models=for_models(SAVED_MODEL, plan.saved),
         refit=if_set("refits", rules.refit_winner.output.predictions),
         tables=expand(rules.evaluate_study.output, view="", allow_missing=True),
         dataset=rules.build_features.output.dataset,
@@ -120,19 +108,16 @@ rule publish_run:
     input:
         predictor=rules.save_predictor.output.predictor,
         history=rules.save_predictor.output.history,
-        models=saved_models_in_study,
-        predictions=predictions_in_view,
+        models=for_models(SAVED_MODEL, plan.saved),
+        predictions=for_models(PREDICTIONS, plan.models),
     output:
         published="results/{study}/work/published.json",
     log:
         "results/{study}/logs/publish.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
-        writes=served_folder,
-        owner=study_file,
+        served=from_plan(plan.served),
         fingerprint=fingerprint("publish_run"),
     script:
         "../scripts/publish_run.py"

@@ -9,10 +9,7 @@ for experiment in EXPERIMENTS:
             dataset=rules.build_features.output.dataset,
             table=rules.type_table.output.table,
         output:
-            **{
-                name: f"results/{{study}}/work/experiments/{name}{suffix}.parquet"
-                for name in experiment.tables
-            },
+            **{name: f"results/{{study}}/work/{name}{suffix}.parquet" for name in experiment.tables},
         log:
             f"results/{{study}}/logs/{experiment.name}{suffix}.log",
         conda:

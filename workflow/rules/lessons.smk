@@ -11,12 +11,9 @@ rule run_lesson:
     conda:
         "../envs/treetrial.yaml"
     threads: lesson_threads
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         tiny=plan.tiny_lessons,
-        data=lesson_data,
-        fingerprint=fingerprint("run_lesson", lesson_modules, "lightgbm"),
+        fingerprint=fingerprint("run_lesson", lesson_sources, "lightgbm"),
     script:
         "../scripts/run_lesson.py"
 
@@ -32,8 +29,6 @@ rule write_course:
         "results/lessons/logs/course.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         fingerprint=fingerprint("write_course", *map(module_of, LESSONS)),
     script:

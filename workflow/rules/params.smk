@@ -5,7 +5,6 @@ from treetrial.config.paths import STUDIES
 from treetrial.config.study import DecisionSettings, FeatureSettings, PlanningSettings
 from treetrial.config.study import TableSettings, TrainingSettings
 from treetrial.digests import file_digest, software
-from treetrial.pipeline.ownership import owner_name
 
 SCRIPTS = Path(workflow.snakefile).parents[1] / "scripts"
 # The index also lists what earlier runs left in this directory.
@@ -16,18 +15,18 @@ EARLIER_STUDIES = {
 }
 
 
-def fingerprint(script, *modules):
-    """pipeline/hooks.py says why. Each of `modules` is a name, or a function that lists some."""
+def fingerprint(script, *sources):
+    """pipeline/hooks.py says why. A source is a module's name, a file, or a function listing some."""
 
     def of_job(wildcards):
-        lists = [each(wildcards) if callable(each) else [each] for each in modules]
+        lists = [each(wildcards) if callable(each) else [each] for each in sources]
         return software(SCRIPTS / f"{script}.py", *sum(lists, []))
 
     return of_job
 
 
-def digests_of(files):
-    return {file.name: file_digest(file) for file in files}
+def from_plan(method):
+    return lambda wildcards: method(**wildcards)
 
 
 def study_part(settings):
@@ -42,25 +41,9 @@ def study_as_given(wildcards):
     return plan.studies[wildcards.study].model_dump(mode="json", exclude_unset=True)
 
 
-def study_file(wildcards):
-    return owner_name(plan.files[wildcards.study])
-
-
-def served_folder(wildcards):
-    return [str(plan.served(wildcards.study))]
-
-
 def data_with_digest(wildcards):
     name = wildcards.study
     return {"file": str(plan.data_file(name)), "digest": plan.data_digests.get(name)}
-
-
-def models_in_view(wildcards):
-    return plan.models(wildcards.study, article=bool(wildcards.get("view")))
-
-
-def members_of(wildcards):
-    return plan.members(wildcards.study, wildcards.model)
 
 
 def model_settings(wildcards):
@@ -85,15 +68,11 @@ def experiment_modules(experiment, wildcards):
     return [f"treetrial.experiments.{experiment.name}", *fitted]
 
 
-# Only the replication reads the article's studies, and fits its libraries by name.
-def lesson_data(wildcards):
-    studies = plan.published if wildcards.lesson == "replication" else []
-    return digests_of(STUDIES / f"{name}.yaml" for name in studies)
-
-
-def lesson_modules(wildcards):
-    libraries = ["xgboost", "lightgbm", "catboost"] if wildcards.lesson == "replication" else []
-    return [module_of(wildcards.lesson), *plan.modules(*libraries)]
+def lesson_sources(wildcards):
+    """Only the replication reads the article's studies, and fits its libraries by name."""
+    studies = [STUDIES / f"{name}.yaml" for name in plan.published]
+    more = [*studies, *plan.modules("xgboost", "lightgbm", "catboost")]
+    return [module_of(wildcards.lesson), *(more if wildcards.lesson == "replication" else [])]
 
 
 def record_of(wildcards):

@@ -9,8 +9,6 @@ rule write_summary:
         "results/{view}{study}/logs/summary.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         fingerprint=fingerprint("write_summary"),
     script:
@@ -28,8 +26,6 @@ rule write_manifest:
         "results/{study}/logs/manifest.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         record=record_of,
         fingerprint=fingerprint("write_manifest"),
@@ -44,13 +40,11 @@ rule write_page:
         details=rules.gather_details.output,
         manifest=rules.write_manifest.output.manifest,
     output:
-        page=report("results/{study}/report.html", category="{study}", subcategory="Plots"),
+        page=report("results/{study}/report.html", category="{study}"),
     log:
         "results/{study}/logs/page.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         fingerprint=fingerprint("write_page"),
     script:
@@ -68,8 +62,6 @@ rule write_index:
         "results/logs/index.log",
     conda:
         "../envs/treetrial.yaml"
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         studies=sorted({*plan.studies, *EARLIER_STUDIES}),
         earlier=EARLIER_STUDIES,

@@ -5,8 +5,6 @@ rule reproduce:
     conda:
         "../envs/treetrial.yaml"
     threads: 2
-    resources:
-        mem_mb=sizing.PROCESS_MB,
     params:
         studies=tuple(map(str, plan.files.values())),
         fingerprint=fingerprint("reproduce"),

@@ -49,7 +49,7 @@ rule combine_models:
     """Average, blend or stack the models' out-of-fold predictions."""
     input:
         dataset=rules.build_features.output.dataset,
-        members=member_predictions,
+        members=for_models(PREDICTIONS, plan.members),
     output:
         predictions=PREDICTIONS,
         model=directory(SAVED_MODEL),
@@ -62,7 +62,7 @@ rule combine_models:
     resources:
         mem_mb=memory_for_data,
     params:
-        members=members_of,
+        members=from_plan(plan.members),
         fingerprint=fingerprint("combine_models"),
     script:
         "../scripts/combine_models.py"
@@ -72,7 +72,7 @@ rule refit_winner:
     """Fit the winner again on every labelled row, for `treetrial predict`."""
     input:
         dataset=rules.build_features.output.dataset,
-        predictions=predictions_in_view,
+        predictions=for_models(PREDICTIONS, plan.models),
     output:
         model=directory("results/{study}/work/models/refit"),
         predictions="results/{study}/work/refit.parquet",
@@ -85,7 +85,7 @@ rule refit_winner:
         mem_mb=memory_for_data,
     params:
         settings=study_part(TrainingSettings),
-        models=models_in_view,
+        models=from_plan(plan.models),
         fingerprint=fingerprint("refit_winner", model_modules),
     script:
         "../scripts/refit_winner.py"
@@ -94,4 +94,5 @@ rule refit_winner:
 rule train:
     """Each model and its predictions."""
     input:
-        [predictions_of(study) + saved_models_of(study) for study in plan.studies],
+        [expand(PREDICTIONS, study=study, model=plan.models(study)) for study in plan.studies],
+        [expand(SAVED_MODEL, study=study, model=plan.saved(study)) for study in plan.studies],

@@ -10,10 +10,10 @@ from treetrial.files import read_json, write_csv, write_text
 from treetrial.report.wording import tally
 
 computed = {"hand": read_json(Path(snakemake.input.hand))}
-for study in snakemake.params.studies:
-    results = Results.load(Path(snakemake.input[f"{study}_tables"][0]).parent)
-    predictions = list(map(Path, snakemake.input[f"{study}_predictions"]))
-    computed[study] = FIGURES[study](results, predictions)
+for metrics in (path for path in map(Path, snakemake.input.tables) if path.stem == "metrics"):
+    study, predictions = metrics.parent.name, map(Path, snakemake.input.predictions)
+    own = [path for path in predictions if path.parts[-3] == study]
+    computed[study] = FIGURES[study](Results.load(metrics.parent), own)
 judged = judge(pd.read_csv(CLAIMS, dtype="str"), computed)
 write_csv(judged, Path(snakemake.output.claims))
 write_text(f"claims: {tally(judged)}.\n", Path(snakemake.output.headline))

@@ -13,10 +13,8 @@ from treetrial.training.effort import fold_count
 
 dataset = Dataset.load(Path(snakemake.input.dataset), features=False)
 table, _ = read_parquet(Path(snakemake.input.table))
-study, predictions = (
-    FeatureSettings(**snakemake.params.features),
-    list(map(Path, snakemake.input.predictions)),
-)
+study = FeatureSettings(**snakemake.params.features)
+predictions = list(map(Path, snakemake.input.predictions))
 scored = list(load_predictions(predictions, EVERY_SPLIT))
 losses = next((read_parquet(Path(path))[0]["loss"] for path in snakemake.input.losses), None)
 notes = [note for path in map(Path, snakemake.input.notes) for note in read_json(path)]

@@ -9,6 +9,6 @@ candidates = [path for path in map(Path, snakemake.input.predictions) if path.st
 number = None
 # A model that failed might have won, so the winner among the rest is not served.
 if not failures_in(candidates):
-    source, [served] = Path(snakemake.input.predictor).parent, snakemake.params.writes
-    number = publish(source, Path(served), snakemake.params.owner)
+    source, served = Path(snakemake.input.predictor).parent, snakemake.params.served
+    number = publish(source, Path(served["folder"]), served["owner"])
 write_json({"run": number}, Path(snakemake.output.published))

@@ -26,11 +26,7 @@ def _progress_only(record: logging.LogRecord) -> bool:
 
 def hide_failure_echoes() -> None:
     """Snakemake would wrap the closing message in a traceback, and repeat it."""
-    logger.addFilter(_not_an_error)
-
-
-def _not_an_error(record: logging.LogRecord) -> bool:
-    return record.levelno < logging.ERROR
+    logger.addFilter(lambda record: record.levelno < logging.ERROR)
 
 
 def print_error(message: object) -> None:

@@ -79,7 +79,7 @@ def _extend_dag_building(workflow: Any, run: Run) -> None:
         if starts:
             run.start(workflow.dag, workflow.touch)
             onsuccess = workflow._onsuccess
-            workflow._onsuccess = lambda log: (run.finish(), onsuccess(log))
+            workflow._onsuccess = lambda log: onsuccess(log) if run.finish() else sys.exit(1)
 
     workflow._build_dag = extended
 

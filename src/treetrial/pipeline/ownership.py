@@ -18,9 +18,9 @@ def owner_name(file: Path) -> str:
     return os.path.join(".", os.path.relpath(folder / file.name))  # noqa: PTH118 (Path drops the dot)
 
 
-def protect_results(file: Path, study: Study, data_digest: str | None, folder: Path) -> None:
-    """Refuse a study whose run would replace the models of another in `folder`."""
-    manifest = read_manifest(folder)
+def protect_results(file: Path, study: Study, data_digest: str | None, root: Path) -> None:
+    """Refuse a study whose run would replace the models of another."""
+    manifest = read_manifest(folder := root / "results" / file.stem / "models")
     recorded = str(manifest.get("owner", ""))
     if recorded == owner_name(file):
         return

@@ -15,7 +15,7 @@ from treetrial.config.sections import Generated
 from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
 from treetrial.models.registry import ENSEMBLES, FALLBACKS, MODELS, PORTFOLIO, TUNED
-from treetrial.pipeline.ownership import protect_results
+from treetrial.pipeline.ownership import owner_name, protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs
 
 CONFIG_KEYS = ("studies", "published", "lessons")
@@ -64,7 +64,7 @@ class Plan:
         inputs = map(self.data_file, self.data_digests)
         protect_inputs(inputs, [*written, *map(self.data_file, self.generated)])
         for name, study in self.studies.items():
-            protect_results(self.files[name], study, self.data_digests.get(name), self.served(name))
+            protect_results(self.files[name], study, self.data_digests.get(name), self.root)
             if isinstance(study.data, Generated):
                 protect_generated(self.data_file(name), study.data)
 
@@ -72,8 +72,10 @@ class Plan:
         data = self.studies[name].data
         return Path(data) if isinstance(data, str) else self.root / f"data/{name}.csv"
 
-    def served(self, name: str) -> Path:
-        return self.root / "results" / name / "models"
+    def served(self, study: str) -> dict[str, str]:
+        """The folder that `predict` reads, and the study file that owns it."""
+        folder = self.root / "results" / study / "models"
+        return {"folder": str(folder), "owner": owner_name(self.files[study])}
 
     def _data_digest(self, name: str, data: str) -> str:
         try:
@@ -81,25 +83,28 @@ class Plan:
         except OSError as error:
             raise InputError(f"{self.files[name]}: data: {data}: {error.strerror}") from None
 
-    def models(self, name: str, article: bool = False) -> list[str]:
-        models = self.studies[name].all_models
+    def models(self, study: str, view: str = "") -> list[str]:
+        """In the article's view, the library models alone."""
         return [
             model
-            for model in models
-            if not article or (MODELS[model].kind == "library" and model not in TUNED | PORTFOLIO)
+            for model in self.studies[study].all_models
+            if not view or (MODELS[model].kind == "library" and model not in TUNED | PORTFOLIO)
         ]
 
-    def trained(self, name: str) -> list[str]:
-        return [model for model in self.models(name) if model not in ENSEMBLES]
+    def saved(self, study: str) -> list[str]:
+        return self.models(study) + ["refit"] * self.studies[study].refits
 
-    def explained(self, name: str) -> list[str]:
-        return self.studies[name].tree_models if self.studies[name].explain else []
+    def trained(self, study: str) -> list[str]:
+        return [model for model in self.models(study) if model not in ENSEMBLES]
 
-    def members(self, name: str, ensemble: str) -> list[str]:
-        return self.studies[name].members_of(ensemble)
+    def explained(self, study: str) -> list[str]:
+        return self.studies[study].tree_models if self.studies[study].explain else []
 
-    def experiment_models(self, name: str) -> list[str]:
-        return self.studies[name].untuned
+    def members(self, study: str, model: str) -> list[str]:
+        return self.studies[study].members_of(model)
+
+    def experiment_models(self, study: str) -> list[str]:
+        return self.studies[study].untuned
 
     @staticmethod
     def modules(*models: str) -> list[str]:
@@ -113,7 +118,7 @@ class Plan:
 
     def article_digest(self, name: str) -> str:
         """A fingerprint of the settings that bear on the library models."""
-        libraries = self.models(name, article=True)
+        libraries = self.models(name, "article/")
         study = self.studies[name]
         settings = study.model_dump(
             exclude_defaults=True, exclude={"models", "params", "explain", "refit", "retrain"}

@@ -2,7 +2,6 @@
 
 import atexit
 import fcntl
-import sys
 from collections.abc import Iterable
 from contextlib import chdir, suppress
 from dataclasses import replace
@@ -28,8 +27,8 @@ def own_jobs(jobs: Iterable[Any]) -> list[Any]:
 
 
 def written_by(job: Any) -> list[str]:
-    """What a job `writes` besides its outputs, Snakemake must never delete."""
-    return [*job.output, *job.params.get("writes", [])]
+    """A served folder is no output, since Snakemake must never delete it."""
+    return [*job.output, served["folder"]] if (served := job.params.get("served")) else job.output
 
 
 class Run:
@@ -92,14 +91,13 @@ class Run:
         console.hide_failure_echoes()
         raise InputError(failure)
 
-    def finish(self) -> None:
-        """`--touch` accepts files as they are. A run that had to do without a job has failed."""
+    def finish(self) -> bool:
+        """False if the run had to do without a job. `--touch` accepts the files as they are."""
         if self._touch:
             for job in self._jobs:
                 if not checksums.failure(str(job.log)):
                     checksums.record(str(job.log), written_by(job))
-        elif self._messages(self._jobs):
-            sys.exit(1)
+        return self._touch or not self._messages(self._jobs)
 
     def _messages(self, jobs: Iterable[Any]) -> list[str]:
         """Why these jobs failed, in this process or on a cluster."""
