@@ -1,7 +1,5 @@
 """Models and experiments are found, not listed: each declares itself in its own file."""
 
-import __future__
-
 import ast
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,28 +22,28 @@ def modules_in(package: str) -> dict[str, Path]:
 
 
 def declared(package: str, name: str) -> Iterator[tuple[str, Any]]:
-    """Each module that assigns `name`, with the value. It may use the functions and `Settings` above it.
+    """Each module that assigns `name`, with the value. It may name a function or class of its file.
 
     Nothing else is run: importing the modules would cost every command several seconds.
     """
     for module, file in modules_in(package).items():
         if f"\n{name} = " in (source := file.read_text(encoding="utf-8")):
-            body = [each for each in ast.parse(source).body if _is_declaration(each, name)]
+            body = _statements_behind(name, ast.parse(source).body)
             scope: dict[str, Any] = {"__name__": module}
-            # Annotations may name what was not imported, so they are left unevaluated.
             exec(
-                compile(ast.Module(body, []), file, "exec", __future__.annotations.compiler_flag),
+                compile(ast.Module(body, []), file, "exec"),
                 scope,
             )
             yield module, scope[name]
 
 
-def _is_declaration(statement: ast.stmt, name: str) -> bool:
-    match statement:
-        case ast.ImportFrom(module=str(module)):
-            return module.startswith(LIGHT_IMPORTS)
-        case ast.ClassDef(name="Settings") | ast.FunctionDef(decorator_list=[]):
-            return True
-        case ast.Assign(targets=[ast.Name(id=target)]):
-            return target == name
-    return False
+def _statements_behind(name: str, body: list[ast.stmt]) -> list[ast.stmt]:
+    [value] = [s for s in body if isinstance(s, ast.Assign) and ast.unparse(s.targets[0]) == name]
+    named = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
+    return [
+        each
+        for each in body
+        if each is value
+        or (isinstance(each, ast.ClassDef | ast.FunctionDef) and each.name in named)
+        or (isinstance(each, ast.ImportFrom) and str(each.module).startswith(LIGHT_IMPORTS))
+    ]

@@ -10,8 +10,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-SOURCE_ROOT = Path(__file__).parents[1]
+from treetrial.declarations import SOURCE_ROOT, modules_in
+
 IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
+WHOLE_FOLDER = re.compile(r'modules_in\("([\w.]+)"\)')
 # Import name -> the distributions whose versions can change what it computes.
 DISTRIBUTIONS = {
     "catboost": ("catboost",),
@@ -81,8 +83,9 @@ def source_file(module: str) -> Path | None:
 @cache
 def imports(file: Path) -> frozenset[str]:
     """Every dotted name that a file imports. A pattern is 20 times as quick as parsing."""
-    found = set()
-    for package, names, module in IMPORT.findall(file.read_text(encoding="utf-8")):
+    source = file.read_text(encoding="utf-8")
+    found = {module for package in WHOLE_FOLDER.findall(source) for module in modules_in(package)}
+    for package, names, module in IMPORT.findall(source):
         found.add(package or module)
         found.update(f"{package}.{name}" for name in re.findall(r"\w+", names))
     return frozenset(found)
@@ -106,12 +109,23 @@ def version(distribution: str) -> str | None:
         return None
 
 
+def versions(distributions: Iterable[str]) -> dict[str, str]:
+    """Of Python, and of those that are installed."""
+    installed = {name: found for name in distributions if (found := version(name))}
+    return {"python": platform.python_version()} | installed
+
+
 _source_digest = cache(file_digest)
 
 
 @cache
-def software(script: Path, *modules: str) -> dict[str, Any]:
-    """A digest of the code that a script runs, and the versions of the libraries under it."""
+def software(script: Path, *sources: str | Path) -> dict[str, Any]:
+    """A job's fingerprint: a digest of its code, and the versions of the libraries under it.
+
+    `sources` are what no import statement shows: modules, ours or a library's, and shipped files.
+    """
+    modules = [each for each in sources if isinstance(each, str)]
+    shipped = [each for each in sources if isinstance(each, Path)]
     files = reach([script, *filter(None, map(source_file, modules))])
     # A module's templates and styles are part of its code.
     assets = [
@@ -120,10 +134,11 @@ def software(script: Path, *modules: str) -> dict[str, Any]:
         for asset in file.with_suffix("").glob("*.*")
         if asset.suffix != ".py"
     ]
-    imported = {name.partition(".")[0] for file in files for name in imports(file)}
+    imported = {
+        name.partition(".")[0] for names in (modules, *map(imports, files)) for name in names
+    }
     libraries = sorted({each for name in imported for each in DISTRIBUTIONS.get(name, ())})
     return {
-        "code": value_digest(sorted(map(_source_digest, [*files, *assets]))),
-        "versions": {"python": platform.python_version()}
-        | {name: version(name) for name in libraries if version(name)},
+        "code": value_digest(sorted(map(_source_digest, [*files, *assets, *shipped]))),
+        "versions": versions(libraries),
     }

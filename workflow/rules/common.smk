@@ -1,39 +1,15 @@
 import re
+from functools import partial
 
-from treetrial.models.registry import ENSEMBLES, MODELS, TUNED
 from treetrial.article.lessons import LESSONS
-from treetrial.pipeline import sizing, tickets
-from treetrial.pipeline.run import PUBLISHED, Run
+from treetrial.config.paths import CLAIMS, HAND_TABLES
+from treetrial.experiments.registry import EXPERIMENTS
+from treetrial.pipeline import hooks, sizing
 
-this_run = Run(workflow, config)
-plan = this_run.plan
+plan = hooks.attach(workflow, config)
 
-
-# The rules that a study's served model comes from.
-SERVING_RULES = {
-    "generate_data",
-    "type_table",
-    "build_features",
-    "find_leaks",
-    "read_losses",
-    "tune_model",
-    "train_model",
-    "combine_models",
-    "refit_winner",
-    "evaluate_study",
-    "save_predictor",
-    "publish_run",
-}
-
-
-onstart:
-    this_run.start(SERVING_RULES)
-
-
-onsuccess:
-    this_run.finish()
-
-
+EXPERIMENT_TABLES = [name for experiment in EXPERIMENTS.values() for name in experiment.tables]
+HAND_FILES = sorted(HAND_TABLES.glob("*.csv"))
 # Two rules make each of these, so neither rule can stand for the file.
 PREDICTIONS = "results/{study}/predictions/{model}.parquet"
 SAVED_MODEL = "results/{study}/work/models/{model}"
@@ -46,12 +22,17 @@ def any_of(names):
 # `view` is "article/" for tables of the library models alone, and empty for the full ones.
 wildcard_constraints:
     study=any_of(plan.studies),
-    model=any_of(MODELS),
+    model=any_of(plan.model_names),
     view="article/|",
 
 
 def for_each_study(patterns, view=""):
     return expand(patterns, study=plan.studies, view=view)
+
+
+def report_tables(folder, names):
+    """CSV outputs, which `--report` shows under their study."""
+    return {name: report(f"{folder}/{name}.csv", category="{study}") for name in names}
 
 
 def if_set(setting, pattern):
@@ -64,48 +45,34 @@ def if_set(setting, pattern):
     return inputs
 
 
-def predictions_of(study, view=""):
-    models = plan.models(study, article=bool(view))
-    return expand(PREDICTIONS, study=study, model=models)
+def external(files):
+    """Files that no job writes count by their digests, not their times. An input holds no braces."""
+    return [ancient(str(file)) for file in files if not re.search("[{}<>]", str(file))]
 
 
-def predictions_in_view(wildcards):
-    return predictions_of(wildcards.study, wildcards.get("view", ""))
+def data_file(wildcards):
+    generated = if_set("is_generated", rules.generate_data.output.csv)(wildcards)
+    return generated or external([plan.data_file(wildcards.study)])
 
 
-def saved_models_of(study):
-    refit = ["refit"] if plan.studies[study].refits else []
-    return expand(SAVED_MODEL, study=study, model=plan.models(study) + refit)
-
-
-def saved_models_in_study(wildcards):
-    return saved_models_of(wildcards.study)
+def for_models(pattern, models):
+    """An input with a file for each of the models that a method of the plan lists."""
+    return lambda wildcards: expand(pattern, study=wildcards.study, model=models(**wildcards))
 
 
 def trials_of(wildcards):
-    return expand(rules.tune_model.output, **wildcards) if wildcards.model in TUNED else []
+    tuned = wildcards.model in plan.tuned_names
+    return expand(rules.tune_model.output, **wildcards) if tuned else []
 
 
-def members_of(wildcards):
-    members = plan.studies[wildcards.study].members_of(wildcards.model)
-    return expand(PREDICTIONS, study=wildcards.study, model=members)
-
-
-def costs_of(wildcards):
-    models = [name for name in plan.models(wildcards.study) if name not in ENSEMBLES]
-    return expand(rules.train_model.output.costs, study=wildcards.study, model=models)
-
-
-def importances_of(wildcards):
-    study = plan.studies[wildcards.study]
-    models = study.tree_models if study.explain else []
-    return expand(rules.explain_model.output, study=wildcards.study, model=models)
-
-
-def sweeps_of(wildcards):
-    study = plan.studies[wildcards.study]
-    models = study.untuned if study.sweep else []
-    return expand(rules.sweep_labels.output, study=wildcards.study, model=models)
+def experiment_results(wildcards):
+    """The parts of each experiment's tables: none, unless the study asks for it."""
+    parts = {name: [] for name in EXPERIMENT_TABLES}
+    for experiment in plan.studies[wildcards.study].experiments:
+        models = plan.experiment_models(wildcards.study) if experiment.models == "each" else [""]
+        for name, pattern in getattr(rules, experiment.rule).output.items():
+            parts[name] = expand(pattern, model=models, **wildcards)
+    return parts
 
 
 def notes_in_view(wildcards):
@@ -128,16 +95,3 @@ def memory_for_data(wildcards):
 
 def lesson_threads(wildcards):
     return 8 if wildcards.lesson == "replication" else 1
-
-
-def claimed_outputs(wildcards):
-    """The article's tables and predictions, for the studies that have their published settings."""
-    tables = rules.evaluate_study.output
-    return {
-        f"{study}_{name}": files
-        for study in plan.claimed
-        for name, files in {
-            "tables": expand(tables, study=study, view="article/"),
-            "predictions": predictions_of(study, "article/"),
-        }.items()
-    }

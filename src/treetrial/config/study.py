@@ -216,7 +216,7 @@ class PlanningSettings(Section):
         return sorted(set(levels))
 
 
-class TrainingAndFeatureSettings(TrainingSettings, FeatureSettings):
+class FittingSettings(TrainingSettings, FeatureSettings):
     pass
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from treetrial.config.study import TrainingAndFeatureSettings
+from treetrial.config.study import FittingSettings
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet
 from treetrial.models.base import ModelConfig
@@ -16,7 +16,7 @@ from treetrial.training.effort import model_config
 
 @dataclass(frozen=True)
 class ExperimentInputs:
-    study: TrainingAndFeatureSettings
+    study: FittingSettings
     dataset_file: Path
     table_file: Path
     params: dict[str, dict[str, Any]]  # of each of the study's models that this job is to try

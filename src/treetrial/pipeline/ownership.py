@@ -9,10 +9,6 @@ from treetrial.experiments.registry import Study, load_study
 from treetrial.serving.runs import read_manifest
 
 
-def served_folder(name: str) -> Path:
-    return Path("results", name, "models")
-
-
 def owner_name(file: Path) -> str:
     """A shipped study's name, or a path that survives a move or a copy of the whole project."""
     folder = file.parent.resolve()
@@ -21,9 +17,9 @@ def owner_name(file: Path) -> str:
     return os.path.join(".", os.path.relpath(folder / file.name))  # noqa: PTH118 (Path drops the dot)
 
 
-def protect_results(file: Path, study: Study, data_digest: str | None) -> None:
+def protect_results(file: Path, study: Study, data_digest: str | None, root: Path) -> None:
     """Refuse a study whose run would replace the models of another."""
-    manifest = read_manifest(folder := served_folder(file.stem))
+    manifest = read_manifest(folder := root / "results" / file.stem / "models")
     recorded = str(manifest.get("owner", ""))
     if recorded == owner_name(file):
         return

@@ -1,33 +1,35 @@
-"""Which studies a run covers. Everything that can be checked without their data is checked."""
+"""Which studies a run covers, and all that the rules know of their models and experiments.
+
+Everything that can be checked without the studies' data is checked here.
+"""
 
 import re
 from pathlib import Path
 from typing import Any
 
-from treetrial.config.paths import STUDIES
+from snakemake.common.configfile import load_configfile
+
+from treetrial.experiments.registry import load_study
+from treetrial.config.paths import CONFIG, STUDIES
 from treetrial.config.sections import Generated
 from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
-from treetrial.experiments.registry import load_study
-from treetrial.models.registry import MODELS, PORTFOLIO, TUNED
-from treetrial.pipeline.ownership import protect_results
+from treetrial.models.registry import MODELS, models_where, modules_of
+from treetrial.pipeline.ownership import owner_name, protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs
 
 CONFIG_KEYS = ("studies", "published", "lessons")
-RESERVED_NAMES = (
-    "article",
-    "hand",
-    "lessons",
-    "logs",
-    "claims.csv",
-    "parity.csv",
-    "index.html",
-    "readme.md",
-)
+RESERVED_FOLDERS = ("article", "hand", "lessons", "logs")
+RESERVED_NAMES = (*RESERVED_FOLDERS, "claims.csv", "parity.csv", "index.html", "readme.md")
 
 
 class Plan:
-    def __init__(self, config: dict[str, Any]) -> None:
+    model_names, tuned_names = list(MODELS), models_where(lambda spec: spec.tuned)
+    ensemble_names = models_where(lambda spec: spec.kind == "ensemble")
+
+    def __init__(self, config: dict[str, Any], root: Path = Path()) -> None:
+        """`root` holds data/ and results/. A module's config replaces the default, so they are merged."""
+        self.root, config = root, load_configfile(CONFIG) | config
         for key in config:
             if key not in CONFIG_KEYS:
                 raise InputError(f"config: unknown key {key!r}. {suggest(key, CONFIG_KEYS)}")
@@ -44,13 +46,22 @@ class Plan:
             if isinstance(study.data, str)
         }
         self.generated = [name for name in self.studies if name not in self.data_digests]
-        written = [Path("results", name) for name in (*self.studies, *RESERVED_NAMES)]
-        data = [Path(each.data) for each in self.studies.values() if isinstance(each.data, str)]
-        protect_inputs(data, written + [Path(f"data/{name}.csv") for name in self.generated])
+        written = [root / "results" / name for name in (*self.studies, *RESERVED_NAMES)]
+        inputs = map(self.data_file, self.data_digests)
+        protect_inputs(inputs, [*written, *map(self.data_file, self.generated)])
         for name, study in self.studies.items():
-            protect_results(self.files[name], study, self.data_digests.get(name))
+            protect_results(self.files[name], study, self.data_digests.get(name), self.root)
             if isinstance(study.data, Generated):
-                protect_generated(name, study.data)
+                protect_generated(self.data_file(name), study.data)
+
+    def data_file(self, name: str) -> Path:
+        data = self.studies[name].data
+        return Path(data) if isinstance(data, str) else self.root / f"data/{name}.csv"
+
+    def served(self, study: str) -> dict[str, str]:
+        """The folder that `predict` reads, and the study file that owns it."""
+        folder = self.root / "results" / study / "models"
+        return {"folder": str(folder), "owner": owner_name(self.files[study])}
 
     def _data_digest(self, name: str, data: str) -> str:
         try:
@@ -58,17 +69,42 @@ class Plan:
         except OSError as error:
             raise InputError(f"{self.files[name]}: data: {data}: {error.strerror}") from None
 
-    def models(self, name: str, article: bool = False) -> list[str]:
-        models = self.studies[name].all_models
+    def models(self, study: str, view: str = "") -> list[str]:
+        """In the article's view, the library models alone."""
         return [
             model
-            for model in models
-            if not article or (MODELS[model].kind == "library" and model not in TUNED | PORTFOLIO)
+            for model in self.studies[study].all_models
+            if not view or (MODELS[model].kind == "library" and not MODELS[model].variant_of)
         ]
+
+    def saved(self, study: str) -> list[str]:
+        return self.models(study) + ["refit"] * self.studies[study].refits
+
+    def trained(self, study: str) -> list[str]:
+        return [model for model in self.models(study) if model not in self.ensemble_names]
+
+    def explained(self, study: str) -> list[str]:
+        return self.studies[study].tree_models if self.studies[study].explain else []
+
+    def members(self, study: str, model: str) -> list[str]:
+        return self.studies[study].members_of(model)
+
+    def experiment_models(self, study: str) -> list[str]:
+        return self.studies[study].untuned
+
+    @staticmethod
+    def modules(*models: str) -> list[str]:
+        """The modules that fitting these models imports by name."""
+        return [module for model in models for module in modules_of(model)]
+
+    @staticmethod
+    def is_fallback(model: str) -> bool:
+        """Whether `predict` falls back on it, so that no study can do without it."""
+        return bool(MODELS[model].fallback_for)
 
     def article_digest(self, name: str) -> str:
         """A fingerprint of the settings that bear on the library models."""
-        libraries = self.models(name, article=True)
+        libraries = self.models(name, "article/")
         study = self.studies[name]
         settings = study.model_dump(
             exclude_defaults=True, exclude={"models", "params", "explain", "refit", "retrain"}
