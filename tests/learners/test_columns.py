@@ -131,7 +131,7 @@ def test_a_printed_rule_lists_every_level():
 
 @pytest.mark.parametrize("usual", [[0.0], [0.0, 9.0], [np.nan]])
 def test_a_value_that_the_binning_sample_misses_gets_a_bin(usual, monkeypatch):
-    monkeypatch.setattr("treetrial.trees.binning.SAMPLE_ROWS", 100)
+    monkeypatch.setattr("treetrial.trees.histogram.binning.SAMPLE_ROWS", 100)
     X = np.random.default_rng(0).choice(usual, size=(100_000, 2))
     X[:25, 0], X[25:50, 0], X[50:75, 1] = 1, 2, 1
     y = 100.0 * (X == 1).any(axis=1)

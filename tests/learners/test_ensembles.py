@@ -4,7 +4,7 @@ import pytest
 from helpers import mixed_table
 
 from treetrial import learners
-from treetrial.trees.losses import REGRESSION_LOSSES
+from treetrial.trees.core.losses import REGRESSION_LOSSES
 
 BOOSTERS = ["GBDT", "NewtonGBDT", "HistGBDT", "OrderedGBDT"]
 X, Y = mixed_table(2000)

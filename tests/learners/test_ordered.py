@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treetrial.learners import OrderedGBDTRegressor, ordered_gbdt
-from treetrial.trees.ordered import ordered_statistics
-from treetrial.trees.symmetric import SymmetricGrower
+from treetrial.trees.symmetric.grower import SymmetricGrower
+from treetrial.trees.symmetric.target_statistics import ordered_statistics
 
 X, Y = mixed_table(600)
 

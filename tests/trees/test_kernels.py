@@ -11,14 +11,15 @@ from scipy.special import huber
 from sklearn import metrics
 
 from treetrial import learners
-from treetrial.trees import losses, merging
-from treetrial.trees.binning import bin_features
-from treetrial.trees.compiling import inlined, kernel
-from treetrial.trees.heap import new_heap, pop, push
-from treetrial.trees.partitioning import partition_by
-from treetrial.trees.sampling import subset
-from treetrial.trees.team import ALONE, Team, begin
-from treetrial.trees.vectors import has_infinity, highest, position
+from treetrial.compiling import inlined, kernel
+from treetrial.trees.core import losses
+from treetrial.trees.core.sampling import subset
+from treetrial.trees.histogram import duplicates
+from treetrial.trees.histogram.binning import bin_features
+from treetrial.trees.runtime.heap import new_heap, pop, push
+from treetrial.trees.runtime.partitioning import partition_by
+from treetrial.trees.runtime.thread_pool import ALONE, Team, begin
+from treetrial.trees.runtime.vectors import has_infinity, highest, position
 
 seeds = st.integers(0, 10**6)
 
@@ -193,7 +194,7 @@ def test_merging_identical_rows_changes_no_tree(settings, monkeypatch):
     y = X["x"] % 7 + X["c"].isin(["a", "d"]) + random.normal(size=4000)
     model = learners.HistGBDTRegressor(n_estimators=5, random_state=0, **settings)
     merged = model.fit(X, y).predict(X)
-    monkeypatch.setattr(merging, "MOST_CELLS", 0)
+    monkeypatch.setattr(duplicates, "MOST_CELLS", 0)
     np.testing.assert_array_equal(merged, model.fit(X, y).predict(X))
 
 

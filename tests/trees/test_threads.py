@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from treetrial import learners
-from treetrial.trees.threads import map_in_threads
+from treetrial.threads import map_in_threads
 
 X = np.random.default_rng(0).normal(size=(20_000, 4))
 
@@ -67,7 +67,9 @@ def test_a_fit_on_another_thread_is_abandoned(name, waiting, monkeypatch):
 
 def test_a_follower_that_has_only_just_started_is_stopped(monkeypatch):
     before = set(threading.enumerate())
-    monkeypatch.setattr("treetrial.trees.team.Team.map", lambda _, task, items: [*map(task, items)])
+    monkeypatch.setattr(
+        "treetrial.trees.runtime.thread_pool.Team.map", lambda _, task, items: [*map(task, items)]
+    )
     interrupt_after(monkeypatch, threading.Thread, "start")
     with pytest.raises(KeyboardInterrupt):
         learners.HistGBDTRegressor(n_jobs=2).fit(X, X[:, 0])

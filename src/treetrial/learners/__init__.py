@@ -4,13 +4,13 @@ from treetrial.learners.adaboost import AdaBoostClassifier
 from treetrial.learners.bagging import BaggingClassifier, BaggingRegressor
 from treetrial.learners.c45 import C45Classifier
 from treetrial.learners.cart import CARTClassifier, CARTRegressor
+from treetrial.learners.common.saving import load
 from treetrial.learners.gbdt import GBDTClassifier, GBDTRegressor
 from treetrial.learners.hist_gbdt import HistGBDTClassifier, HistGBDTRegressor
 from treetrial.learners.id3 import ID3Classifier
 from treetrial.learners.newton_gbdt import NewtonGBDTClassifier, NewtonGBDTRegressor
 from treetrial.learners.ordered_gbdt import OrderedGBDTClassifier, OrderedGBDTRegressor
 from treetrial.learners.random_forest import RandomForestClassifier, RandomForestRegressor
-from treetrial.learners.saving import load
 
 __all__ = [
     "AdaBoostClassifier",

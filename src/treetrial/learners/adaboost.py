@@ -15,11 +15,11 @@ import numpy as np
 from scipy.special import softmax
 
 from treetrial.arrays import Floats
-from treetrial.learners.base import Sample
 from treetrial.learners.cart import ImpurityClassifier
-from treetrial.trees.ensemble import Ensemble
-from treetrial.trees.tree import Tree
-from treetrial.trees.walking import leaves_of
+from treetrial.learners.common.base import Sample
+from treetrial.trees.core.ensemble import Ensemble
+from treetrial.trees.core.predictor import leaves_of
+from treetrial.trees.core.tree import Tree
 
 
 class AdaBoostClassifier(ImpurityClassifier):

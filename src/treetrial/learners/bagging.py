@@ -13,12 +13,12 @@ import numpy as np
 from sklearn.metrics import accuracy_score, r2_score
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.base import Sample
 from treetrial.learners.cart import CARTBased, ErrorRegressor, ImpurityClassifier
-from treetrial.trees.chunking import chunks
-from treetrial.trees.ensemble import Ensemble
-from treetrial.trees.tree import Tree
-from treetrial.trees.walking import leaves_of
+from treetrial.learners.common.base import Sample
+from treetrial.trees.core.ensemble import Ensemble
+from treetrial.trees.core.predictor import leaves_of
+from treetrial.trees.core.tree import Tree
+from treetrial.trees.runtime.chunking import chunks
 
 MOST_COPIES = 10
 

@@ -16,8 +16,8 @@ from statistics import NormalDist
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.learners.base import Sample
-from treetrial.learners.multiway import (
+from treetrial.learners.common.base import Sample
+from treetrial.learners.common.multiway import (
     ABSENT,
     Multiway,
     Node,

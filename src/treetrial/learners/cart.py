@@ -13,16 +13,16 @@ from typing import ClassVar
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.learners.base import Classifier, Learner, Regressor, Sample, require_counts
-from treetrial.learners.parameters import one_of
-from treetrial.trees.criteria import CRITERIA, pairs_for
-from treetrial.trees.ensemble import Ensemble
-from treetrial.trees.exact import ExactGrower
-from treetrial.trees.presorting import Presorted, presort
-from treetrial.trees.pruning import prune
-from treetrial.trees.sampling import feature_count
-from treetrial.trees.team import ALONE, Team
-from treetrial.trees.tree import Tree
+from treetrial.learners.common.base import Classifier, Learner, Regressor, Sample, require_counts
+from treetrial.learners.common.parameters import one_of
+from treetrial.trees.core.ensemble import Ensemble
+from treetrial.trees.core.pruning import prune
+from treetrial.trees.core.sampling import feature_count
+from treetrial.trees.core.tree import Tree
+from treetrial.trees.exact.criteria import CRITERIA, pairs_for
+from treetrial.trees.exact.grower import ExactGrower
+from treetrial.trees.exact.presorting import Presorted, presort
+from treetrial.trees.runtime.thread_pool import ALONE, Team
 
 
 class CARTBased(Learner):

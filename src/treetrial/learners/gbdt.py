@@ -11,13 +11,13 @@ round.
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
-from treetrial.trees.criteria import SQUARED
-from treetrial.trees.exact import ExactGrower
-from treetrial.trees.losses import Scores
-from treetrial.trees.presorting import presort
-from treetrial.trees.team import Team
-from treetrial.trees.tree import Tree
+from treetrial.learners.common.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
+from treetrial.trees.core.losses import Scores
+from treetrial.trees.core.tree import Tree
+from treetrial.trees.exact.criteria import SQUARED
+from treetrial.trees.exact.grower import ExactGrower
+from treetrial.trees.exact.presorting import presort
+from treetrial.trees.runtime.thread_pool import Team
 
 
 class GBDT(Booster):

@@ -18,22 +18,22 @@ the hessian; the gain keeps its half; and GOSS ranks rows by gradient alone, fro
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.boosting import (
+from treetrial.learners.common.boosting import (
     BoostedClassifier,
     BoostedRegressor,
     Booster,
     Grow,
     newton_leaves,
 )
-from treetrial.trees.binning import bin_features
-from treetrial.trees.bundling import find_bundles
-from treetrial.trees.layout import lay_out
-from treetrial.trees.leafwise import HistogramGrower
-from treetrial.trees.losses import Scores
-from treetrial.trees.merging import merge_rows
-from treetrial.trees.sampling import one_side_sample
-from treetrial.trees.team import Team
-from treetrial.trees.tree import Tree
+from treetrial.trees.core.losses import Scores
+from treetrial.trees.core.sampling import one_side_sample
+from treetrial.trees.core.tree import Tree
+from treetrial.trees.histogram.binning import bin_features
+from treetrial.trees.histogram.bundling import find_bundles
+from treetrial.trees.histogram.duplicates import merge_rows
+from treetrial.trees.histogram.grower import HistogramGrower
+from treetrial.trees.histogram.layout import lay_out
+from treetrial.trees.runtime.thread_pool import Team
 
 
 class HistGBDT(Booster):

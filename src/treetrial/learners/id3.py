@@ -13,8 +13,8 @@ from dataclasses import replace
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.learners.base import Sample
-from treetrial.learners.multiway import Multiway, Node, contingency, groups, information_gain
+from treetrial.learners.common.base import Sample
+from treetrial.learners.common.multiway import Multiway, Node, contingency, groups, information_gain
 
 
 class ID3Classifier(Multiway):

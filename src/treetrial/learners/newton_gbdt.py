@@ -19,20 +19,20 @@ from dataclasses import replace
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.boosting import (
+from treetrial.learners.common.boosting import (
     BoostedClassifier,
     BoostedRegressor,
     Booster,
     Grow,
     newton_leaves,
 )
-from treetrial.trees.criteria import NEWTON
-from treetrial.trees.exact import ExactGrower
-from treetrial.trees.losses import Scores
-from treetrial.trees.presorting import merge_into_quantiles, presort
-from treetrial.trees.pruning import prune
-from treetrial.trees.team import Team
-from treetrial.trees.tree import Tree
+from treetrial.trees.core.losses import Scores
+from treetrial.trees.core.pruning import prune
+from treetrial.trees.core.tree import Tree
+from treetrial.trees.exact.criteria import NEWTON
+from treetrial.trees.exact.grower import ExactGrower
+from treetrial.trees.exact.presorting import merge_into_quantiles, presort
+from treetrial.trees.runtime.thread_pool import Team
 
 
 class NewtonGBDT(Booster):

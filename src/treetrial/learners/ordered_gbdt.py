@@ -27,16 +27,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.base import Sample
-from treetrial.learners.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
-from treetrial.learners.columns import Columns
-from treetrial.learners.target_encoding import encode
-from treetrial.trees.binning import bin_features
-from treetrial.trees.layout import lay_out
-from treetrial.trees.losses import Scores
-from treetrial.trees.symmetric import SymmetricGrower, weigh_nodes
-from treetrial.trees.team import Team
-from treetrial.trees.tree import Tree
+from treetrial.learners.common.base import Sample
+from treetrial.learners.common.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
+from treetrial.learners.common.columns import Columns
+from treetrial.learners.common.target_encoding import encode
+from treetrial.trees.core.losses import Scores
+from treetrial.trees.core.tree import Tree
+from treetrial.trees.histogram.binning import bin_features
+from treetrial.trees.histogram.layout import lay_out
+from treetrial.trees.runtime.thread_pool import Team
+from treetrial.trees.symmetric.grower import SymmetricGrower, weigh_nodes
 
 DEEPEST = 16
 MOST_SUPPORTS = 3

@@ -1,1 +1,1 @@
-"""The machinery that the learners share: trees, split searches, growth, bins and losses."""
+"""The tree engine. Its folders import in this order: runtime, core, exact, histogram, symmetric."""

@@ -1,0 +1,1 @@
+"""What the learners share: the estimator interface, the boosting loop, export and saving."""

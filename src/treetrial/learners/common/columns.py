@@ -1,0 +1,149 @@
+"""From a user's array or data frame to a matrix of numbers, with categories as codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from sklearn.utils import check_array
+
+from treetrial.arrays import Floats, Ints
+from treetrial.learners.common.saving import storable
+from treetrial.trees.runtime.chunking import chunks
+
+MOST_ROWS = 2**31 - 1
+ARROW_TEXT = (
+    pa.string(),
+    pa.large_string(),
+    pa.string_view(),
+    pa.binary(),
+    pa.large_binary(),
+    pa.binary_view(),
+)
+
+
+def as_table(X: Any) -> pd.DataFrame | Floats:
+    """A data frame if the columns may differ in kind, and otherwise an array of floats."""
+    if type(X) is np.ndarray and X.dtype.char in "fd" and X.ndim == 2 and X.size:
+        return X
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame) and X.size:
+        return X
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, object)  # NumPy would turn the numbers among the words into text.
+    X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    return pd.DataFrame(X) if X.dtype.kind in "OUS" else X.astype(float, copy=False)
+
+
+def _is_category(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        kind = column.dtype.pyarrow_dtype
+        return (
+            pa.types.is_dictionary(kind)
+            or kind in ARROW_TEXT
+            or pa.types.is_fixed_size_binary(kind)
+        )
+    if pd.api.types.is_object_dtype(column):
+        return any(isinstance(value, str | bytes) for value in column)
+    return isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(column)
+
+
+def _as_numbers(column: pd.Series) -> Floats | None:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return column.to_numpy()
+    if column.dtype.kind in "mMc":
+        return None
+    if column.isna().all():
+        return np.full(len(column), np.nan)
+    numeric = column.dtype.kind in "fiub" or pd.api.types.is_numeric_dtype(column)
+    if numeric or (column.dtype == object and not _is_category(column)):
+        return column.to_numpy(float, na_value=np.nan)
+    return None
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """An Arrow column in pandas' own types, since pandas cannot factorize every Arrow one."""
+    values = pa.array(column)
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    return values.to_pandas(integer_object_nulls=True)
+
+
+def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
+    """Each row's place among the column's values, or -1. 7, 7.0 and "7" are one level."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = _plain(column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.dtype.categories
+        if len(codes) < len(values):
+            used, codes = np.unique(np.append(codes, -1), return_inverse=True)
+            codes, values = codes[:-1] - 1, values.take(used[1:])
+    else:
+        codes, values = pd.factorize(column)
+    if values.dtype == "str":
+        return codes, values.tolist()
+    return codes, [
+        str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values.tolist()
+    ]
+
+
+@storable
+@dataclass(frozen=True)
+class Columns:
+    names: list[str]
+    levels: list[list[str] | None]  # of each category, as seen in training
+
+    @classmethod
+    def of(cls, table: pd.DataFrame | Floats) -> "Columns":
+        if len(table) > MOST_ROWS:
+            raise ValueError(f"X has {len(table):,} rows; the limit is {MOST_ROWS:,}")
+        if isinstance(table, np.ndarray):
+            return cls([f"x{at}" for at in range(table.shape[1])], [None] * table.shape[1])
+        levels: list[list[str] | None] = [None] * table.shape[1]
+        for at, dtype in enumerate(table.dtypes):
+            if dtype.kind not in "fiub" and _is_category(column := table.iloc[:, at]):
+                codes, values = _distinct(column)
+                seen = np.flatnonzero(np.bincount(codes + np.int64(1))[1:])
+                levels[at] = sorted({values[code] for code in seen})
+        return cls([name if isinstance(name, str) else f"x{name}" for name in table], levels)
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        return np.array([len(levels or ()) for levels in self.levels])
+
+    @cached_property
+    def _codes(self) -> dict[int, dict[str, int]]:
+        return {
+            at: {level: code for code, level in enumerate(levels)}
+            for at, levels in enumerate(self.levels)
+            if levels is not None
+        }
+
+    def matrix(self, table: pd.DataFrame | Floats, check: bool = True) -> Floats:
+        """Missing values, and levels not seen in training, are NaN."""
+        if self._codes or not isinstance(table, np.ndarray):
+            table = self._convert(pd.DataFrame(table, copy=False))
+        if check and any(np.isinf(table[rows]).any() for rows in chunks(table)):
+            row, column = np.argwhere(np.isinf(table))[0]
+            raise ValueError(f"X contains infinity, in column {self.names[column]!r}, row {row}")
+        return table
+
+    def _convert(self, table: pd.DataFrame) -> Floats:
+        if not self._codes and (whole := table.to_numpy()).dtype.kind in "fiub":
+            return whole.astype(float, copy=False)
+        matrix = np.empty(table.shape, order="F")
+        for at, (_, column) in enumerate(table.items()):
+            if at in self._codes:
+                codes, values = _distinct(column)
+                known = [self._codes[at].get(value, np.nan) for value in values]
+                matrix[:, at] = np.array([*known, np.nan])[codes]
+            elif (numbers := _as_numbers(column)) is not None:
+                matrix[:, at] = numbers
+            else:
+                raise ValueError(
+                    f"column {self.names[at]!r} holds {column.dtype}, where numbers are needed"
+                )
+        return matrix

@@ -1,0 +1,1 @@
+"""What every grower shares: the tree and its predictor, gains, limits, losses and sampling."""

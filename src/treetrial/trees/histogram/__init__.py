@@ -1,0 +1,1 @@
+"""Growing a tree on histograms of binned columns, as LightGBM does."""

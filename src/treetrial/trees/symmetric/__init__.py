@@ -1,0 +1,1 @@
+"""Symmetric (oblivious) trees and ordered target statistics, as in CatBoost."""
