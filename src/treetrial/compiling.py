@@ -96,7 +96,7 @@ def helper[F: Callable[..., Any]](function: F) -> F:
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
-    """A helper that must melt into its caller's loop for that loop to be vectorised."""
+    """A helper that must be inlined into its caller's loop for that loop to be vectorised."""
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 

@@ -37,18 +37,18 @@ def share_children(model):
 DAMAGE = {
     "HistGBDTClassifier": {
         "a set on a number": lambda m: first_set(m).__setitem__("feature", 0),
-        "a set on fewer levels": lambda m: m.trees_.words.fill(2**63),
-        "a set past the words": lambda m: first_set(m).__setitem__("first_word", 2**32 - 1),
+        "a set on fewer levels": lambda m: m.trees_.bitsets.fill(2**63),
+        "a set past the bitsets": lambda m: first_set(m).__setitem__("first_word", 2**32 - 1),
         "a column that lost its levels": lambda m: m.columns_.levels.__setitem__(
             first_set(m)["feature"], None
         ),
         "a feature past the columns": lambda m: first_set(m).__setitem__("feature", 5),
         "shared children": share_children,
-        "no start": lambda m: setattr(m, "start_", np.empty(0)),
-        "too many starts": lambda m: setattr(m, "start_", np.zeros(3)),
+        "no initial score": lambda m: setattr(m, "init_score_", np.empty(0)),
+        "too many initial scores": lambda m: setattr(m, "init_score_", np.zeros(3)),
         "too few classes": lambda m: setattr(m, "classes_", m.classes_[:1]),
         "flat values": lambda m: with_trees(m, values=m.trees_.values.ravel()),
-        "nested words": lambda m: with_trees(m, words=m.trees_.words[:, None]),
+        "nested bitsets": lambda m: with_trees(m, bitsets=m.trees_.bitsets[:, None]),
     },
     "CARTClassifier": {
         "no classes": lambda m: (

@@ -79,6 +79,14 @@ def test_models_saved_in_format_1_still_open(name):
     np.testing.assert_allclose(output(learners.load(folder / f"{name}.npz"), rows), expected)
 
 
+@every_learner
+def test_saving_keeps_the_names_of_format_1(name, tmp_path):
+    paths = ROOT / f"tests/learners/format_1/{name}.npz", tmp_path / "model.npz"
+    learners.load(paths[0]).save(paths[1])
+    old, new = (json.loads(np.load(path)["record"].tobytes())["fitted"] for path in paths)
+    assert new == old
+
+
 def test_a_damaged_or_foreign_file_is_refused(tmp_path):
     model = make("CARTRegressor").fit(X, QUANTITY)
     model.trees_.nodes["left"][0] = 10**6

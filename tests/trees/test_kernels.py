@@ -13,13 +13,13 @@ from sklearn import metrics
 from treetrial import learners
 from treetrial.compiling import inlined, kernel
 from treetrial.trees.core import losses
-from treetrial.trees.core.sampling import subset
+from treetrial.trees.core.sampling import sample_indices
 from treetrial.trees.histogram import duplicates
 from treetrial.trees.histogram.binning import bin_features
 from treetrial.trees.runtime.heap import new_heap, pop, push
 from treetrial.trees.runtime.partitioning import partition_by
-from treetrial.trees.runtime.thread_pool import ALONE, Team, begin
-from treetrial.trees.runtime.vectors import has_infinity, highest, position
+from treetrial.trees.runtime.thread_pool import SERIAL, ThreadPool, begin
+from treetrial.trees.runtime.vectors import find_at_least, has_infinity, maximum
 
 seeds = st.integers(0, 10**6)
 
@@ -47,7 +47,7 @@ def best_gain(y, weights, criterion, candidates):
 
 
 @given(seeds, st.sampled_from(["gini", "entropy", "squared_error", "absolute_error", "poisson"]))
-def test_the_exact_search_finds_the_best_cut(seed, criterion):
+def test_the_exact_search_finds_the_best_split(seed, criterion):
     random = np.random.default_rng(seed)
     x = np.where(random.random(30) < 0.2, np.nan, random.integers(8, size=30))
     y, weights = random.integers(1, 4, 30).astype(float), random.uniform(0.1, 3, 30)
@@ -91,10 +91,10 @@ def test_with_a_bin_for_each_value_the_histogram_search_is_exact(seed, columns):
 def test_bins_match_a_search_and_share_the_rows(seed, max_bins):
     random = np.random.default_rng(seed)
     x = np.concatenate([random.normal(size=3000), np.zeros(3000), [np.nan]])
-    _, [bins] = bin_features(x[:, None], np.zeros(1, int), max_bins, 1, ALONE)
+    _, [bins] = bin_features(x[:, None], np.zeros(1, int), max_bins, 1, SERIAL)
     assert 0.95 * max_bins - 1 <= bins.size - 1 <= max_bins
     np.testing.assert_array_equal(
-        bins.codes, [*np.searchsorted(bins.meanings, x[:-1]), bins.size - 1]
+        bins.codes, [*np.searchsorted(bins.bin_edges, x[:-1]), bins.size - 1]
     )
     if max_bins > 3:
         assert np.bincount(bins.codes[:3000]).max() <= 2 * 3000 / (max_bins - 1) + 1
@@ -118,11 +118,11 @@ def test_losses_and_their_gradients(loss, oracle):
     y = random.integers(max(2, loss.outputs), size=700).astype(float)
     scores = losses.Scores(loss, y, np.ones(700), np.zeros(loss.outputs))
     scores.raw[:] = random.normal(0, 3, scores.raw.shape)
-    before = scores.differentiate()
+    before = scores.update_gradients()
     assert before == pytest.approx(oracle(y, loss.predict(scores.raw.T)), rel=1e-12)
-    slopes, direction = scores.pairs[..., 0].copy(), random.normal(0, 1e-7, scores.raw.shape)
+    slopes, direction = scores.grad_hess[..., 0].copy(), random.normal(0, 1e-7, scores.raw.shape)
     scores.raw += direction
-    assert scores.differentiate() - before == pytest.approx(
+    assert scores.update_gradients() - before == pytest.approx(
         (slopes * direction).sum() / 700, rel=1e-3
     )
 
@@ -149,16 +149,16 @@ def test_the_heap_sorts(keys):
 
 
 @kernel
-def _meet(member):
-    return begin(member)
+def _begin(worker):
+    return begin(worker)
 
 
 def test_a_thread_that_never_arrives_does_not_hang_the_others():
-    def flaky(member):
-        return _meet(member) if member.rank == 0 else 1 / 0
+    def flaky(worker):
+        return _begin(worker) if worker.rank == 0 else 1 / 0
 
-    with Team(2) as team, pytest.raises(ZeroDivisionError):
-        team.together(flaky, [(), ()])
+    with ThreadPool(2) as pool, pytest.raises(ZeroDivisionError):
+        pool.run(flaky, [(), ()])
 
 
 @inlined
@@ -194,13 +194,13 @@ def test_merging_identical_rows_changes_no_tree(settings, monkeypatch):
     y = X["x"] % 7 + X["c"].isin(["a", "d"]) + random.normal(size=4000)
     model = learners.HistGBDTRegressor(n_estimators=5, random_state=0, **settings)
     merged = model.fit(X, y).predict(X)
-    monkeypatch.setattr(duplicates, "MOST_CELLS", 0)
+    monkeypatch.setattr(duplicates, "MAX_UNIQUE_ROWS", 0)
     np.testing.assert_array_equal(merged, model.fit(X, y).predict(X))
 
 
 def test_every_subset_is_equally_likely():
     random = np.random.default_rng(0)
-    drawn = pd.Series([tuple(subset(random, 2, 5)) for _ in range(5000)]).value_counts()
+    drawn = pd.Series([tuple(sample_indices(random, 2, 5)) for _ in range(5000)]).value_counts()
     assert sorted(drawn.index) == list(combinations(range(5), 2))
     assert drawn.between(430, 570).all()
 
@@ -226,22 +226,22 @@ def test_blocks_of_rows_reach_the_leaves_that_single_rows_do(levels, order):
     X[random.random(X.shape) < 0.1], X[:, 1] = np.nan, 0
     table = pd.DataFrame(X).astype({3: "category"})
     model = learners.NewtonGBDTRegressor(n_estimators=3, max_depth=9, unguarded_levels=levels)
-    rows = np.array(model.fit(table, y).as_trees_see(table[:1001])[0], order=order)
+    rows = np.array(model.fit(table, y).tree_inputs(table[:1001])[0], order=order)
     model.trees_.add_to(sums := np.zeros((len(rows), 1)), rows)
     trees = [model.trees_[at] for at in range(3)]
     assert sums[:, 0].tolist() == [sum(t.values[leaf_of(t, row), 0] for t in trees) for row in rows]
     # No tree uses column 1.
     rows[[999, 1000], 1] = -np.inf
-    with Team(2) as team, pytest.raises(ValueError, match="column 1, row 999"):
-        model.trees_.add_to(sums, rows, team)
+    with ThreadPool(2) as pool, pytest.raises(ValueError, match="column 1, row 999"):
+        model.trees_.add_to(sums, rows, pool)
 
 
 def test_independent_tasks_keep_their_order_and_pass_on_a_failure():
-    with Team(3) as team:
-        assert team.map(lambda each: each * each, range(500)) == [n * n for n in range(500)]
+    with ThreadPool(3) as pool:
+        assert pool.map(lambda each: each * each, range(500)) == [n * n for n in range(500)]
         for bad in 0, 499:
             with pytest.raises(ZeroDivisionError):
-                team.map(lambda each, bad=bad: 1 / (each - bad), range(500))
+                pool.map(lambda each, bad=bad: 1 / (each - bad), range(500))
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=70))
@@ -253,5 +253,10 @@ def test_vector_searches(values):
 
 @kernel
 def searches(values):
-    top = highest(values)
-    return top, position(values, top, False), position(values, top, True), has_infinity(values)
+    top = maximum(values)
+    return (
+        top,
+        find_at_least(values, top, False),
+        find_at_least(values, top, True),
+        has_infinity(values),
+    )

@@ -65,10 +65,11 @@ def test_a_fit_on_another_thread_is_abandoned(name, waiting, monkeypatch):
     assert not hasattr(model, "trees_")
 
 
-def test_a_follower_that_has_only_just_started_is_stopped(monkeypatch):
+def test_a_worker_that_has_only_just_started_is_stopped(monkeypatch):
     before = set(threading.enumerate())
     monkeypatch.setattr(
-        "treetrial.trees.runtime.thread_pool.Team.map", lambda _, task, items: [*map(task, items)]
+        "treetrial.trees.runtime.thread_pool.ThreadPool.map",
+        lambda _, task, items: [*map(task, items)],
     )
     interrupt_after(monkeypatch, threading.Thread, "start")
     with pytest.raises(KeyboardInterrupt):

@@ -16,9 +16,9 @@ from scipy.special import softmax
 
 from treetrial.arrays import Floats
 from treetrial.learners.cart import ImpurityClassifier
-from treetrial.learners.common.base import Sample
+from treetrial.learners.common.base import Dataset
 from treetrial.trees.core.ensemble import Ensemble
-from treetrial.trees.core.predictor import leaves_of
+from treetrial.trees.core.predictor import predict_leaves
 from treetrial.trees.core.tree import Tree
 
 
@@ -27,18 +27,18 @@ class AdaBoostClassifier(ImpurityClassifier):
     learning_rate: float = 1.0
     max_depth: int | None = 1
 
-    def _fit(self, sample: Sample) -> None:
-        classes, random = self._width, self._random()
-        weights = sample.weights / sample.weights.sum()
+    def _fit(self, data: Dataset) -> None:
+        classes, random = self._n_classes, self._random()
+        weights = data.weights / data.weights.sum()
         trees: list[Tree] = []
         alphas, errors = [], []
-        with self._team() as team:
-            data = self._presort(sample, team)
-            grower = self._grower(data, 1.0, team)
+        with self._thread_pool() as pool:
+            presorted = self._presort(data, pool)
+            grower = self._grower(presorted, 1.0, pool)
             for _ in range(self.n_estimators):
-                tree = self._grow(grower, sample.y, weights, random)
+                tree = self._grow(grower, data.y, weights, random)
                 votes = tree.values.round(12).argmax(axis=1)
-                wrong = votes[leaves_of(tree, sample.columns)] != sample.y
+                wrong = votes[predict_leaves(tree, data.columns)] != data.y
                 error = weights[wrong].sum()
                 informative = 0 < error < 1 - 1 / classes - 1e-12
                 if trees and error > 0 and not informative:
@@ -58,15 +58,15 @@ class AdaBoostClassifier(ImpurityClassifier):
 
     def _margins(self, X: Floats) -> Floats:
         """A vote counts 1 for its class, and -1 / (K - 1) for each of the others."""
-        shares = self._sum_of_trees(X, np.zeros(self._width)) / self.estimator_weights_.sum()
-        return (self._width * shares - 1) / max(1, self._width - 1)
+        shares = self._sum_of_trees(X, np.zeros(self._n_classes)) / self.estimator_weights_.sum()
+        return (self._n_classes * shares - 1) / max(1, self._n_classes - 1)
 
     def _predict(self, X: Floats) -> Floats:
-        return softmax(self._margins(X) / max(1, self._width - 1), axis=1)
+        return softmax(self._margins(X) / max(1, self._n_classes - 1), axis=1)
 
     def decision_function(self, X: Any) -> Floats:
         margins = self._margins(self._matrix(X))
-        return margins[:, 1] - margins[:, 0] if self._width == 2 else margins
+        return margins[:, 1] - margins[:, 0] if self._n_classes == 2 else margins
 
     def _label(self, value: Floats) -> str:
         return f"{self.classes_[value.argmax()]} (vote {value.max():.4g})"

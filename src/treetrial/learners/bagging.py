@@ -14,13 +14,13 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.cart import CARTBased, ErrorRegressor, ImpurityClassifier
-from treetrial.learners.common.base import Sample
+from treetrial.learners.common.base import Dataset
 from treetrial.trees.core.ensemble import Ensemble
-from treetrial.trees.core.predictor import leaves_of
+from treetrial.trees.core.predictor import predict_leaves
 from treetrial.trees.core.tree import Tree
 from treetrial.trees.runtime.chunking import chunks
 
-MOST_COPIES = 10
+MAX_COPIES = 10
 
 
 def variance_of_mean(variance: float, correlation: float, trees: int) -> float:
@@ -36,12 +36,12 @@ def _hashes(X: Floats) -> Ints:
 class Bootstrap:
     """Rows are drawn in proportion to their weight. Small whole weights count as copies of a row."""
 
-    def __init__(self, sample: Sample) -> None:
-        weights = sample.weights
+    def __init__(self, data: Dataset) -> None:
+        weights = data.weights
         # Ordered by a hash of their content, rows are drawn alike however the table was sorted.
-        hashes = np.concatenate([_hashes(sample.X[rows]) for rows in chunks(sample.X)])
-        self._order = np.lexsort([sample.y, hashes])
-        copies = (weights % 1 == 0).all() and weights.mean() <= MOST_COPIES
+        hashes = np.concatenate([_hashes(data.X[rows]) for rows in chunks(data.X)])
+        self._order = np.lexsort([data.y, hashes])
+        copies = (weights % 1 == 0).all() and weights.mean() <= MAX_COPIES
         self.size = int(weights.sum()) if copies else len(weights)
         self._copies = np.repeat(self._order, weights[self._order].astype(int)) if copies else None
         self._shares = weights[self._order] / weights.sum()
@@ -61,39 +61,36 @@ class Bagging(CARTBased):
     unguarded_levels: int = 4
     oob_score: bool = False
 
-    def _fit(self, sample: Sample) -> None:
-        bootstrap, seeds = Bootstrap(sample), self._random().integers(2**63, size=self.n_estimators)
+    def _fit(self, data: Dataset) -> None:
+        bootstrap, seeds = Bootstrap(data), self._random().integers(2**63, size=self.n_estimators)
         this_thread = threading.local()
 
         def grow(seed: int) -> Tree:
             if not hasattr(this_thread, "grower"):
-                this_thread.grower = self._grower(data, bootstrap.size)
+                this_thread.grower = self._grower(presorted, bootstrap.size)
             random = np.random.default_rng([seed, 1])
-            return self._grow(this_thread.grower, sample.y, bootstrap.counts(seed), random)
+            return self._grow(this_thread.grower, data.y, bootstrap.counts(seed), random)
 
-        with self._team() as team:
-            data = self._presort(sample, team)
-            self.trees_ = Ensemble.of(team.map(grow, seeds))
+        with self._thread_pool() as pool:
+            presorted = self._presort(data, pool)
+            self.trees_ = Ensemble.of(pool.map(grow, seeds))
         if self.oob_score:
-            self._score_out_of_bag(sample, bootstrap, seeds)
+            self._score_out_of_bag(data, bootstrap, seeds)
 
-    def _score_out_of_bag(self, sample: Sample, bootstrap: Bootstrap, seeds: Ints) -> None:
-        sums, voters = np.zeros((len(sample.y), self._width)), np.zeros(len(sample.y))
+    def _score_out_of_bag(self, data: Dataset, bootstrap: Bootstrap, seeds: Ints) -> None:
+        sums, voters = np.zeros((len(data.y), self._n_classes)), np.zeros(len(data.y))
         for index, seed in enumerate(seeds):
             tree, missed = self.trees_[index], bootstrap.counts(seed) == 0
-            sums[missed] += tree.values[leaves_of(tree, sample.columns)[missed]]
+            sums[missed] += tree.values[predict_leaves(tree, data.columns)[missed]]
             voters += missed
         if not (scored := voters > 0).any():
             raise ValueError("no row was ever out of bag: oob_score needs more rows or trees")
         means = sums / np.where(scored, voters, np.nan)[:, None]
         classify = hasattr(self, "classes_")
         self.oob_prediction_ = means if classify else means[:, 0]
-        score, guess = (
-            (accuracy_score, means.argmax(axis=1)) if classify else (r2_score, means[:, 0])
-        )
-        self.oob_score_ = score(
-            sample.y[scored], guess[scored], sample_weight=sample.weights[scored]
-        )
+        score = accuracy_score if classify else r2_score
+        y_pred = means.argmax(axis=1) if classify else means[:, 0]
+        self.oob_score_ = score(data.y[scored], y_pred[scored], sample_weight=data.weights[scored])
 
 
 class BaggingClassifier(Bagging, ImpurityClassifier):

@@ -1,6 +1,6 @@
 """CART (Breiman, Friedman, Olshen and Stone 1984, "Classification and Regression Trees").
 
-Every split is in two: the cut that most lowers the cost, which is a node's weight times its
+Every split is in two: the one that most lowers the cost, which is a node's weight times its
 impurity. A leaf predicts its class shares, its mean or its median. Pruning then keeps the subtree
 with the least cost + alpha x leaves.
 
@@ -13,16 +13,16 @@ from typing import ClassVar
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.learners.common.base import Classifier, Learner, Regressor, Sample, require_counts
+from treetrial.learners.common.base import Classifier, Dataset, Learner, Regressor, require_counts
 from treetrial.learners.common.parameters import one_of
 from treetrial.trees.core.ensemble import Ensemble
 from treetrial.trees.core.pruning import prune
 from treetrial.trees.core.sampling import feature_count
 from treetrial.trees.core.tree import Tree
-from treetrial.trees.exact.criteria import CRITERIA, pairs_for
+from treetrial.trees.exact.criteria import CRITERIA, to_grad_hess
 from treetrial.trees.exact.grower import ExactGrower
 from treetrial.trees.exact.presorting import Presorted, presort
-from treetrial.trees.runtime.thread_pool import ALONE, Team
+from treetrial.trees.runtime.thread_pool import SERIAL, ThreadPool
 
 
 class CARTBased(Learner):
@@ -40,26 +40,27 @@ class CARTBased(Learner):
     n_jobs: int | None = None
     random_state: int | None = None
 
-    def _presort(self, sample: Sample, team: Team) -> Presorted:
+    def _presort(self, data: Dataset, pool: ThreadPool) -> Presorted:
         if self.criterion == "poisson":
-            require_counts(sample.y, self.criterion)
-        return presort(sample.X, self.columns_.n_levels, team)
+            require_counts(data.y, self.criterion)
+        return presort(data.X, self.columns_.n_levels, pool)
 
-    def _grower(self, data: Presorted, total_weight: float, team: Team = ALONE) -> ExactGrower:
+    def _grower(
+        self, data: Presorted, total_weight: float, pool: ThreadPool = SERIAL
+    ) -> ExactGrower:
         # With no minimum, a split that gains nothing is taken: its children may yet gain (XOR).
-        limit = self._limits(
-            len(data.X), min_gain=self.min_gain * total_weight * (1 - 1e-9) or -np.inf
-        )
+        min_gain = self.min_gain * total_weight * (1 - 1e-9) or -np.inf
+        limit = self._limits(len(data.X), min_gain=min_gain)
         per_node = feature_count(self.max_features, self.n_features_in_)
-        criterion = CRITERIA[self.criterion]
-        return ExactGrower(data, criterion, limit, width=self._width, per_node=per_node, team=team)
+        criterion, width = CRITERIA[self.criterion], self._n_classes
+        return ExactGrower(data, criterion, limit, width=width, per_node=per_node, pool=pool)
 
     def _grow(
         self, grower: ExactGrower, y: Floats, weights: Floats, random: np.random.Generator
     ) -> Tree:
         rows = None if weights.all() else np.flatnonzero(weights)
-        pairs = pairs_for(CRITERIA[self.criterion], y, weights)
-        tree = grower.grow(pairs, rows, seed=int(random.integers(2**63)))
+        grad_hess = to_grad_hess(CRITERIA[self.criterion], y, weights)
+        tree = grower.grow(grad_hess, rows, seed=int(random.integers(2**63)))
         if self.ccp_alpha:
             tree, _ = prune(tree, self.ccp_alpha * weights.sum(), weakest_link=True)
         return tree
@@ -74,12 +75,10 @@ class ErrorRegressor(Regressor, CARTBased):
 
 
 class CART(CARTBased):
-    def _fit(self, sample: Sample) -> None:
-        with self._team() as team:
-            grower = self._grower(self._presort(sample, team), sample.weights.sum(), team)
-            self.trees_ = Ensemble.of(
-                [self._grow(grower, sample.y, sample.weights, self._random())]
-            )
+    def _fit(self, data: Dataset) -> None:
+        with self._thread_pool() as pool:
+            grower = self._grower(self._presort(data, pool), data.weights.sum(), pool)
+            self.trees_ = Ensemble.of([self._grow(grower, data.y, data.weights, self._random())])
 
 
 class CARTClassifier(CART, ImpurityClassifier):

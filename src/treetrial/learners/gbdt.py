@@ -17,7 +17,6 @@ from treetrial.trees.core.tree import Tree
 from treetrial.trees.exact.criteria import SQUARED
 from treetrial.trees.exact.grower import ExactGrower
 from treetrial.trees.exact.presorting import presort
-from treetrial.trees.runtime.thread_pool import Team
 
 
 class GBDT(Booster):
@@ -27,12 +26,13 @@ class GBDT(Booster):
     min_level_rows: int = 3
     unguarded_levels: int = 32
 
-    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator) -> Grow:
         limit = self._limits(len(X), min_gain=-np.inf)
-        grower = ExactGrower(presort(X, self.columns_.n_levels, team), SQUARED, limit, team=team)
+        presorted = presort(X, self.columns_.n_levels, scores.pool)
+        grower = ExactGrower(presorted, SQUARED, limit, pool=scores.pool)
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
-            gradients = np.column_stack([scores.pairs[output, :, 0], scores.weights])
+            gradients = np.column_stack([scores.grad_hess[output, :, 0], scores.weights])
             tree = grower.grow(gradients, rows, features)
             tree.values[:] = scores.leaf_values(output, grower.leaf_of_row, len(tree.nodes), rows)
             return tree, grower.leaf_of_row

@@ -18,22 +18,15 @@ the hessian; the gain keeps its half; and GOSS ranks rows by gradient alone, fro
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.common.boosting import (
-    BoostedClassifier,
-    BoostedRegressor,
-    Booster,
-    Grow,
-    newton_leaves,
-)
+from treetrial.learners.common.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
 from treetrial.trees.core.losses import Scores
-from treetrial.trees.core.sampling import one_side_sample
+from treetrial.trees.core.sampling import goss_sample
 from treetrial.trees.core.tree import Tree
 from treetrial.trees.histogram.binning import bin_features
 from treetrial.trees.histogram.bundling import find_bundles
-from treetrial.trees.histogram.duplicates import merge_rows
+from treetrial.trees.histogram.duplicates import merge_duplicates
 from treetrial.trees.histogram.grower import HistogramGrower
 from treetrial.trees.histogram.layout import lay_out
-from treetrial.trees.runtime.thread_pool import Team
 
 
 class HistGBDT(Booster):
@@ -55,22 +48,21 @@ class HistGBDT(Booster):
     min_level_rows: int = 10
     min_group_rows: int = 100
 
-    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator) -> Grow:
         limit = self._limits(len(X), level_wise=self.growth == "level", min_gain=self.gamma)
-        codes, bins = bin_features(
-            X, self.columns_.n_levels, self.max_bins, self.min_level_rows, team
-        )
+        n_levels, pool = self.columns_.n_levels, scores.pool
+        codes, bins = bin_features(X, n_levels, self.max_bins, self.min_level_rows, pool)
         bundles = find_bundles(bins, self.max_conflict_rate) if self.bundle else []
         self.bundles_ = [bundle.features for bundle in bundles]
-        codes, bins, cell_of_row = merge_rows(codes, bins)
-        layout = lay_out(codes, bins, bundles, team.size)
+        codes, bins, unique_of_row = merge_duplicates(codes, bins)
+        layout = lay_out(codes, bins, bundles, pool.size)
         grower = HistogramGrower(
-            layout, cell_of_row, limit, self.category_smoothing, self.min_group_rows, team
+            layout, unique_of_row, limit, self.category_smoothing, self.min_group_rows, pool
         )
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
-            tree = grower.grow(scores.pairs[output], rows, features)
-            newton_leaves(tree, grower.leaf_of_row, scores, output, rows)
+            tree = grower.grow(scores.grad_hess[output], rows, features)
+            scores.finalize_leaves(output, tree.values, grower.leaf_of_row, rows)
             return tree, grower.leaf_of_row
 
         return grow
@@ -80,7 +72,7 @@ class HistGBDT(Booster):
             return super()._rows(scores, random)
         if self.subsample < 1 or self.top_rate + self.other_rate > 1:
             raise ValueError("goss needs subsample=1, and top_rate + other_rate of at most 1")
-        return one_side_sample(random, scores.pairs, self.top_rate, self.other_rate)
+        return goss_sample(random, scores.grad_hess, self.top_rate, self.other_rate)
 
 
 class HistGBDTClassifier(HistGBDT, BoostedClassifier):

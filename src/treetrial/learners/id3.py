@@ -13,19 +13,19 @@ from dataclasses import replace
 import numpy as np
 
 from treetrial.arrays import Floats
-from treetrial.learners.common.base import Sample
+from treetrial.learners.common.base import Dataset
 from treetrial.learners.common.multiway import Multiway, Node, contingency, groups, information_gain
 
 
 class ID3Classifier(Multiway):
     max_bins: int = 10
 
-    def _fit(self, sample: Sample) -> None:
-        tests = [
-            Node([], feature, None if levels else self._edges(sample.X[:, feature], sample.weights))
+    def _fit(self, data: Dataset) -> None:
+        splits = [
+            Node([], feature, None if levels else self._edges(data.X[:, feature], data.weights))
             for feature, levels in enumerate(self.columns_.levels)
         ]
-        self.trees_ = [self._grow(sample, tests, depth=0)]
+        self.trees_ = [self._grow(data, splits, depth=0)]
 
     def _edges(self, column: Floats, weights: Floats) -> list[float]:
         known = ~np.isnan(column)
@@ -33,23 +33,23 @@ class ID3Classifier(Multiway):
         if len(values) <= self.max_bins:
             return (values[:-1] / 2 + values[1:] / 2).tolist()
         levels = np.arange(1, self.max_bins) / self.max_bins
-        cuts = np.quantile(column[known], levels, weights=weights[known], method="inverted_cdf")
-        return np.unique(cuts).tolist()
+        edges = np.quantile(column[known], levels, weights=weights[known], method="inverted_cdf")
+        return np.unique(edges).tolist()
 
-    def _grow(self, sample: Sample, tests: list[Node], depth: int) -> Node:
-        leaf, labels = self._leaf(sample), sample.y.astype(np.int64)
-        if self._is_final(leaf, depth):
+    def _grow(self, data: Dataset, splits: list[Node], depth: int) -> Node:
+        leaf, labels = self._leaf(data), data.y.astype(np.int64)
+        if self._should_stop(leaf, depth):
             return leaf
         gains = []
-        for test in tests:
-            branches = test.branch_of(sample.X[:, test.feature])
-            table = contingency(branches, labels, sample.weights, self._width)
+        for split in splits:
+            branches = split.branch_of(data.X[:, split.feature])
+            table = contingency(branches, labels, data.weights, self._n_classes)
             if len(table) > 1:
-                gains.append((round(float(information_gain(table)), 12), test))
+                gains.append((round(float(information_gain(table)), 12), split))
         if not gains:
             return leaf
         gain, best = max(gains, key=lambda each: each[0])
-        unused = [test for _, test in gains if test is not best]
-        parts = groups(best.branch_of(sample.X[:, best.feature]))
-        children = [self._grow(sample.take(rows), unused, depth + 1) for rows in parts.values()]
+        unused = [split for _, split in gains if split is not best]
+        parts = groups(best.branch_of(data.X[:, best.feature]))
+        children = [self._grow(data.take(rows), unused, depth + 1) for rows in parts.values()]
         return replace(best, counts=leaf.counts, gain=gain, keys=list(parts), children=children)

@@ -19,20 +19,13 @@ from dataclasses import replace
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.common.boosting import (
-    BoostedClassifier,
-    BoostedRegressor,
-    Booster,
-    Grow,
-    newton_leaves,
-)
+from treetrial.learners.common.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
 from treetrial.trees.core.losses import Scores
 from treetrial.trees.core.pruning import prune
 from treetrial.trees.core.tree import Tree
 from treetrial.trees.exact.criteria import NEWTON
 from treetrial.trees.exact.grower import ExactGrower
 from treetrial.trees.exact.presorting import merge_into_quantiles, presort
-from treetrial.trees.runtime.thread_pool import Team
 
 
 class NewtonGBDT(Booster):
@@ -49,31 +42,29 @@ class NewtonGBDT(Booster):
     search: str = "exact"
     max_bins: int = 255
 
-    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator, team: Team) -> Grow:
-        limit = self._limits(len(X))
-        exact = presort(X, self.columns_.n_levels, team)
+    def _grower(self, X: Floats, scores: Scores, random: np.random.Generator) -> Grow:
+        limit, pool, max_bins = self._limits(len(X)), scores.pool, int(self.max_bins)
+        exact = presort(X, self.columns_.n_levels, pool)
         sliced = np.flatnonzero((exact.n_levels == 0) & (self.search == "quantile"))
         data = replace(exact, entries=exact.entries.copy()) if len(sliced) else exact
-        grower = ExactGrower(data, NEWTON, limit, highest_tie=True, team=team)
+        grower = ExactGrower(data, NEWTON, limit, last_tie=True, pool=pool)
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
-            pairs = scores.pairs[output]
+            grad_hess = scores.grad_hess[output]
             for each in sliced:
-                merge_into_quantiles(
-                    exact.entries[each], pairs, int(self.max_bins), data.entries[each]
-                )
-            tree, leaves = grower.grow(pairs, rows, features), grower.leaf_of_row
+                merge_into_quantiles(exact.entries[each], grad_hess, max_bins, data.entries[each])
+            tree, leaves = grower.grow(grad_hess, rows, features), grower.leaf_of_row
             if self.gamma:
                 tree, renumbered = prune(tree, self.gamma, weakest_link=False)
                 leaves = renumbered.take(leaves, mode="clip")
-            newton_leaves(tree, leaves, scores, output, rows)
+            scores.finalize_leaves(output, tree.values, leaves, rows)
             return tree, leaves
 
         return grow
 
 
 class NewtonGBDTClassifier(NewtonGBDT, BoostedClassifier):
-    def _curvature(self) -> float:
+    def _hessian_factor(self) -> float:
         return 2.0
 
 

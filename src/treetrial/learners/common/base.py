@@ -15,42 +15,33 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.common.columns import Columns, as_table
-from treetrial.learners.common.export import Outline, as_rules, binary_outline
+from treetrial.learners.common.export import TextNode, binary_text_tree, export_rules
 from treetrial.learners.common.parameters import CONSTRAINTS
-from treetrial.learners.common.plotting import draw
+from treetrial.learners.common.plotting import plot_tree
 from treetrial.learners.common.saving import save, storable
 from treetrial.trees.core.ensemble import Ensemble
 from treetrial.trees.core.growth import Limits, limits
-from treetrial.trees.runtime.chunking import by_column
-from treetrial.trees.runtime.thread_pool import Team, thread_count
+from treetrial.trees.runtime.chunking import column_major
+from treetrial.trees.runtime.thread_pool import ThreadPool, thread_count
 
-LARGEST_TARGET = 1e100
+MAX_TARGET = 1e100
 CELLS_FOR_THREADS = 200_000
-LIMITS = {"min_samples_leaf": "min_rows", "min_child_weight": "min_weight"} | {
-    name: name
-    for name in (
-        "max_depth",
-        "max_leaves",
-        "min_level_rows",
-        "unguarded_levels",
-        "reg_lambda",
-        "reg_alpha",
-    )
-}
+# The parameters that go by another name in `Limits`.
+LIMIT_NAMES = {"min_rows": "min_samples_leaf", "min_weight": "min_child_weight"}
 
 
 @dataclass(frozen=True)
-class Sample:
+class Dataset:
     X: Floats  # categories as codes, and NaN where missing
     y: Floats  # quantities, or class numbers
     weights: Floats  # all positive
 
     @cached_property
     def columns(self) -> Floats:
-        return by_column(self.X)
+        return column_major(self.X)
 
-    def take(self, rows: Any) -> "Sample":
-        return Sample(self.X[rows], self.y[rows], self.weights[rows])
+    def take(self, rows: Any) -> "Dataset":
+        return Dataset(self.X[rows], self.y[rows], self.weights[rows])
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -66,34 +57,33 @@ class Learner(BaseEstimator):
             storable(cls)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._fit(self._begin(X, y, sample_weight))
+        self._fit(self._validate_fit(X, y, sample_weight))
         return self
 
-    def _fit(self, sample: Sample) -> None:
+    def _fit(self, data: Dataset) -> None:
         raise NotImplementedError
 
-    def _begin(self, X: Any, y: Any, sample_weight: Any) -> Sample:
+    def _validate_fit(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         params = {field.name: getattr(self, field.name) for field in fields(self)}
         validate_parameter_constraints(CONSTRAINTS | self.choices, params, type(self).__name__)
-        # If this fit fails, no trees of an earlier one may be left to meet the new columns.
+        # If this fit fails, the trees of an earlier fit must not be used with the new columns.
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
         table = as_table(X)
         validate_data(self, table, y, skip_check_array=True)
         self.columns_ = Columns.of(table)
-        return self._sample(self.columns_.matrix(table), y, sample_weight, training=True)
+        return self._dataset(self.columns_.matrix(table), y, sample_weight, training=True)
 
-    def _sample(self, X: Floats, y: Any, sample_weight: Any, training: bool) -> Sample:
+    def _dataset(self, X: Floats, y: Any, sample_weight: Any, training: bool) -> Dataset:
         target = self._target(column_or_1d(y, warn=True), training)
         if len(target) != len(X):
-            raise ValueError(
-                f"X and y have inconsistent numbers of samples: {len(X)} and {len(target)}"
-            )
+            sizes = f"{len(X)} and {len(target)}"
+            raise ValueError(f"X and y have inconsistent numbers of samples: {sizes}")
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        if weights.max() > LARGEST_TARGET or 0 < weights.max() < 1 / LARGEST_TARGET:
+        if weights.max() > MAX_TARGET or 0 < weights.max() < 1 / MAX_TARGET:
             raise ValueError("the largest sample_weight must be between 1e-100 and 1e100")
-        sample = Sample(X, *(np.require(each, float, ["C", "W"]) for each in (target, weights)))
-        return sample if weights.all() else sample.take(weights > 0)
+        data = Dataset(X, *(np.require(each, float, ["C", "W"]) for each in (target, weights)))
+        return data if weights.all() else data.take(weights > 0)
 
     def _target(self, y: Any, training: bool) -> Floats:
         raise NotImplementedError
@@ -101,19 +91,16 @@ class Learner(BaseEstimator):
     def _encoded(self, X: Any) -> Floats:
         table = as_table(X)
         # scikit-learn's checks take longer than predicting a row, so they run only if they may fail.
+        named = hasattr(self, "feature_names_in_")
         if isinstance(table, np.ndarray):
-            named = hasattr(self, "feature_names_in_")
             fits = not named and table.shape[1] == self.n_features_in_
         else:
-            fits = (
-                hasattr(self, "feature_names_in_") and table.columns.tolist() == self.columns_.names
-            )
+            fits = named and table.columns.tolist() == self.columns_.names
         if not fits:
             validate_data(self, table, reset=False, skip_check_array=True)
         # An ensemble looks for infinity as it predicts.
-        return self.columns_.matrix(
-            table, check=not isinstance(getattr(self, "trees_", None), Ensemble)
-        )
+        is_ensemble = isinstance(getattr(self, "trees_", None), Ensemble)
+        return self.columns_.matrix(table, check=not is_ensemble)
 
     def _matrix(self, X: Any) -> Floats:
         """New rows, as the trees see them."""
@@ -125,13 +112,13 @@ class Learner(BaseEstimator):
     def _tree_columns(self) -> Columns:
         return self.columns_
 
-    def _to_columns(self) -> Floats:
+    def _column_shares(self) -> Floats:
         """How much of each of the trees' features belongs to each column of X."""
         return np.eye(self.n_features_in_)
 
-    def as_trees_see(self, X: Any) -> tuple[Floats, Ints, Floats]:
-        """For tools that walk `trees_`: the rows, each feature's number of levels, and its columns."""
-        return self._matrix(X), self._tree_columns.n_levels, self._to_columns()
+    def tree_inputs(self, X: Any) -> tuple[Floats, Ints, Floats]:
+        """For tools that read `trees_`: the rows, each feature's number of levels, and its columns."""
+        return self._matrix(X), self._tree_columns.n_levels, self._column_shares()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "trees_")
@@ -143,39 +130,36 @@ class Learner(BaseEstimator):
 
     def _random(self) -> np.random.Generator:
         state = getattr(self, "random_state", None)
-        seed = (
-            state
-            if isinstance(state, int | np.integer)
-            else check_random_state(state).randint(2**31)
-        )
-        return np.random.default_rng(seed)
+        is_seed = isinstance(state, int | np.integer)
+        return np.random.default_rng(state if is_seed else check_random_state(state).randint(2**31))
 
     def _limits(self, rows: int, **others: Any) -> Limits:
         """The limits on a tree, from those of their parameters that this learner has."""
-        own = {limit: getattr(self, name) for name, limit in LIMITS.items() if hasattr(self, name)}
-        return limits(rows, **own, **others)
+        names = {limit: LIMIT_NAMES.get(limit, limit) for limit in Limits._fields}
+        own = {limit: getattr(self, name) for limit, name in names.items() if hasattr(self, name)}
+        return limits(rows, **own | others)
 
-    def _team(self, wanted: bool = True) -> Team:
-        return Team(thread_count(getattr(self, "n_jobs", 1)) if wanted else 1)
+    def _thread_pool(self, wanted: bool = True) -> ThreadPool:
+        return ThreadPool(thread_count(getattr(self, "n_jobs", 1)) if wanted else 1)
 
     @property
-    def _width(self) -> int:
-        """How many numbers are predicted for a row."""
+    def _n_classes(self) -> int:
+        """1 for a regressor, as in scikit-learn's trees."""
         return len(getattr(self, "classes_", [0]))
 
     def _sum_of_trees(self, X: Floats, start: Floats, trees: int | None = None) -> Floats:
         sums = np.empty((len(X), len(start)))
         sums[:] = start
-        with self._team(len(X) * len(self.trees_) > CELLS_FOR_THREADS) as team:
-            self.trees_.add_to(sums, X, team, trees)
+        with self._thread_pool(len(X) * len(self.trees_) > CELLS_FOR_THREADS) as pool:
+            self.trees_.add_to(sums, X, pool, trees)
         return sums
 
     def _predict(self, X: Floats) -> Floats:
         """By default, the mean of the trees."""
-        return self._sum_of_trees(X, np.zeros(self._width)) / len(self.trees_)
+        return self._sum_of_trees(X, np.zeros(self._n_classes)) / len(self.trees_)
 
-    def _is_sound(self) -> bool:
-        return self.trees_.is_sound(self._tree_columns.n_levels, self._width)
+    def _is_valid(self) -> bool:
+        return self.trees_.is_valid(self._tree_columns.n_levels, self._n_classes)
 
     def _gains(self) -> Floats:
         return self.trees_.gains(self.n_features_in_)
@@ -192,22 +176,22 @@ class Learner(BaseEstimator):
             return f"{value[0]:.6g}"
         return f"{self.classes_[value.argmax()]} ({value.max() / value.sum():.0%})"
 
-    def _outline(self, tree: int) -> Outline:
-        return binary_outline(self.trees_[tree], self._tree_columns, self._label)
+    def _text_tree(self, tree: int) -> TextNode:
+        return binary_text_tree(self.trees_[tree], self._tree_columns, self._label)
 
-    def _checked_outline(self, tree: int) -> Outline:
+    def _checked_text_tree(self, tree: int) -> TextNode:
         check_is_fitted(self)
         if not -len(self.trees_) <= tree < len(self.trees_):
             raise ValueError(f"there is no tree {tree}: the model has {len(self.trees_)}")
-        return self._outline(tree)
+        return self._text_tree(tree)
 
     def rules(self, tree: int = 0, max_depth: int | None = None) -> str:
         """One tree, as an if-then rule for each leaf."""
-        return as_rules(self._checked_outline(tree), max_depth)
+        return export_rules(self._checked_text_tree(tree), max_depth)
 
     def plot(self, tree: int = 0, max_depth: int | None = 4, ax: Any = None) -> Any:
         """Draw one tree, and return the Matplotlib axes."""
-        return draw(self._checked_outline(tree), max_depth, ax)
+        return plot_tree(self._checked_text_tree(tree), max_depth, ax)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file that `treetrial.learners.load` reads."""
@@ -243,7 +227,7 @@ class Classifier(ClassifierMixin, Learner):
 class Regressor(RegressorMixin, Learner):
     def _target(self, y: Any, training: bool) -> Floats:
         y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
-        if np.abs(y).max() > LARGEST_TARGET:
+        if np.abs(y).max() > MAX_TARGET:
             raise ValueError("y must be at most 1e100 in size")
         return y
 

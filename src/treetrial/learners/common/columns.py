@@ -13,15 +13,9 @@ from treetrial.arrays import Floats, Ints
 from treetrial.learners.common.saving import storable
 from treetrial.trees.runtime.chunking import chunks
 
-MOST_ROWS = 2**31 - 1
-ARROW_TEXT = (
-    pa.string(),
-    pa.large_string(),
-    pa.string_view(),
-    pa.binary(),
-    pa.large_binary(),
-    pa.binary_view(),
-)
+MAX_ROWS = 2**31 - 1
+ARROW_TEXT = pa.string(), pa.large_string(), pa.string_view()
+ARROW_BYTES = pa.binary(), pa.large_binary(), pa.binary_view()
 
 
 def as_table(X: Any) -> pd.DataFrame | Floats:
@@ -41,11 +35,8 @@ def as_table(X: Any) -> pd.DataFrame | Floats:
 def _is_category(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.ArrowDtype):
         kind = column.dtype.pyarrow_dtype
-        return (
-            pa.types.is_dictionary(kind)
-            or kind in ARROW_TEXT
-            or pa.types.is_fixed_size_binary(kind)
-        )
+        is_bytes = kind in ARROW_BYTES or pa.types.is_fixed_size_binary(kind)
+        return is_bytes or kind in ARROW_TEXT or pa.types.is_dictionary(kind)
     if pd.api.types.is_object_dtype(column):
         return any(isinstance(value, str | bytes) for value in column)
     return isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(column)
@@ -98,8 +89,8 @@ class Columns:
 
     @classmethod
     def of(cls, table: pd.DataFrame | Floats) -> "Columns":
-        if len(table) > MOST_ROWS:
-            raise ValueError(f"X has {len(table):,} rows; the limit is {MOST_ROWS:,}")
+        if len(table) > MAX_ROWS:
+            raise ValueError(f"X has {len(table):,} rows; the limit is {MAX_ROWS:,}")
         if isinstance(table, np.ndarray):
             return cls([f"x{at}" for at in range(table.shape[1])], [None] * table.shape[1])
         levels: list[list[str] | None] = [None] * table.shape[1]

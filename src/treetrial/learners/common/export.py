@@ -11,24 +11,24 @@ from treetrial.trees.core.tree import Tree
 
 
 @dataclass(frozen=True)
-class Outline:
+class TextNode:
     """A node: what it would predict, and a condition leading to each child."""
 
     label: str
-    branches: Callable[[], list[tuple[str, "Outline"]]]
+    branches: Callable[[], list[tuple[str, "TextNode"]]]
 
 
-def exact(threshold: float) -> str:
-    """The fewest digits that read back as this number. A rounded one would part rows otherwise."""
+def full_digits(threshold: float) -> str:
+    """The fewest digits that read back as this number. A rounded one would split other rows."""
     return repr(float(threshold)).removesuffix(".0")
 
 
-def binary_outline(
+def binary_text_tree(
     tree: Tree, columns: Columns, label: Callable[[Floats], str], at: int = 0
-) -> Outline:
+) -> TextNode:
     node = tree.nodes[at]
 
-    def branches() -> list[tuple[str, Outline]]:
+    def branches() -> list[tuple[str, TextNode]]:
         if not node["left"]:
             return []
         name, levels = columns.names[node["feature"]], columns.levels[node["feature"]]
@@ -40,19 +40,20 @@ def binary_outline(
                 listed = ", ".join(levels[code] for code in tree.left_levels(at))
                 conditions = [f"{name} in {{{listed}}}", f"{name} not in {{{listed}}}"]
             else:
-                conditions = [f"{name} {sign} {exact(node['threshold'])}" for sign in ("<=", ">")]
+                threshold = full_digits(node["threshold"])
+                conditions = [f"{name} <= {threshold}", f"{name} > {threshold}"]
             conditions[node["missing_right"]] += " (or missing)"
         return [
-            (condition, binary_outline(tree, columns, label, node["left"] + side))
+            (condition, binary_text_tree(tree, columns, label, node["left"] + side))
             for side, condition in enumerate(conditions)
         ]
 
-    return Outline(f"{label(tree.values[at])} [{node['rows']} rows]", branches)
+    return TextNode(f"{label(tree.values[at])} [{node['rows']} rows]", branches)
 
 
-def descend(root: Outline, max_depth: int | None) -> Iterator[tuple[list[str], Outline, bool]]:
+def preorder(root: TextNode, max_depth: int | None) -> Iterator[tuple[list[str], TextNode, bool]]:
     """Each node, top down: the conditions that lead to it, and whether the walk ends there."""
-    waiting: list[tuple[list[str], Outline]] = [([], root)]
+    waiting: list[tuple[list[str], TextNode]] = [([], root)]
     while waiting:
         path, node = waiting.pop()
         branches = [] if len(path) == max_depth else node.branches()
@@ -60,13 +61,13 @@ def descend(root: Outline, max_depth: int | None) -> Iterator[tuple[list[str], O
         waiting += [([*path, condition], child) for condition, child in reversed(branches)]
 
 
-def ending(node: Outline) -> str:
+def leaf_text(node: TextNode) -> str:
     return "..." if node.branches() else node.label
 
 
-def as_rules(root: Outline, max_depth: int | None) -> str:
+def export_rules(root: TextNode, max_depth: int | None) -> str:
     return "\n".join(
-        f"if {' and '.join(path)} then {ending(node)}" if path else f"always {node.label}"
-        for path, node, ends in descend(root, max_depth)
+        f"if {' and '.join(path)} then {leaf_text(node)}" if path else f"always {node.label}"
+        for path, node, ends in preorder(root, max_depth)
         if ends
     )

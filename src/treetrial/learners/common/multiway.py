@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import entr
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.common.base import Classifier, Sample
-from treetrial.learners.common.export import Outline, exact
+from treetrial.learners.common.base import Classifier, Dataset
+from treetrial.learners.common.export import TextNode, full_digits
 from treetrial.learners.common.saving import storable
 
-DEEPEST = 100  # The tree is recursive, and Python's stack is not deep.
-ABSENT = -1  # the branch of a missing value
+MAX_DEPTH = 100  # The tree is recursive, and Python's stack is not deep.
+MISSING = -1  # the branch of a missing value
 
 
 def entropy(counts: Floats) -> Floats:
@@ -50,7 +50,7 @@ class Node:
 
     def branch_of(self, column: Floats) -> Ints:
         branches = column if self.edges is None else np.searchsorted(self.edges, column)
-        return np.where(np.isnan(column), ABSENT, branches).astype(np.int64)
+        return np.where(np.isnan(column), MISSING, branches).astype(np.int64)
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -71,41 +71,41 @@ def groups(branches: Ints) -> dict[int, Ints]:
 class Multiway(Classifier):
     max_depth: int | None = None
 
-    def _leaf(self, sample: Sample) -> Node:
-        return Node(np.bincount(sample.y.astype(np.int64), sample.weights, self._width).tolist())
+    def _leaf(self, data: Dataset) -> Node:
+        return Node(np.bincount(data.y.astype(np.int64), data.weights, self._n_classes).tolist())
 
-    def _is_final(self, node: Node, depth: int) -> bool:
-        deepest = min(self.max_depth or DEEPEST, DEEPEST)
+    def _should_stop(self, node: Node, depth: int) -> bool:
+        deepest = min(self.max_depth or MAX_DEPTH, MAX_DEPTH)
         return int(np.count_nonzero(node.counts)) < 2 or depth >= deepest
 
     def _predict(self, X: Floats) -> Floats:
-        return self._descend(self.trees_[0], X)
+        return self._predict_node(self.trees_[0], X)
 
-    def _descend(self, node: Node, X: Floats) -> Floats:
+    def _predict_node(self, node: Node, X: Floats) -> Floats:
         """A value with no branch of its own gets the node's own shares."""
         shares = np.tile(np.divide(node.counts, sum(node.counts)), (len(X), 1))
         children = dict(zip(node.keys, node.children, strict=True))
         for key, rows in groups(node.branch_of(X[:, node.feature])).items() if children else ():
             if key in children:
-                shares[rows] = self._descend(children[key], X[rows])
-            elif key == ABSENT:
-                shares[rows] = self._without_value(node, X[rows])
+                shares[rows] = self._predict_node(children[key], X[rows])
+            elif key == MISSING:
+                shares[rows] = self._predict_missing(node, X[rows])
         return shares
 
-    def _without_value(self, node: Node, X: Floats) -> Floats:
+    def _predict_missing(self, node: Node, X: Floats) -> Floats:
         return np.divide(node.counts, sum(node.counts))
 
-    def _is_sound(self) -> bool:
-        return all(map(self._is_sound_node, self.trees_[0].walk()))
+    def _is_valid(self) -> bool:
+        return all(map(self._is_valid_node, self.trees_[0].walk()))
 
-    def _is_sound_node(self, node: Node) -> bool:
-        if len(node.counts) != self._width or len(node.keys) != len(node.children):
+    def _is_valid_node(self, node: Node) -> bool:
+        if len(node.counts) != self._n_classes or len(node.keys) != len(node.children):
             return False
         if not node.children:
             return -1 <= node.feature < self.n_features_in_
         levels = self.columns_.n_levels[node.feature]
         branches = levels if node.edges is None else len(node.edges) + 1
-        return node.feature >= 0 and all(ABSENT <= key < branches for key in node.keys)
+        return node.feature >= 0 and all(MISSING <= key < branches for key in node.keys)
 
     def _gains(self) -> Floats:
         gains = np.zeros(self.n_features_in_)
@@ -113,28 +113,28 @@ class Multiway(Classifier):
             gains[node.feature] += node.gain * sum(node.counts) if node.children else 0
         return gains
 
-    def _outline(self, tree: int) -> Outline:
+    def _text_tree(self, tree: int) -> TextNode:
         return self._describe(self.trees_[tree])
 
-    def _describe(self, node: Node) -> Outline:
+    def _describe(self, node: Node) -> TextNode:
         weight, wrong = round(sum(node.counts), 2), round(sum(node.counts) - max(node.counts), 2)
         label = f"{self.classes_[np.argmax(node.counts)]} [{weight:g} rows, {wrong:g} wrong]"
-        pairs = list(zip(node.keys, node.children, strict=True))
-        return Outline(
-            label,
-            lambda: [(self._condition(node, key), self._describe(child)) for key, child in pairs],
-        )
+
+        def branches() -> list[tuple[str, TextNode]]:
+            children = zip(node.keys, node.children, strict=True)
+            return [(self._condition(node, key), self._describe(child)) for key, child in children]
+
+        return TextNode(label, branches)
 
     def _condition(self, node: Node, key: int) -> str:
         name, levels = self.columns_.names[node.feature], self.columns_.levels[node.feature]
-        if key == ABSENT:
+        if key == MISSING:
             return f"{name} is missing"
         if node.edges is None:
             return f"{name} = {(levels or [])[key]}"
         if not node.edges:
             return f"{name} is present"
         if key == len(node.edges):
-            return f"{name} > {exact(node.edges[-1])}"
-        return (
-            f"{exact(node.edges[key - 1])} < " * (key > 0) + f"{name} <= {exact(node.edges[key])}"
-        )
+            return f"{name} > {full_digits(node.edges[-1])}"
+        lower = f"{full_digits(node.edges[key - 1])} < " if key else ""
+        return f"{lower}{name} <= {full_digits(node.edges[key])}"

@@ -15,6 +15,9 @@ from treetrial.trees.core.losses import REGRESSION_LOSSES, Logistic, Softmax
 from treetrial.trees.core.tree import NODE
 
 FORMAT = 1
+# Attributes whose name in a saved file differs from their name in the code.
+STORED_NAMES = {"bitsets": "words", "init_score_": "start_"}
+CODE_NAMES = {stored: name for name, stored in STORED_NAMES.items()}
 _STORABLE: dict[str, type] = {
     each.__name__: each for each in (Ensemble, Logistic, Softmax, *REGRESSION_LOSSES.values())
 }
@@ -70,7 +73,7 @@ def _read(file: BinaryIO) -> Any:
         vars(model).update(_decode(record["fitted"], arrays))
     columns = model.columns_
     if not (
-        model.n_features_in_ == len(columns.names) == len(columns.levels) and model._is_sound()
+        model.n_features_in_ == len(columns.names) == len(columns.levels) and model._is_valid()
     ):
         raise ValueError("its trees are damaged")
     return model
@@ -85,7 +88,7 @@ def _encode(value: Any, arrays: list[Any]) -> Any:
     if isinstance(value, list | tuple):
         return [_encode(each, arrays) for each in value]
     if isinstance(value, dict):
-        return {"dict": {key: _encode(each, arrays) for key, each in value.items()}}
+        return {"dict": {STORED_NAMES.get(k, k): _encode(v, arrays) for k, v in value.items()}}
     if type(value).__name__ in _STORABLE:
         content = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"class": type(value).__name__} | _encode(content, arrays)
@@ -103,5 +106,5 @@ def _decode(value: Any, arrays: Any) -> Any:
         array = arrays[f"arr_{value['array']}"]
         # A file forgets that records are aligned, and Numba would compile its kernels again.
         return array.view(NODE) if array.dtype == NODE else array
-    content = {key: _decode(each, arrays) for key, each in value["dict"].items()}
+    content = {CODE_NAMES.get(k, k): _decode(v, arrays) for k, v in value["dict"].items()}
     return _STORABLE[value["class"]](**content) if "class" in value else content

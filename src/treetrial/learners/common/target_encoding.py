@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.learners.common.base import Sample
+from treetrial.learners.common.base import Dataset
 from treetrial.learners.common.columns import Columns
 from treetrial.learners.common.saving import storable
 from treetrial.trees.symmetric.target_statistics import ordered_statistics
@@ -43,18 +43,15 @@ class TargetEncoding:
     lookups: list[Lookup]
 
     def apply(self, X: Floats) -> Floats:
-        return (
-            np.hstack([X[:, self.numbers], *(each.apply(X) for each in self.lookups)])
-            if self.lookups
-            else X
-        )
+        encoded = [each.apply(X) for each in self.lookups]
+        return np.hstack([X[:, self.numbers], *encoded]) if encoded else X
 
     def columns(self, original: Columns) -> Columns:
         names = [original.names[at] for at in self.numbers]
         names += [name for each in self.lookups for name in each.names]
         return Columns(names, [None] * len(names))
 
-    def is_sound(self, original: Columns) -> bool:
+    def is_valid(self, original: Columns) -> bool:
         """Whether `apply` stays in bounds, and makes as many columns as `columns` names."""
         return self.numbers == np.flatnonzero(original.n_levels == 0).tolist() and (
             bool(self.lookups) == original.n_levels.any()
@@ -69,46 +66,45 @@ class TargetEncoding:
 
     def sources(self) -> list[list[int]]:
         """The original columns behind each encoded one."""
-        return [[at] for at in self.numbers] + [
-            each.sources for each in self.lookups for _ in each.names
-        ]
+        encoded = [each.sources for each in self.lookups for _ in each.names]
+        return [[at] for at in self.numbers] + encoded
 
 
 def encode(
-    sample: Sample,
+    data: Dataset,
     columns: Columns,
     targets: dict[str, Floats],
     one_hot: int,
-    pairs: int,
+    max_pairs: int,
     strength: float,
 ) -> tuple[TargetEncoding, Floats]:
     """The encoding for new rows, and the training rows' own, in which each sees only earlier rows."""
     n_levels = columns.n_levels
     numbers = np.flatnonzero(n_levels == 0).tolist()
     categories = sorted(np.flatnonzero(n_levels).tolist(), key=lambda at: -n_levels[at])
-    # Pairs of the categories with the most levels, which no short tree could cross for itself.
+    # Pairs of the categories with the most levels, which a shallow tree could not combine by itself.
     crossed = sorted(
         combinations([at for at in categories if n_levels[at] > one_hot], 2),
         key=lambda pair: -n_levels[list(pair)].prod(),
     )
-    lookups, encoded = [], [sample.X[:, numbers]]
-    for sources in [[at] for at in categories] + [list(pair) for pair in crossed[:pairs]]:
-        keys, levels = np.unique(_keys(sample.X, sources), return_inverse=True)
+    lookups, encoded = [], [data.X[:, numbers]]
+    for sources in [[at] for at in categories] + [list(pair) for pair in crossed[:max_pairs]]:
+        keys, levels = np.unique(_keys(data.X, sources), return_inverse=True)
         name = " & ".join(columns.names[at] for at in sources)
         if len(sources) == 1 and n_levels[sources[0]] <= one_hot:
             words = ["missing", *(columns.levels[sources[0]] or [])]
             names = [f"[{name} is {words[key]}]" for key in keys]
             table = np.eye(len(keys) + 1, len(keys))
-            own = table[levels]
+            values = table[levels]
         else:
             # Weights are scaled to a mean of 1, so that the prior is worth `strength` rows.
-            weights = sample.weights / sample.weights.mean()
+            weights = data.weights / data.weights.mean()
             found = [ordered_statistics(levels, y, weights, strength) for y in targets.values()]
             counts = np.bincount(levels, minlength=len(keys) + 1)
             names = [f"{statistic}({name})" for statistic in (*targets, "others")]
             # A training row counts the other rows of its level, as a new row does.
-            own = np.column_stack([*(each for each, _ in found), counts[levels] - 1])
+            values = np.column_stack([*(each for each, _ in found), counts[levels] - 1])
             table = np.column_stack([*(each for _, each in found), counts])
         lookups.append(Lookup(sources, names, keys, table))
-        encoded.append(own)
-    return TargetEncoding(numbers, lookups), np.hstack(encoded) if lookups else sample.X
+        encoded.append(values)
+    return TargetEncoding(numbers, lookups), np.hstack(encoded) if lookups else data.X

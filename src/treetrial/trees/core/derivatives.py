@@ -5,11 +5,11 @@ from typing import Any
 
 from treetrial.arrays import Floats, Ints
 from treetrial.compiling import helper, inlined, kernel
-from treetrial.trees.runtime.thread_pool import Member, begin, finish, share
+from treetrial.trees.runtime.thread_pool import Worker, begin, finish, work_range
 from treetrial.trees.runtime.vectors import copy, exp, fill, log, total
 
 BLOCK = 512
-SMALLEST_HESSIAN = 1e-16
+MIN_HESSIAN = 1e-16
 type Point = tuple[float, float, float]
 
 
@@ -43,7 +43,7 @@ def logistic(y: float, raw: float, _: float) -> Point:
     likelier = 1 / (1 + odds)
     p = likelier if raw > 0 else odds * likelier
     loss = log(1 + odds) + max(raw, 0.0) - y * raw
-    return loss, p - y, max(odds * likelier * likelier, SMALLEST_HESSIAN)
+    return loss, p - y, max(odds * likelier * likelier, MIN_HESSIAN)
 
 
 @inlined
@@ -64,64 +64,65 @@ def over_rows(point: Callable[[float, float, float], Point]) -> Callable[..., No
     """A kernel that writes every row's weighted (g, h), and each block's weighted loss."""
 
     def evaluate(
-        member: Member,
+        worker: Worker,
         y: Floats,
         weights: Floats,
         raw: Floats,
         setting: float,
-        pairs: Floats,
+        grad_hess: Floats,
         scratch: Floats,
         sums: Floats,
     ) -> None:
-        if not begin(member):
+        if not begin(worker):
             return
-        for block in range(*share(member, len(sums))):
+        for block in range(*work_range(worker, len(sums))):
             rows = slice(block * BLOCK, (block + 1) * BLOCK)
             target, weight, score = y[rows], weights[rows], raw[0, rows]
-            out, losses = pairs[0, 2 * block * BLOCK :], scratch[member.rank, 0]
+            out, losses = grad_hess[0, 2 * block * BLOCK :], scratch[worker.rank, 0]
             for i in range(len(target)):
                 loss, g, h = point(target[i], score[i], setting)
                 w = weight[i]
                 losses[i], out[2 * i], out[2 * i + 1] = w * loss, w * g, w * h
             sums[block] = total(losses[: len(target)])
-        finish(member)
+        finish(worker)
 
-    # Numba files its cache, and names compiled code, by this.
+    # Numba names cache files and compiled code after this, so each loss needs its own.
     evaluate.__qualname__ = f"{point.__name__}_over_rows"
     return kernel(evaluate)
 
 
 @kernel
 def softmax_over_rows(
-    member: Member,
+    worker: Worker,
     y: Floats,
     weights: Floats,
     raw: Floats,
-    curvature: float,
-    pairs: Floats,
+    factor: float,
+    grad_hess: Floats,
     scratch: Floats,
     sums: Floats,
 ) -> None:
-    """For each class, g = p - [y is that class] and h = curvature p (1 - p)."""
-    if not begin(member):
+    """For each class, g = p - [y is that class] and h = factor x p (1 - p)."""
+    if not begin(worker):
         return
-    for block in range(*share(member, len(sums))):
+    for block in range(*work_range(worker, len(sums))):
         rows = slice(block * BLOCK, (block + 1) * BLOCK)
-        target, weight, space = y[rows], weights[rows], scratch[member.rank]
+        target, weight, space = y[rows], weights[rows], scratch[worker.rank]
         losses, top, mass = space[0, : len(target)], space[1], space[2]
         _exponentiate(raw, rows, top, mass, space[3:])
         for i in range(len(target)):
             losses[i] = weight[i] * (log(mass[i]) + top[i])
         for label in range(len(raw)):
-            out, score, odds = pairs[label, 2 * block * BLOCK :], raw[label, rows], space[3 + label]
+            out = grad_hess[label, 2 * block * BLOCK :]
+            score, odds = raw[label, rows], space[3 + label]
             for i in range(len(target)):
                 p, truth = odds[i] / mass[i], 1.0 if target[i] == label else 0.0
                 out[2 * i] = weight[i] * (p - truth)
-                out[2 * i + 1] = weight[i] * max(curvature * p * (1 - p), SMALLEST_HESSIAN)
+                out[2 * i + 1] = weight[i] * max(factor * p * (1 - p), MIN_HESSIAN)
             for i in range(len(target)):
                 losses[i] -= weight[i] * score[i] if target[i] == label else 0.0
         sums[block] = total(losses)
-    finish(member)
+    finish(worker)
 
 
 @helper
@@ -140,18 +141,18 @@ def _exponentiate(raw: Floats, rows: Any, top: Floats, mass: Floats, odds: Float
 
 
 @kernel
-def add_leaf_values(member: Member, values: Floats, leaves: Ints, raw: Floats) -> None:
-    if not begin(member):
+def add_leaf_values(worker: Worker, values: Floats, leaves: Ints, raw: Floats) -> None:
+    if not begin(worker):
         return
-    low, high = share(member, len(raw))
+    low, high = work_range(worker, len(raw))
     mine, scores = leaves[low:high], raw[low:high]
     for i in range(len(scores)):
         scores[i] += values[mine[i], 0]
-    finish(member)
+    finish(worker)
 
 
 @kernel
-def sum_by_leaf(pairs: Floats, leaves: Ints, sums: Floats) -> None:
-    for i in range(len(pairs)):
-        sums[leaves[i], 0] += pairs[i, 0]
-        sums[leaves[i], 1] += pairs[i, 1]
+def sum_by_leaf(grad_hess: Floats, leaves: Ints, sums: Floats) -> None:
+    for i in range(len(grad_hess)):
+        sums[leaves[i], 0] += grad_hess[i, 0]
+        sums[leaves[i], 1] += grad_hess[i, 1]

@@ -1,4 +1,4 @@
-"""Trees laid end to end."""
+"""Many trees, concatenated into one set of arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ import numpy as np
 from treetrial.arrays import Floats, Ints, Records
 from treetrial.trees.core.predictor import add_predictions, new_scratch
 from treetrial.trees.core.tree import NODE, Tree
-from treetrial.trees.runtime.chunking import BLOCK, CHUNK_CELLS, by_column, chunks, is_row_major
-from treetrial.trees.runtime.thread_pool import ALONE, Team
+from treetrial.trees.runtime.chunking import BLOCK, CHUNK_CELLS, chunks, column_major, is_row_major
+from treetrial.trees.runtime.thread_pool import SERIAL, ThreadPool
 from treetrial.trees.runtime.vectors import aligned
 
 NO_ROWS = np.empty((0, 0))
-MOST_CELLS = 1 << 20
+MAX_CELLS = 1 << 20
 LAYOUT = [(NODE, 1), (np.dtype(float), 2), (np.dtype(np.uint64), 1), (np.dtype(np.int64), 2)]
 
 
@@ -25,16 +25,16 @@ class Ensemble:
 
     nodes: Records
     values: Floats
-    words: Ints
-    starts: Ints  # each tree's first node and first word, and then the ends
+    bitsets: Ints
+    starts: Ints  # each tree's first node and first word of `bitsets`, and then the totals
 
     @classmethod
     def of(cls, trees: Sequence[Tree]) -> Self:
-        sizes = np.array([(0, 0)] + [(len(tree.nodes), len(tree.words)) for tree in trees])
+        sizes = np.array([(0, 0)] + [(len(tree.nodes), len(tree.bitsets)) for tree in trees])
         return cls(
             np.concatenate([tree.nodes.view(np.uint8) for tree in trees]).view(NODE),
             np.concatenate([tree.values for tree in trees]),
-            np.concatenate([tree.words for tree in trees]),
+            np.concatenate([tree.bitsets for tree in trees]),
             sizes.cumsum(axis=0),
         )
 
@@ -45,46 +45,48 @@ class Ensemble:
         index = range(len(self))[index]
         (node, word), (node_end, word_end) = self.starts[index : index + 2]
         return Tree(
-            self.nodes[node:node_end], self.values[node:node_end], self.words[word:word_end]
+            self.nodes[node:node_end], self.values[node:node_end], self.bitsets[word:word_end]
         )
 
     @cached_property
     def _used(self) -> Ints:
         return np.flatnonzero(np.bincount(self.nodes["feature"])).astype(np.uint32)
 
-    def add_to(self, sums: Floats, X: Floats, team: Team = ALONE, trees: int | None = None) -> None:
+    def add_to(
+        self, sums: Floats, X: Floats, pool: ThreadPool = SERIAL, trees: int | None = None
+    ) -> None:
         """Add the predictions of the first `trees` trees to `sums`, which has a row for each row."""
         starts = self.starts if trees is None else self.starts[: trees + 1]
 
         def add(rows: slice) -> None:
-            arrays, part = (self.nodes, self.values, self.words, starts, self._used), X[rows]
+            arrays, part = (self.nodes, self.values, self.bitsets, starts, self._used), X[rows]
             if is_row_major(part):
-                waiting, columns = part, aligned((X.shape[1], BLOCK), float)
+                by_row, columns = part, aligned((X.shape[1], BLOCK), float)
             else:
-                waiting, columns = NO_ROWS, by_column(part)
-            if not add_predictions(*arrays, waiting, columns, sums[rows], new_scratch()):
+                by_row, columns = NO_ROWS, column_major(part)
+            if not add_predictions(*arrays, by_row, columns, sums[rows], new_scratch()):
                 row, column = np.argwhere(np.isinf(X))[0]
                 raise ValueError(f"X contains infinity, in column {column}, row {row}")
 
         # Other layouts are copied first, in pieces that fit the cache.
-        most = MOST_CELLS if is_row_major(X) else CHUNK_CELLS
-        team.map(add, chunks(X, min(X.size // team.size, most)))
+        most = MAX_CELLS if is_row_major(X) else CHUNK_CELLS
+        pool.map(add, chunks(X, min(X.size // pool.size, most)))
 
     def gains(self, n_features: int) -> Floats:
         return np.bincount(self.nodes["feature"], self.nodes["gain"], n_features)
 
-    def is_sound(self, n_levels: Ints, n_outputs: int) -> bool:
-        """Whether every index stays in bounds, and every walk ends. Kernels take this on trust.
+    def is_valid(self, n_levels: Ints, n_outputs: int) -> bool:
+        """Whether every index stays in bounds, and every path ends in a leaf. Kernels do not check.
 
         `n_levels` has each feature's number of levels, which is 0 for a number.
         """
-        arrays = self.nodes, self.values, self.words, self.starts
+        arrays = self.nodes, self.values, self.bitsets, self.starts
         starts, width = self.starts, self.values.shape[-1]
         return bool(
             [(each.dtype, each.ndim) for each in arrays] == LAYOUT
             and len(self) > 0
             and starts[0].tolist() == [0, 0]
-            and starts[-1].tolist() == [len(self.nodes), len(self.words)]
+            and starts[-1].tolist() == [len(self.nodes), len(self.bitsets)]
             and (starts >= 0).all()
             and (np.diff(starts, axis=0) >= [1, 0]).all()
             and len(self.values) == len(self.nodes)
@@ -102,16 +104,15 @@ def _is_tree(tree: Tree) -> bool:
     inner = np.flatnonzero(~tree.is_leaf)
     left = tree.nodes["left"][inner]
     siblings = np.arange(1, len(tree.nodes), 2)
-    return bool(len(tree.nodes) % 2 and (left > inner).all()) and np.array_equal(
-        np.sort(left), siblings
-    )
+    in_order = len(tree.nodes) % 2 and (left > inner).all()
+    return bool(in_order and np.array_equal(np.sort(left), siblings))
 
 
 def _has_levels(tree: Tree, n_levels: Ints) -> bool:
-    """Whether each set of levels lies within the words, and names only levels of its feature."""
+    """Whether each set of levels lies within the bitsets, and names only levels of its feature."""
     nodes = tree.nodes[~tree.is_leaf & (tree.nodes["n_words"] > 0)]
     sizes = nodes["n_words"].astype(np.int64)
     last, room = nodes["first_word"] + sizes - 1, n_levels[nodes["feature"]] - 64 * (sizes - 1)
-    if (last >= len(tree.words)).any() or (room <= 0).any():
+    if (last >= len(tree.bitsets)).any() or (room <= 0).any():
         return False
-    return not (tree.words[last[room < 64]] >> room[room < 64].astype(np.uint64)).any()
+    return not (tree.bitsets[last[room < 64]] >> room[room < 64].astype(np.uint64)).any()

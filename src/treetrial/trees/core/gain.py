@@ -13,7 +13,7 @@ TIE = 1e-11
 
 
 @inlined
-def shrink(g: float, alpha: float) -> float:
+def threshold_l1(g: float, alpha: float) -> float:
     """The size of G that is left after the L1 penalty."""
     return max(abs(g) - alpha, 0.0)
 
@@ -21,20 +21,21 @@ def shrink(g: float, alpha: float) -> float:
 @inlined
 def leaf_weight(g: float, h: float, lam: float, alpha: float) -> float:
     """-G / (H + lambda)"""
-    return -np.copysign(shrink(g, alpha), g) / (h + lam) if h + lam > 0 else 0.0
+    return -np.copysign(threshold_l1(g, alpha), g) / (h + lam) if h + lam > 0 else 0.0
 
 
 @inlined
 def leaf_score(g: float, h: float, lam: float, alpha: float) -> float:
     """G² / 2(H + lambda): how far the best leaf weight lowers the loss."""
-    return 0.5 * shrink(g, alpha) ** 2 / (h + lam)
+    return 0.5 * threshold_l1(g, alpha) ** 2 / (h + lam)
 
 
 @inlined
 def children_score(gl: float, hl: float, gr: float, hr: float, lam: float, alpha: float) -> float:
     """The two children's leaf scores, added over one denominator: division is the slow step."""
     left, right = hl + lam, hr + lam
-    return 0.5 * (shrink(gl, alpha) ** 2 * right + shrink(gr, alpha) ** 2 * left) / (left * right)
+    squares = threshold_l1(gl, alpha) ** 2 * right + threshold_l1(gr, alpha) ** 2 * left
+    return 0.5 * squares / (left * right)
 
 
 @inlined

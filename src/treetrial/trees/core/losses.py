@@ -1,4 +1,4 @@
-"""The one set of losses: where boosting starts, how a leaf is valued, and what scores mean."""
+"""The boosting losses, each with its initial score, its leaf values and its link function."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,9 +9,10 @@ from scipy.special import expit, softmax
 from treetrial.arrays import Floats, Ints
 from treetrial.trees.core import derivatives
 from treetrial.trees.core.derivatives import BLOCK, over_rows, sum_by_leaf
-from treetrial.trees.runtime.thread_pool import ALONE, Team
+from treetrial.trees.runtime.thread_pool import SERIAL, ThreadPool
 
 ROWS_PER_THREAD = 10_000
+type Rows = Ints | slice | None
 
 
 def quantiles_by_leaf(
@@ -33,20 +34,20 @@ def quantiles_by_leaf(
 
 @dataclass(frozen=True)
 class Loss:
-    setting: float = 0.0
+    setting: float = 0.0  # the quantile, Huber's delta or the Tweedie power
     outputs: int = 1
 
     evaluate: ClassVar[Any]
     # True where the hessian is only a stand-in, so that leaves need a search over their rows.
-    searches: ClassVar[bool] = False
+    needs_line_search: ClassVar[bool] = False
 
-    def start(self, y: Floats, weights: Floats) -> Floats:
+    def init_score(self, y: Floats, weights: Floats) -> Floats:
         """The best constant raw score, for each output."""
-        if self.searches:
-            return self.search(y, weights, np.zeros(len(y), np.uint32), 1)
+        if self.needs_line_search:
+            return self.line_search(y, weights, np.zeros(len(y), np.uint32), 1)
         return self.link(np.array([np.average(y, weights=weights)]))
 
-    def search(self, residuals: Floats, weights: Floats, leaves: Ints, size: int) -> Floats:
+    def line_search(self, residuals: Floats, weights: Floats, leaves: Ints, size: int) -> Floats:
         raise NotImplementedError
 
     def step(self, newton: Floats) -> Floats:
@@ -66,9 +67,9 @@ class Squared(Loss):
 
 
 class Quantile(Loss):
-    evaluate, searches = staticmethod(over_rows(derivatives.quantile)), True
+    evaluate, needs_line_search = staticmethod(over_rows(derivatives.quantile)), True
 
-    def search(self, residuals: Floats, weights: Floats, leaves: Ints, size: int) -> Floats:
+    def line_search(self, residuals: Floats, weights: Floats, leaves: Ints, size: int) -> Floats:
         return quantiles_by_leaf(residuals, weights, leaves, size, self.setting)
 
 
@@ -77,14 +78,14 @@ class Absolute(Quantile):
 
 
 class Huber(Loss):
-    evaluate, searches = staticmethod(over_rows(derivatives.huber)), True
+    evaluate, needs_line_search = staticmethod(over_rows(derivatives.huber)), True
 
-    def search(self, residuals: Floats, weights: Floats, leaves: Ints, size: int) -> Floats:
+    def line_search(self, residuals: Floats, weights: Floats, leaves: Ints, size: int) -> Floats:
         """Friedman's estimate: the median, plus the mean clipped deviation from it."""
         median = quantiles_by_leaf(residuals, weights, leaves, size, 0.5)
-        pull = weights * np.clip(residuals - median[leaves], -self.setting, self.setting)
+        clipped = weights * np.clip(residuals - median[leaves], -self.setting, self.setting)
         totals = np.bincount(leaves, weights, size)
-        return median + np.bincount(leaves, pull, size) / np.where(totals, totals, 1)
+        return median + np.bincount(leaves, clipped, size) / np.where(totals, totals, 1)
 
 
 class Poisson(Loss):
@@ -125,7 +126,7 @@ class Softmax(Logistic):
 
     evaluate = staticmethod(derivatives.softmax_over_rows)
 
-    def start(self, y: Floats, weights: Floats) -> Floats:
+    def init_score(self, y: Floats, weights: Floats) -> Floats:
         shares = np.bincount(y.astype(np.int64), weights, self.outputs) / weights.sum()
         logs = np.log(np.maximum(shares, 1e-12))
         return logs - logs.mean()
@@ -148,48 +149,48 @@ class Scores:
     """A model's running raw scores on some rows, and the loss's derivatives there."""
 
     def __init__(
-        self, loss: Loss, y: Floats, weights: Floats, start: Floats, team: Team = ALONE
+        self, loss: Loss, y: Floats, weights: Floats, start: Floats, pool: ThreadPool = SERIAL
     ) -> None:
-        self.loss, self.y, self.weights, self.team = loss, y, weights, team
+        self.loss, self.y, self.weights, self.pool = loss, y, weights, pool
         self.raw = np.repeat(start[:, None], len(y), axis=1)
-        self.pairs = np.empty((loss.outputs, len(y), 2))
-        self._threads = min(team.size, 1 + len(y) * loss.outputs // ROWS_PER_THREAD)
+        self.grad_hess = np.empty((loss.outputs, len(y), 2))
+        self._threads = min(pool.size, 1 + len(y) * loss.outputs // ROWS_PER_THREAD)
         self._sums, self._weight = np.empty(-(-len(y) // BLOCK)), weights.sum()
-        flat = self.pairs.reshape(loss.outputs, -1)
+        flat = self.grad_hess.reshape(loss.outputs, -1)
         scratch = np.empty((self._threads, 3 + loss.outputs, BLOCK))
         given = y, weights, self.raw, float(loss.setting), flat, scratch, self._sums
         self._arguments = [given] * self._threads
 
-    def differentiate(self) -> float:
-        """Fill `pairs` with each output's weighted (g, h), and return the mean loss."""
-        self.team.together(self.loss.evaluate, self._arguments)
+    def update_gradients(self) -> float:
+        """Fill `grad_hess` with each output's weighted (g, h), and return the mean loss."""
+        self.pool.run(self.loss.evaluate, self._arguments)
         return float(self._sums.sum() / self._weight)
 
     def add(self, output: int, values: Floats, leaves: Ints) -> None:
-        arguments = [(values, leaves, self.raw[output])] * min(
-            self.team.size, 1 + len(self.y) // ROWS_PER_THREAD
-        )
-        self.team.together(derivatives.add_leaf_values, arguments)
+        threads = min(self.pool.size, 1 + len(self.y) // ROWS_PER_THREAD)
+        self.pool.run(derivatives.add_leaf_values, [(values, leaves, self.raw[output])] * threads)
 
-    def leaf_sums(self, output: int, leaves: Ints, size: int, rows: Ints | slice | None) -> Floats:
+    def leaf_sums(self, output: int, leaves: Ints, size: int, rows: Rows) -> Floats:
         """Each leaf's G and H, over these rows or all."""
         rows, sums = slice(len(self.y)) if rows is None else rows, np.zeros((size, 2))
-        sum_by_leaf(self.pairs[output, rows], leaves[rows], sums)
+        sum_by_leaf(self.grad_hess[output, rows], leaves[rows], sums)
         return sums
 
     def leaf_values(
-        self,
-        output: int,
-        leaves: Ints,
-        size: int,
-        rows: Ints | slice | None,
-        reg_lambda: float = 0.0,
+        self, output: int, leaves: Ints, size: int, rows: Rows, reg_lambda: float = 0.0
     ) -> Floats:
         """The line search: what each leaf should add to the scores of these rows."""
-        if self.loss.searches:
+        if self.loss.needs_line_search:
             rows = slice(len(self.y)) if rows is None else rows
             residuals = self.y[rows] - self.raw[output, rows]
-            return self.loss.search(residuals, self.weights[rows], leaves[rows], size)[:, None]
+            return self.loss.line_search(residuals, self.weights[rows], leaves[rows], size)[:, None]
         sums = self.leaf_sums(output, leaves, size, rows)
         g, h = sums[:, :1], sums[:, 1:] + reg_lambda
         return self.loss.step(-g / np.where(h > 0, h, np.inf))
+
+    def finalize_leaves(self, output: int, values: Floats, leaves: Ints, rows: Rows) -> None:
+        """Turn Newton steps into leaf values, in place. A loss with no hessian needs a line search."""
+        if self.loss.needs_line_search:
+            values[:] = self.leaf_values(output, leaves, len(values), rows)
+        else:
+            values[:] = self.loss.step(values)

@@ -19,8 +19,8 @@ def feature_count(max_features: float | str | None, columns: int) -> int:
     return max(1, int(max_features * columns))
 
 
-def subset(random: np.random.Generator, count: int, of: int) -> Ints | None:
-    """So many of the numbers below `of`, in order; None stands for all of them."""
+def sample_indices(random: np.random.Generator, count: int, of: int) -> Ints | None:
+    """`count` random numbers below `of`, in order and without repeats. None stands for all of them."""
     if count >= of:
         return None
     chosen = np.empty(max(1, count) + 1, np.int64)
@@ -37,18 +37,18 @@ def _choose(state: Ints, of: int, chosen: Ints) -> None:
         taken += random_below(state, of - number) < wanted - taken
 
 
-def one_side_sample(random: np.random.Generator, pairs: Floats, top: float, other: float) -> Ints:
+def goss_sample(random: np.random.Generator, grad_hess: Floats, top: float, other: float) -> Ints:
     """GOSS: the `top` share of rows by gradient size, and an `other` share drawn from the rest.
 
     The drawn rows' gradients and hessians are scaled up in place, to stand for those left out.
     """
-    size = np.abs(pairs[..., 0]).sum(axis=0)
+    size = np.abs(grad_hess[..., 0]).sum(axis=0)
     n_small = len(size) - max(1, round(top * len(size)))
     # Rows are shuffled first, so that among equal gradients the order of the file plays no part.
     shuffled = random.permutation(len(size))
     by_size = shuffled[np.argpartition(size[shuffled], n_small)]
     drawn = random.choice(by_size[:n_small], min(n_small, round(other * len(size))), replace=False)
-    pairs[:, drawn] *= n_small / max(1, len(drawn))
+    grad_hess[:, drawn] *= n_small / max(1, len(drawn))
     return np.sort(np.concatenate([by_size[n_small:], drawn]))
 
 

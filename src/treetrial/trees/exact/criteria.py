@@ -1,7 +1,7 @@
-"""What a set of rows costs under each criterion, and so what each cut through them gains.
+"""The impurity of a set of rows under each criterion, and the gain of each split of them.
 
-Rows arrive as entries: a row number in the low half, and in the high half the rank of its value.
-`pairs[row]` holds two numbers, whose meaning depends on the criterion:
+Rows arrive as 64-bit entries: the row's number in the low half, and its value's rank in the high.
+`grad_hess[row]` holds two numbers, whose meaning depends on the criterion:
 
     NEWTON             gradient, hessian
     SQUARED, POISSON   minus the weighted target, weight
@@ -29,30 +29,32 @@ CRITERIA = {
     "gini": GINI,
     "entropy": ENTROPY,
 }
-# Subtracting from a total leaves noise of this relative size, which must not pass for a leaf.
-NOISE = 1e-13
+# Subtracting from a total leaves a relative error of this size, which must not count as weight.
+EPSILON = 1e-13
 
 
-class Sweep(NamedTuple):
+class Workspace(NamedTuple):
     """A criterion and one thread's working space."""
 
     criterion: int
     gains: Floats
-    first: Floats
+    first: (
+        Floats  # running sums of each column of `grad_hess`, or the costs of prefixes and suffixes
+    )
     second: Floats
     counts: Floats
     lower: Heap
     upper: Heap
 
 
-def new_sweep(criterion: int, rows: int, classes: int) -> Sweep:
+def new_workspace(criterion: int, rows: int, classes: int) -> Workspace:
     gains, first, second = np.empty((3, rows))
-    return Sweep(
+    return Workspace(
         criterion, gains, first, second, np.empty(classes), new_heap(rows + 1), new_heap(rows + 1)
     )
 
 
-def pairs_for(criterion: int, target: Floats, weights: Floats) -> Floats:
+def to_grad_hess(criterion: int, target: Floats, weights: Floats) -> Floats:
     first = -weights * target if criterion in (SQUARED, POISSON) else target
     return np.column_stack([first, weights]).astype(float, copy=False)
 
@@ -73,19 +75,21 @@ def x_log2_x(x: float) -> float:
 
 
 @helper
-def class_costs(sweep: Sweep, pairs: Floats, entries: Ints, backward: bool, costs: Floats) -> None:
+def class_costs(
+    work: Workspace, grad_hess: Floats, entries: Ints, backward: bool, costs: Floats
+) -> None:
     """Weight times impurity of each prefix, or suffix: W - sum(c²)/W, or W log W - sum(c log c)."""
-    counts, last = sweep.counts, len(entries) - 1
+    counts, last = work.counts, len(entries) - 1
     fill(counts, 0.0)
     weight = terms = 0.0
     for i in range(len(entries)):
         at = np.uint64(last - i if backward else i)
         row = row_of(entries[at])
-        label, added = np.uint32(pairs[row, 0]), pairs[row, 1]
+        label, added = np.uint32(grad_hess[row, 0]), grad_hess[row, 1]
         before = counts[label]
         counts[label] = before + added
         weight += added
-        if sweep.criterion == GINI:
+        if work.criterion == GINI:
             terms += added * (2 * before + added)
             costs[at] = weight - terms / weight
         else:
@@ -95,47 +99,48 @@ def class_costs(sweep: Sweep, pairs: Floats, entries: Ints, backward: bool, cost
 
 @helper
 def _absolute_costs(
-    sweep: Sweep, pairs: Floats, entries: Ints, backward: bool, costs: Floats
+    work: Workspace, grad_hess: Floats, entries: Ints, backward: bool, costs: Floats
 ) -> float:
     """Absolute error of each prefix, or suffix, about its median. Returns the median of all.
 
     The lower half of the weight is in one heap and the rest in another, so the median is on top.
     """
-    lower, upper = sweep.lower, sweep.upper
+    lower, upper = work.lower, work.upper
     lower.size[0] = upper.size[0] = 0
-    # The excess is the lower heap's weight less the upper's; the gap, upper's sum less lower's.
+    # `excess` is the lower heap's weight minus the upper's. `gap` is the upper's sum minus the lower's.
     excess = gap = weight = 0.0
     for i in range(len(entries)):
         at = len(entries) - 1 - i if backward else i
         row = np.int64(row_of(entries[at]))
-        weight += pairs[row, 1]
-        side = 1.0 if lower.size[0] == 0 or pairs[row, 0] <= lower.keys[0] else -1.0
-        moved = pairs[row, 1]
+        weight += grad_hess[row, 1]
+        side = 1.0 if lower.size[0] == 0 or grad_hess[row, 0] <= lower.keys[0] else -1.0
+        moved = grad_hess[row, 1]
         while True:
-            push(lower if side > 0 else upper, side * pairs[row, 0], row)  # type: ignore[arg-type]
-            excess, gap = excess + side * moved, gap - side * moved * pairs[row, 0]
-            if excess < -NOISE * weight and upper.size[0]:
+            push(lower if side > 0 else upper, side * grad_hess[row, 0], row)  # type: ignore[arg-type]
+            excess, gap = excess + side * moved, gap - side * moved * grad_hess[row, 0]
+            tolerance = -EPSILON * weight
+            if excess < tolerance and upper.size[0]:
                 side, row = 1.0, pop(upper)  # type: ignore[assignment]
-            elif excess - 2 * pairs[lower.items[0], 1] >= -NOISE * weight and lower.size[0] > 1:
+            elif excess - 2 * grad_hess[lower.items[0], 1] >= tolerance and lower.size[0] > 1:
                 side, row = -1.0, pop(lower)  # type: ignore[assignment]
             else:
                 break
-            moved = 2 * pairs[row, 1]
+            moved = 2 * grad_hess[row, 1]
         costs[at] = gap + excess * lower.keys[0]
-    balanced = upper.size[0] and excess <= NOISE * weight
+    balanced = upper.size[0] and excess <= EPSILON * weight
     return (lower.keys[0] - upper.keys[0]) / 2 if balanced else lower.keys[0]
 
 
 @helper
-def summarise(
-    sweep: Sweep, limit: Limits, pairs: Floats, entries: Ints, value: Floats
+def evaluate_node(
+    work: Workspace, limit: Limits, grad_hess: Floats, entries: Ints, value: Floats
 ) -> tuple[float, float, float]:
     """Write a node's value. Returns its weight, its G, and the size of its gains (0 if pure)."""
-    summed = sweep.criterion <= POISSON
+    summed = work.criterion <= POISSON
     g = weight = zeros = ones = 0.0
     low, high = np.inf, -np.inf
     for entry in entries:
-        first, second = pairs[row_of(entry), 0], pairs[row_of(entry), 1]
+        first, second = grad_hess[row_of(entry), 0], grad_hess[row_of(entry), 1]
         target = first / second if summed else first
         g, weight = g + first, weight + second
         zeros, ones = zeros + (1 - first) * second, ones + first * second
@@ -143,81 +148,83 @@ def summarise(
     if summed:
         value[0] = leaf_weight(g, weight, limit.reg_lambda, limit.reg_alpha)
         squares = leaf_score(g, weight, limit.reg_lambda, limit.reg_alpha)
-        size = weight * (high - low) ** 2 / len(entries) if sweep.criterion == SQUARED else squares
-        size = -g if sweep.criterion == POISSON else size
-    elif sweep.criterion == ABSOLUTE:
-        value[0] = _absolute_costs(sweep, pairs, entries, False, sweep.first)
-        size = sweep.first[len(entries) - 1]
+        size = weight * (high - low) ** 2 / len(entries) if work.criterion == SQUARED else squares
+        size = -g if work.criterion == POISSON else size
+    elif work.criterion == ABSOLUTE:
+        value[0] = _absolute_costs(work, grad_hess, entries, False, work.first)
+        size = work.first[len(entries) - 1]
     else:
         if len(value) == 2:
             value[0], value[1] = zeros / weight, ones / weight
         else:
             fill(value, 0.0)
             for entry in entries:
-                value[np.uint32(pairs[row_of(entry), 0])] += pairs[row_of(entry), 1] / weight
+                row = row_of(entry)
+                value[np.uint32(grad_hess[row, 0])] += grad_hess[row, 1] / weight
         g, size = weight * value[-1], weight
     pure = high - low <= 1e-15 * max(abs(low), abs(high)) and high < np.inf and low > -np.inf
     return weight, g, 0.0 if pure else max(size, 1e-300)
 
 
 @helper
-def cut_gains(
-    sweep: Sweep, limit: Limits, pairs: Floats, entries: Ints, g: float, weight: float
+def split_gains(
+    work: Workspace, limit: Limits, grad_hess: Floats, entries: Ints, g: float, weight: float
 ) -> None:
-    """Fill `sweep.gains` for a cut after each entry but the last; -inf where none is allowed."""
-    cuts = len(entries) - 1
-    gains = sweep.gains[:cuts]
-    if sweep.criterion <= POISSON or (sweep.criterion == GINI and len(sweep.counts) == 2):
-        _summed_gains(sweep, limit, pairs, entries[:cuts], g, weight)
+    """Fill `work.gains` for a split after each entry but the last; -inf where none is allowed."""
+    n_splits = len(entries) - 1
+    gains = work.gains[:n_splits]
+    if work.criterion <= POISSON or (work.criterion == GINI and len(work.counts) == 2):
+        _summed_gains(work, limit, grad_hess, entries[:n_splits], g, weight)
     else:
-        for backward, costs in (False, sweep.first), (True, sweep.second):
-            if sweep.criterion == ABSOLUTE:
-                _absolute_costs(sweep, pairs, entries, backward, costs)
+        for backward, costs in (False, work.first), (True, work.second):
+            if work.criterion == ABSOLUTE:
+                _absolute_costs(work, grad_hess, entries, backward, costs)
             else:
-                class_costs(sweep, pairs, entries, backward, costs)
-        whole, left, right = sweep.second[0], sweep.first, sweep.second[1:]
-        for i in range(cuts):
-            gains[i] = whole - left[i] - right[i]
-    following, fewest = entries[1:], limit.min_rows
-    for i in range(cuts):
-        allowed = (rank_of(entries[i]) != rank_of(following[i])) & (i + 1 >= fewest)
-        gains[i] = gains[i] if allowed & (cuts - i >= fewest) & (gains[i] < np.inf) else -np.inf
+                class_costs(work, grad_hess, entries, backward, costs)
+        parent, left, right = work.second[0], work.first, work.second[1:]
+        for i in range(n_splits):
+            gains[i] = parent - left[i] - right[i]
+    following, min_rows = entries[1:], limit.min_rows
+    for i in range(n_splits):
+        allowed = (rank_of(entries[i]) != rank_of(following[i])) & (i + 1 >= min_rows)
+        allowed &= (n_splits - i >= min_rows) & (gains[i] < np.inf)
+        gains[i] = gains[i] if allowed else -np.inf
 
 
 @helper
 def _summed_gains(
-    sweep: Sweep, limit: Limits, pairs: Floats, entries: Ints, g: float, weight: float
+    work: Workspace, limit: Limits, grad_hess: Floats, entries: Ints, g: float, weight: float
 ) -> None:
-    gains, lefts, weights = sweep.gains, sweep.first, sweep.second
-    # Squared error ignores a shift, and about the node's own mean no digits are lost.
-    # And for two classes, Gini impurity is twice the squared error of their numbers, 0 and 1.
-    gini = sweep.criterion == GINI
-    shift = g / weight if gini or sweep.criterion == SQUARED else 0.0
+    gains, lefts, weights = work.gains, work.first, work.second
+    # A shift leaves squared error unchanged, so the node's mean is subtracted to keep precision.
+    # For two classes, Gini impurity is twice the squared error of their numbers, 0 and 1.
+    gini = work.criterion == GINI
+    shift = g / weight if gini or work.criterion == SQUARED else 0.0
     left = left_weight = 0.0
     for i in range(len(entries)):
         row = row_of(entries[i])
-        left += pairs[row, 0] * (pairs[row, 1] if gini else 1.0) - shift * pairs[row, 1]
-        left_weight += pairs[row, 1]
+        left += grad_hess[row, 0] * (grad_hess[row, 1] if gini else 1.0) - shift * grad_hess[row, 1]
+        left_weight += grad_hess[row, 1]
         lefts[i], weights[i] = left, left_weight
-    if sweep.criterion == POISSON:
+    if work.criterion == POISSON:
         for i in range(len(entries)):
             gl, gr, wl, wr = -lefts[i], lefts[i] - g, weights[i], weight - weights[i]
-            fall = gl * math.log(gl / wl) + gr * math.log(gr / wr) + g * math.log(-g / weight)
-            gains[i] = fall if min(gl, gr) > NOISE * -g else -np.inf
+            gain = gl * math.log(gl / wl) + gr * math.log(gr / wr) + g * math.log(-g / weight)
+            gains[i] = gain if min(gl, gr) > EPSILON * -g else -np.inf
         return
-    factor, whole = (1.0, g) if sweep.criterion == NEWTON else (4.0 if gini else 2.0, 0.0)
-    lam, alpha, least = limit.reg_lambda, limit.reg_alpha, limit.min_weight * (1 - NOISE)
-    least_right = max(least, NOISE * weight)
+    factor, parent = (1.0, g) if work.criterion == NEWTON else (4.0 if gini else 2.0, 0.0)
+    lam, alpha, least = limit.reg_lambda, limit.reg_alpha, limit.min_weight * (1 - EPSILON)
+    least_right = max(least, EPSILON * weight)
     for i in range(len(entries)):
-        gain = factor * split_gain(lefts[i], weights[i], whole, weight, lam, alpha)
+        gain = factor * split_gain(lefts[i], weights[i], parent, weight, lam, alpha)
         allowed = (weights[i] >= least) & (weight - weights[i] >= least_right)
         gains[i] = gain if allowed else -np.inf
 
 
 @inlined
-def residual(criterion: int, pairs: Floats, row: int, value: Floats, label: int) -> float:
-    """A row's weighted pull away from its node's value, by which a category's levels are ordered."""
-    first, weight = pairs[row, 0], pairs[row, 1]
+def residual(criterion: int, grad_hess: Floats, row: int, value: Floats, label: int) -> float:
+    """A row's weighted residual from its node's value, by which a category's levels are ordered."""
+    first, weight = grad_hess[row, 0], grad_hess[row, 1]
     if criterion <= POISSON:
         return -first - weight * value[0]
     if criterion == ABSOLUTE:

@@ -14,29 +14,23 @@ from treetrial.compiling import helper, inlined, kernel
 from treetrial.trees.core.gain import TIE
 from treetrial.trees.core.growth import Limits, may_split, priority
 from treetrial.trees.core.sampling import random_below
-from treetrial.trees.core.tree import Sapling, Tree, add_leaf, harvest, has_room, new_sapling
-from treetrial.trees.exact.criteria import new_sweep, rank_of, row_of, summarise
+from treetrial.trees.core.tree import Tree, TreeBuffer, add_leaf, has_room, new_tree, to_tree
+from treetrial.trees.exact import splitting
+from treetrial.trees.exact.criteria import evaluate_node, new_workspace, rank_of, row_of
 from treetrial.trees.exact.presorting import DIGIT_BITS, Presorted, sort_rows
-from treetrial.trees.exact.splitting import (
-    CUT,
-    POOLED_RANK,
-    Search,
-    best_cut,
-    line_up,
-    list_levels,
-    set_threshold,
-)
+from treetrial.trees.exact.splitting import POOLED_RANK, SPLIT, Splitter, best_split, order_entries
+from treetrial.trees.runtime import thread_pool
 from treetrial.trees.runtime.heap import Heap, new_heap, pop, push
 from treetrial.trees.runtime.partitioning import partition_by
-from treetrial.trees.runtime.thread_pool import ALONE, Member, Team, begin, finish, meet, share
+from treetrial.trees.runtime.thread_pool import SERIAL, ThreadPool, Worker, barrier, work_range
 from treetrial.trees.runtime.vectors import copy
 
-SORTING_COST = 8  # in partitions
+SORTING_COST = 8  # Sorting a column costs about as much as partitioning this many.
 CELLS_PER_THREAD = 20_000
 LEAF = np.dtype(
     [(name, "i8") for name in ("start", "end", "depth")]
     + [(name, "f8") for name in ("g", "weight", "size")]
-    + CUT.descr
+    + SPLIT.descr
 )
 
 
@@ -47,18 +41,18 @@ class Shared(NamedTuple):
     entries: Ints  # a row for each feature in `features`
     features: Ints
     in_bag: Flags
-    cuts: Records  # the best cut of each feature in each of two sibling leaves
+    splits: Records  # the best split of each feature in each of two sibling leaves
     leaf_of_row: Ints
     per_node: int  # how many features a node may look at
-    most_levels: int
+    max_levels: int
 
 
-class Own(NamedTuple):
-    sapling: Sapling
+class Local(NamedTuple):
+    tree: TreeBuffer
     leaves: Records
     queue: Heap
     sides: Ints  # 1 for a row that goes left
-    deck: Ints  # features, shuffled as they are drawn
+    shuffled: Ints  # features, shuffled as they are drawn
     random: Ints
     drawn: Ints  # a node's entries for a column sorted on demand
     digits: Ints
@@ -75,33 +69,30 @@ class ExactGrower:
         *,
         width: int = 1,
         per_node: int | None = None,
-        highest_tie: bool = False,
-        team: Team = ALONE,
+        last_tie: bool = False,
+        pool: ThreadPool = SERIAL,
     ) -> None:
         columns, rows = data.entries.shape
-        self.data, self.team, self.per_node = data, team, per_node or columns
-        self.leaf_of_row = np.zeros(rows, np.uint32)
-        self._entries, self._cuts = np.empty_like(data.entries), np.empty((2, columns), CUT)
-        self._everything = np.ones(rows, bool), np.arange(columns)
-        self._most_levels = int(data.n_levels.max())
-        on_demand = self.per_node * SORTING_COST < columns
-        self._ranks = data.ranks if on_demand else np.empty((0, 0), np.uint32)
-        threads = range(
-            min(1 if on_demand else team.size, columns, 1 + rows * columns // CELLS_PER_THREAD)
+        per_node, max_levels = int(per_node or columns), int(data.n_levels.max())
+        on_demand = per_node * SORTING_COST < columns
+        threads = min(pool.size, columns, 1 + rows * columns // CELLS_PER_THREAD)
+        self.pool, self.leaf_of_row = pool, np.zeros(rows, np.uint32)
+        self._shared = Shared(
+            data.X,
+            data.entries,
+            data.ranks if on_demand else np.empty((0, 0), np.uint32),
+            np.empty_like(data.entries),
+            np.arange(columns),
+            np.ones(rows, bool),
+            np.empty((2, columns), SPLIT),
+            self.leaf_of_row,
+            per_node,
+            max_levels,
         )
-        self._searches = [
-            (
-                data.n_levels,
-                new_sweep(criterion, rows, width),
-                limit,
-                np.empty(rows, np.uint64),
-                highest_tie,
-            )
-            for _ in threads
-        ]
-        self._own = [
-            Own(
-                new_sapling(limit.max_leaves, width, self._most_levels),
+        self._workers = []
+        for _ in range(1 if on_demand else threads):
+            local = Local(
+                new_tree(limit.max_leaves, width, max_levels),
                 np.empty(2 * limit.max_leaves, LEAF),
                 new_heap(limit.max_leaves + 1),
                 np.empty(rows, np.uint8),
@@ -110,73 +101,60 @@ class ExactGrower:
                 np.empty(rows, np.uint64),
                 np.empty(1 << DIGIT_BITS, np.uint32),
             )
-            for _ in threads
-        ]
+            work, ordered = new_workspace(criterion, rows, width), np.empty(rows, np.uint64)
+            self._workers.append((local, (data.n_levels, work, limit, ordered, last_tie)))
 
     def grow(
-        self, pairs: Floats, rows: Ints | None = None, features: Ints | None = None, seed: int = 0
+        self, grad_hess: Floats, rows: Ints | None, features: Ints | None = None, seed: int = 0
     ) -> Tree:
         """Grow on these rows and features, or all. `leaf_of_row` then holds those rows' leaves."""
-        in_bag, every_feature = self._everything
+        shared = self._shared if features is None else self._shared._replace(features=features)
         if rows is not None:
-            in_bag = np.zeros_like(in_bag)
-            in_bag[rows] = True
-        shared = Shared(
-            self.data.X,
-            self.data.entries,
-            self._ranks,
-            self._entries,
-            every_feature if features is None else features,
-            in_bag,
-            self._cuts,
-            self.leaf_of_row,
-            int(self.per_node),
-            self._most_levels,
-        )
-        members = zip(self._searches, self._own, strict=True)
-        arguments = [(shared, own, Search(pairs, *search), int(seed)) for search, own in members]
-        self.team.together(_grow, arguments)
-        return harvest(self._own[0].sapling)
+            shared = shared._replace(in_bag=np.zeros_like(shared.in_bag))
+            shared.in_bag[rows] = True
+        workers = [(local, Splitter(grad_hess, *rest)) for local, rest in self._workers]
+        self.pool.run(_grow, [(shared, *worker, int(seed)) for worker in workers])
+        return to_tree(workers[0][0].tree)
 
 
 @kernel
-def _grow(member: Member, shared: Shared, own: Own, search: Search, seed: int) -> None:
-    if not begin(member):
+def _grow(worker: Worker, shared: Shared, local: Local, splitter: Splitter, seed: int) -> None:
+    if not thread_pool.begin(worker):
         return
-    sapling, leaves = own.sapling, own.leaves
-    sapling.used[0] = sapling.used[1] = own.queue.size[0] = 0
-    own.random[0] = seed
-    rows = _take_rows(member, shared, own)
-    _open(leaves[add_leaf(sapling, rows)], 0, rows, 0)
+    tree, leaves = local.tree, local.leaves
+    tree.used[0] = tree.used[1] = local.queue.size[0] = 0
+    local.random[0] = seed
+    rows = _copy_in_bag(worker, shared, local)
+    _init_leaf(leaves[add_leaf(tree, rows)], 0, rows, 0)
     first = 0
     while True:
-        meet(member)
-        for node in range(first, sapling.used[0]):
-            _search(member, shared, own, search, node, shared.cuts[node - first])
-        meet(member)
-        for node in range(first, sapling.used[0]):
-            _enqueue(shared, own, search.limit, node, shared.cuts[node - first])
-        if not (own.queue.size[0] and has_room(sapling, shared.most_levels)):
+        barrier(worker)
+        for node in range(first, tree.used[0]):
+            _find_splits(worker, shared, local, splitter, node, shared.splits[node - first])
+        barrier(worker)
+        for node in range(first, tree.used[0]):
+            _enqueue(shared, local, splitter.limit, node, shared.splits[node - first])
+        if not (local.queue.size[0] and has_room(tree, shared.max_levels)):
             break
-        first = sapling.used[0]
-        _split(member, shared, own, search, pop(own.queue))
-    low, high = share(member, sapling.used[0])
+        first = tree.used[0]
+        _split(worker, shared, local, splitter, pop(local.queue))
+    low, high = work_range(worker, tree.used[0])
     for node in range(low, high):
-        if sapling.nodes[node].left == 0:
+        if tree.nodes[node].left == 0:
             for entry in shared.entries[0, leaves[node].start : leaves[node].end]:
                 shared.leaf_of_row[row_of(entry)] = node
-    finish(member)
+    thread_pool.finish(worker)
 
 
 @helper
-def _take_rows(member: Member, shared: Shared, own: Own) -> int:
+def _copy_in_bag(worker: Worker, shared: Shared, local: Local) -> int:
     """Copy the sorted entries of the rows in the bag, and count them."""
     rows = 0
     for taken in shared.in_bag:
         rows += taken
     for place in range(len(shared.features)):
-        own.deck[place] = place
-    for place in range(*share(member, 1 if len(shared.ranks) else len(shared.features))):
+        local.shuffled[place] = place
+    for place in range(*work_range(worker, 1 if len(shared.ranks) else len(shared.features))):
         source, target = shared.presorted[shared.features[place]], shared.entries[place]
         if rows == len(source):
             copy(source, target)
@@ -189,100 +167,100 @@ def _take_rows(member: Member, shared: Shared, own: Own) -> int:
 
 
 @helper
-def _open(leaf: Any, start: int, end: int, depth: int) -> None:
+def _init_leaf(leaf: Any, start: int, end: int, depth: int) -> None:
     leaf.start, leaf.end, leaf.depth = start, end, depth
 
 
 @inlined
-def _sorted(shared: Shared, own: Own, search: Search, leaf: Any, place: int) -> tuple[Ints]:
+def _sorted(shared: Shared, local: Local, splitter: Splitter, leaf: Any, place: int) -> tuple[Ints]:
     """A leaf's entries in the order of one feature. A helper can return a view only in a tuple."""
     if len(shared.ranks) == 0:
         return (shared.entries[place, leaf.start : leaf.end],)
     rows, ranks = shared.entries[0, leaf.start : leaf.end], shared.ranks[shared.features[place]]
-    sort_rows(rows, ranks, own.drawn, search.line, own.digits)
-    return (own.drawn[: len(rows)],)
+    sort_rows(rows, ranks, local.drawn, splitter.ordered, local.digits)
+    return (local.drawn[: len(rows)],)
 
 
 @helper
-def _search(
-    member: Member, shared: Shared, own: Own, search: Search, node: int, cuts: Records
+def _find_splits(
+    worker: Worker, shared: Shared, local: Local, splitter: Splitter, node: int, splits: Records
 ) -> None:
-    leaf, value, count = own.leaves[node], own.sapling.values[node], len(shared.features)
-    leaf.weight, leaf.g, leaf.size = summarise(
-        search.sweep, search.limit, search.pairs, shared.entries[0, leaf.start : leaf.end], value
-    )
-    own.sapling.nodes[node].weight = leaf.weight
-    if not may_split(search.limit, leaf.end - leaf.start, leaf.depth, own.sapling.used[0]):
+    leaf, value, count = local.leaves[node], local.tree.values[node], len(shared.features)
+    work, limit, rows = splitter.work, splitter.limit, shared.entries[0, leaf.start : leaf.end]
+    leaf.weight, leaf.g, leaf.size = evaluate_node(work, limit, splitter.grad_hess, rows, value)
+    local.tree.nodes[node].weight = leaf.weight
+    if not may_split(limit, leaf.end - leaf.start, leaf.depth, local.tree.used[0]):
         leaf.size = 0.0
     if leaf.size == 0:
         return
-    low, high = share(member, count)
+    low, high = work_range(worker, count)
     for place in range(low, high):
-        cuts[place].gain = -np.inf
-    drawn = varied = 0
-    # Draw on past the limit while no feature has been found that varies within this node.
+        splits[place].gain = -np.inf
+    drawn, varied, shuffled = 0, 0, local.shuffled
+    # Keep drawing features past the limit until one of them varies within this node.
     while drawn < count and (drawn < shared.per_node or not varied):
         if shared.per_node < count:
-            swap = drawn + random_below(own.random, count - drawn)
-            own.deck[drawn], own.deck[swap] = own.deck[swap], own.deck[drawn]
-        place, drawn = own.deck[drawn], drawn + 1
-        entries, mine = _sorted(shared, own, search, leaf, place)[0], low <= place < high
+            swap = drawn + random_below(local.random, count - drawn)
+            shuffled[drawn], shuffled[swap] = shuffled[swap], shuffled[drawn]
+        place, drawn = shuffled[drawn], drawn + 1
+        entries, mine = _sorted(shared, local, splitter, leaf, place)[0], low <= place < high
         if (mine or shared.per_node < count) and rank_of(entries[0]) != rank_of(entries[-1]):
             varied += 1
             if mine:
-                best_cut(search, shared.features[place], entries, leaf, value, cuts[place])
+                best_split(splitter, shared.features[place], entries, leaf, value, splits[place])
 
 
 @helper
-def _enqueue(shared: Shared, own: Own, limit: Limits, node: int, cuts: Records) -> None:
-    """Keep the best cut, which of several tied is the first feature's."""
-    leaf, top = own.leaves[node], -np.inf
+def _enqueue(shared: Shared, local: Local, limit: Limits, node: int, splits: Records) -> None:
+    """Queue the leaf with its best split. A tie goes to the first feature."""
+    leaf, top = local.leaves[node], -np.inf
     for place in range(len(shared.features) if leaf.size else 0):
-        top = max(top, cuts[place].gain)
+        top = max(top, splits[place].gain)
     tie = TIE * (abs(top) + leaf.size)
     if top > -np.inf and top > limit.min_gain + tie:
         place = 0
-        while cuts[place].gain < top - tie:
+        while splits[place].gain < top - tie:
             place += 1
-        cut = cuts[place]
-        leaf.gain, leaf.feature, leaf.lineup, leaf.n_left = cut.gain, place, cut.lineup, cut.n_left
-        push(own.queue, priority(limit.order, node, cut.gain), node)
+        split = splits[place]
+        leaf.gain, leaf.feature = split.gain, place
+        leaf.ordering, leaf.n_left = split.ordering, split.n_left
+        push(local.queue, priority(limit.order, node, split.gain), node)
 
 
 @helper
-def _split(member: Member, shared: Shared, own: Own, search: Search, parent: int) -> None:
-    sapling, leaf, node = own.sapling, own.leaves[parent], own.sapling.nodes[parent]
-    feature = shared.features[leaf.feature]
+def _split(worker: Worker, shared: Shared, local: Local, splitter: Splitter, parent: int) -> None:
+    tree, leaf, node = local.tree, local.leaves[parent], local.tree.nodes[parent]
+    feature, value = shared.features[leaf.feature], tree.values[parent]
     node.feature, node.gain = feature, max(leaf.gain, 0.0)
-    entries = _sorted(shared, own, search, leaf, leaf.feature)[0]
-    line, neutral = line_up(search, feature, entries, leaf.lineup, sapling.values[parent])
-    left, right = line[: leaf.n_left], line[leaf.n_left :]
-    if search.n_levels[feature]:
+    entries = _sorted(shared, local, splitter, leaf, leaf.feature)[0]
+    ordered, pool_start = order_entries(splitter, feature, entries, leaf.ordering, value)
+    left, right = ordered[: leaf.n_left], ordered[leaf.n_left :]
+    if splitter.n_levels[feature]:
         # Only the levels that stand out are listed, so that rare and new ones go the other way.
-        pooled = neutral < len(line) and rank_of(line[neutral]) == POOLED_RANK
-        if len(left) > neutral if pooled else len(left) > len(right):
+        pooled = pool_start < len(ordered) and rank_of(ordered[pool_start]) == POOLED_RANK
+        if len(left) > pool_start if pooled else len(left) > len(right):
             left, right = right, left
-        list_levels(shared.X, sapling, node, left)
+        splitting.set_categories(shared.X, tree, node, left)
     else:
-        set_threshold(shared.X, node, left, right, search.highest_tie)
+        splitting.set_threshold(shared.X, node, left, right, splitter.last_tie)
     for side, rows in (1, left), (0, right):
         for entry in rows:
-            own.sides[row_of(entry)] = side
+            local.sides[row_of(entry)] = side
     middle = leaf.start + len(left)
-    node.left = sapling.used[0]
+    node.left = tree.used[0]
     for start, end in (leaf.start, middle), (middle, leaf.end):
-        _open(own.leaves[add_leaf(sapling, end - start)], start, end, leaf.depth + 1)
-    meet(member)
+        _init_leaf(local.leaves[add_leaf(tree, end - start)], start, end, leaf.depth + 1)
+    barrier(worker)
     # Leaves that will never be searched need only one list of their rows.
     larger = max(len(left), len(right))
-    final = not may_split(search.limit, larger, leaf.depth + 1, sapling.used[0])
-    for place in range(*share(member, len(shared.features))):
+    final = not may_split(splitter.limit, larger, leaf.depth + 1, tree.used[0])
+    for place in range(*work_range(worker, len(shared.features))):
         entries = shared.entries[place, leaf.start : leaf.end]
         # A column that is constant here is never searched below, so its order no longer matters.
         if place == 0 or not (
             final or len(shared.ranks) or rank_of(entries[0]) == rank_of(entries[-1])
         ):
-            _partition(own.sides, entries, search.line)
+            _partition(local.sides, entries, splitter.ordered)
 
 
 @inlined

@@ -9,8 +9,8 @@ import numpy as np
 from treetrial.arrays import Floats, Ints
 from treetrial.compiling import helper, kernel
 from treetrial.trees.exact.criteria import rank_of, row_of
-from treetrial.trees.runtime.chunking import by_column, column_chunks
-from treetrial.trees.runtime.thread_pool import Team
+from treetrial.trees.runtime.chunking import column_chunks, column_major
+from treetrial.trees.runtime.thread_pool import ThreadPool
 from treetrial.trees.runtime.vectors import copy, fill
 
 MISSING_RANK = 0xFFFFFFFF
@@ -33,16 +33,16 @@ class Presorted:
         return ranks
 
 
-def presort(X: Floats, n_levels: Ints, team: Team) -> Presorted:
+def presort(X: Floats, n_levels: Ints, pool: ThreadPool) -> Presorted:
     entries = np.empty(X.shape[::-1], np.uint64)
 
     def sort(some: slice) -> None:
-        for feature, column in enumerate(by_column(np.array(X[:, some])), some.start):
+        for feature, column in enumerate(column_major(np.array(X[:, some])), some.start):
             # NumPy's vectorised sort is not used for a column that holds NaN.
             np.fmin(column, np.inf, out=column)
             _rank(column, column.argsort(), entries[feature])
 
-    team.map(sort, column_chunks(X, team.size))
+    pool.map(sort, column_chunks(X, pool.size))
     return Presorted(np.require(X, float, ["C", "W"]), entries, n_levels)
 
 
@@ -57,7 +57,7 @@ def _rank(column: Floats, order: Ints, entries: Ints) -> None:
 
 @helper
 def sort_rows(rows: Ints, ranks: Ints, entries: Ints, spare: Ints, counts: Ints) -> None:
-    """Write the entries of these rows in order of rank: by counting if few, else digit by digit."""
+    """Write the entries of these rows in order of rank, with a radix sort unless there are few."""
     used = np.uint64(0)
     for i in range(len(rows)):
         row = row_of(rows[i])
@@ -95,19 +95,19 @@ def _distribute(source: Ints, shift: Any, counts: Ints, target: Ints) -> None:
 
 
 @kernel
-def merge_into_quantiles(entries: Ints, pairs: Floats, buckets: int, merged: Ints) -> None:
+def merge_into_quantiles(entries: Ints, grad_hess: Floats, buckets: int, merged: Ints) -> None:
     """Give one rank to all the values in each of `buckets` slices of equal hessian.
 
-    Cuts fall only between ranks, so the slices' edges become the only candidates.
+    Splits fall only between ranks, so the slices' edges become the only candidates.
     """
     known, whole = 0, 0.0
     while known < len(entries) and rank_of(entries[known]) != MISSING_RANK:
-        whole += pairs[row_of(entries[known]), 1]
+        whole += grad_hess[row_of(entries[known]), 1]
         known += 1
     bucket, before = 0, 0.0
     for i in range(len(entries)):
         if 0 < i < known and rank_of(entries[i]) != rank_of(entries[i - 1]) and whole > 0:
             bucket = min(int(before / whole * buckets * (1 + 1e-12)), buckets - 1)
-        before += pairs[row_of(entries[i]), 1]
+        before += grad_hess[row_of(entries[i]), 1]
         merged[i] = np.uint64(bucket if i < known else MISSING_RANK) << np.uint64(32)
         merged[i] |= row_of(entries[i])

@@ -1,4 +1,4 @@
-"""Adding rows into a histogram, and dividing a node's rows by their bins."""
+"""Building a histogram from rows, and partitioning a node's rows by their bins."""
 
 from typing import Any, NamedTuple
 
@@ -13,33 +13,34 @@ from treetrial.trees.runtime.partitioning import partition_by
 from treetrial.trees.runtime.vectors import aligned
 
 BLOCK = 2048
-BATCH = 8  # groups; their words fill one cache line
-AHEAD = 128  # rows; with 24, deep trees on a million rows take a fifth longer
-POOL_BYTES = 1 << 28
-SPARE = 2  # the first histograms of a pool, for leaves that do not keep theirs
+BATCH = 8  # feature groups, whose packed codes fill one cache line
+PREFETCH_DISTANCE = 128  # rows; with 24, deep trees on a million rows take a fifth longer
+MAX_KEPT_BYTES = 1 << 28
+SCRATCH_SLOTS = 2  # The first histograms are for leaves that do not keep theirs.
 # Below so many rows, building both children's histograms costs less than fetching the parent's.
-WORTH_KEEPING = 384
+MIN_ROWS_KEPT = 384
+type Span = tuple[int, int]  # a start and an end
 
 
-class Tray(NamedTuple):
+class RowBuffer(NamedTuple):
     """A block of rows, gathered so that each group can then be added in one tight loop."""
 
-    words: Ints
-    pairs: Ints
+    packed: Ints
+    grad_hess: Ints
 
 
-def new_tray() -> Tray:
+def new_buffer() -> RowBuffer:
     # The padding keeps the groups' lines from competing for the same cache sets.
-    return Tray(np.empty((BATCH, BLOCK + 8), np.uint64), np.empty((BLOCK, 2), np.int64))
+    return RowBuffer(np.empty((BATCH, BLOCK + 8), np.uint64), np.empty((BLOCK, 2), np.int64))
 
 
 def new_histograms(layout: Layout, count: int) -> Ints:
-    return aligned((count, len(layout.meanings), 2), np.int64)
+    return aligned((count, len(layout.bin_edges), 2), np.int64)
 
 
-def affordable(layout: Layout) -> int:
+def max_histograms(layout: Layout) -> int:
     """How many histograms may be kept for later subtraction."""
-    return POOL_BYTES // (16 * len(layout.meanings))
+    return MAX_KEPT_BYTES // (16 * len(layout.bin_edges))
 
 
 @helper
@@ -57,60 +58,63 @@ def add_scaled(histogram: Ints, other: Ints, sign: int) -> None:
 
 @helper
 def add_rows(
-    layout: Layout, low: int, high: int, pairs: Ints, rows: Ints, tray: Tray, histogram: Ints
+    layout: Layout, groups: Span, grad_hess: Ints, rows: Ints, buffer: RowBuffer, histogram: Ints
 ) -> None:
-    """Add these rows to the bins of groups `low` to `high`."""
-    narrow = layout.words.shape[1]
+    """Add these rows to the bins of these feature groups."""
+    narrow, (low, high) = layout.packed.shape[1], groups
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
         for first in range(low, high, BATCH):
             last = min(first + BATCH, high)
-            _gather(layout.words, first, min(last, narrow), pairs, rows[start:], tray)
+            _gather(layout.packed, first, min(last, narrow), grad_hess, rows[start:], buffer)
             for group in range(first, last):
                 starts, lanes = layout.lane_starts[group], layout.groups[group].lanes
                 if lanes:
-                    words = tray.words[group - first, : len(block)]
-                    _add_group(words, lanes, starts, tray.pairs, histogram)
+                    packed = buffer.packed[group - first, : len(block)]
+                    _add_group(packed, lanes, starts, buffer.grad_hess, histogram)
                 else:
                     codes = layout.wide[group - narrow]
                     for i in range(len(block)):
-                        add_pair(histogram, starts[0] + codes[block[i]], load_pair(tray.pairs, i))
+                        pair = load_pair(buffer.grad_hess, i)
+                        add_pair(histogram, starts[0] + codes[block[i]], pair)
 
 
 @helper
-def _gather(words: Ints, first: int, last: int, pairs: Ints, rows: Ints, tray: Tray) -> None:
-    final, width, count = len(rows) - 1, words.shape[1], last - first
+def _gather(
+    packed: Ints, first: int, last: int, grad_hess: Ints, rows: Ints, buffer: RowBuffer
+) -> None:
+    final, width, count = len(rows) - 1, packed.shape[1], last - first
     for i in range(min(len(rows), BLOCK)):
-        row, coming = rows[i], np.int64(rows[np.uint64(min(i + AHEAD, final))])
-        prefetch(words, coming * width + first)
-        prefetch(words, coming * width + last - 1)
-        prefetch(pairs, 2 * coming)
-        store_pair(tray.pairs, i, load_pair(pairs, row))
+        row, coming = rows[i], np.int64(rows[np.uint64(min(i + PREFETCH_DISTANCE, final))])
+        prefetch(packed, coming * width + first)
+        prefetch(packed, coming * width + last - 1)
+        prefetch(grad_hess, 2 * coming)
+        store_pair(buffer.grad_hess, i, load_pair(grad_hess, row))
         for group in range(BATCH):
             if group < count:
-                tray.words[group, i] = words[row, np.uint64(first + group)]
+                buffer.packed[group, i] = packed[row, np.uint64(first + group)]
 
 
 @helper
-def _add_group(words: Ints, lanes: int, starts: Ints, pairs: Ints, histogram: Ints) -> None:
+def _add_group(packed: Ints, lanes: int, starts: Ints, grad_hess: Ints, histogram: Ints) -> None:
     # A loop compiled for a known number of lanes is a fifth faster.
     if lanes == 8:
-        _add_words(words, 8, starts, pairs, histogram)
+        _add_packed(packed, 8, starts, grad_hess, histogram)
     elif lanes == 7:
-        _add_words(words, 7, starts, pairs, histogram)
+        _add_packed(packed, 7, starts, grad_hess, histogram)
     elif lanes == 6:
-        _add_words(words, 6, starts, pairs, histogram)
+        _add_packed(packed, 6, starts, grad_hess, histogram)
     elif lanes == 5:
-        _add_words(words, 5, starts, pairs, histogram)
+        _add_packed(packed, 5, starts, grad_hess, histogram)
     else:
-        _add_words(words, lanes, starts, pairs, histogram)
+        _add_packed(packed, lanes, starts, grad_hess, histogram)
 
 
 @inlined
-def _add_words(words: Ints, lanes: int, lane_starts: Ints, pairs: Ints, histogram: Ints) -> None:
-    starts = to_fixed_tuple(lane_starts, LANES)
-    for i in range(len(words)):
-        word, pair = words[i], load_pair(pairs, i)
+def _add_packed(packed: Ints, lanes: int, offsets: Ints, grad_hess: Ints, histogram: Ints) -> None:
+    starts = to_fixed_tuple(offsets, LANES)
+    for i in range(len(packed)):
+        word, pair = packed[i], load_pair(grad_hess, i)
         for lane in range(LANES):
             if lane < lanes:
                 code = (word >> np.uint64(8 * lane)) & np.uint64(255)

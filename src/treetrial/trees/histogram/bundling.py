@@ -7,9 +7,9 @@ import numpy as np
 from treetrial.arrays import Ints
 from treetrial.trees.histogram.binning import Bins
 
-MOST_SET = 0.5  # A feature that leaves its commonest bin in more rows than this stays alone.
-GLIMPSE = 1000
-MOST_TRIES = 100
+MAX_DENSITY = 0.5  # A feature with a larger share of rows outside its commonest bin is not bundled.
+SAMPLE_ROWS = 1000
+MAX_TRIES = 100
 
 
 @dataclass
@@ -26,16 +26,16 @@ def find_bundles(bins: list[Bins], conflict_rate: float) -> list[Bundle]:
     sparse.sort(key=lambda each: -_count(each[2]))
     bundles: list[Bundle] = []
     taken: list[Ints] = []  # for each bundle, the rows in use as bits
-    allowance: list[int] = []
+    budget: list[int] = []  # for each bundle, how many more conflicts it may take
     for feature, default, used in sparse:
         size = bins[feature].size
-        roomy = [at for at, bundle in enumerate(bundles) if bundle.size + size <= 256]
-        fitting = (at for at in roomy[-MOST_TRIES:] if _count(taken[at] & used) <= allowance[at])
+        with_room = [at for at, bundle in enumerate(bundles) if bundle.size + size <= 256]
+        fitting = (at for at in with_room[-MAX_TRIES:] if _count(taken[at] & used) <= budget[at])
         if (at := next(fitting, len(bundles))) == len(bundles):
             bundles.append(Bundle([], []))
             taken.append(np.zeros_like(used))
-            allowance.append(int(conflict_rate * rows))
-        allowance[at] -= _count(taken[at] & used)
+            budget.append(int(conflict_rate * rows))
+        budget[at] -= _count(taken[at] & used)
         taken[at] |= used
         bundles[at].features.append(feature)
         bundles[at].defaults.append(default)
@@ -44,11 +44,11 @@ def find_bundles(bins: list[Bins], conflict_rate: float) -> list[Bundle]:
 
 
 def _if_sparse(bins: Bins) -> tuple[int, Ints] | None:
-    """The commonest bin, and as bits the rows that are in another."""
+    """For a sparse feature, its commonest bin and a bitset of the rows that are in other bins."""
     if bins.categorical or not 1 < bins.size <= 128:
         return None
-    counts = np.bincount(bins.codes[:: max(1, len(bins.codes) // GLIMPSE)])
-    if counts.max() < (1 - MOST_SET) * counts.sum():
+    counts = np.bincount(bins.codes[:: max(1, len(bins.codes) // SAMPLE_ROWS)])
+    if counts.max() < (1 - MAX_DENSITY) * counts.sum():
         return None
     return int(counts.argmax()), np.packbits(bins.codes != np.uint8(counts.argmax()))
 
@@ -61,7 +61,7 @@ def bundled_codes(bundle: Bundle, bins: list[Bins]) -> Ints:
     """Each feature's bins follow the last one's. In a conflict the later feature wins."""
     codes, first = np.zeros_like(bins[bundle.features[0]].codes), 1
     for feature, default in zip(bundle.features, bundle.defaults, strict=True):
-        own = bins[feature].codes
-        np.maximum(codes, (own + np.uint8(first)) * (own != default), out=codes)
+        column = bins[feature].codes
+        np.maximum(codes, (column + np.uint8(first)) * (column != default), out=codes)
         first += bins[feature].size
     return codes

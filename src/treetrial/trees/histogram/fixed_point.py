@@ -1,4 +1,4 @@
-"""Gradients and hessians as integers, so that sums are exact and the same in any order.
+"""Quantized gradients and hessians: integers, so that sums are exact and the same in any order.
 
 A row becomes two 64-bit words. The first is its gradient. The second holds its hessian above a
 count of 1, so a single vector addition updates a bin's G, H and number of rows.
@@ -15,7 +15,7 @@ import numpy as np
 
 from treetrial.arrays import Floats, Ints
 from treetrial.compiling import helper, inlined, reduction
-from treetrial.trees.runtime.thread_pool import Member, meet, share
+from treetrial.trees.runtime.thread_pool import Worker, barrier, work_range
 
 BLOCK = 1024
 
@@ -54,13 +54,13 @@ def _unit(whole: float, bits: int) -> float:
 
 
 @helper
-def quantise(member: Member, flat: Floats, block_sums: Floats) -> Units:
-    """Overwrite g, h, g, h, ... with integers. Blocks are fixed, so threads change nothing."""
-    low, high = share(member, len(block_sums))
+def quantize(worker: Worker, flat: Floats, block_sums: Floats) -> Units:
+    """Overwrite g, h, g, h, ... with integers. Fixed blocks make this the same on any threads."""
+    low, high = work_range(worker, len(block_sums))
     for block in range(low, high):
         magnitudes = _magnitudes(flat[2 * BLOCK * block : 2 * BLOCK * (block + 1)])
         block_sums[block, 0], block_sums[block, 1] = magnitudes
-    meet(member)
+    barrier(worker)
     g = h = 0.0
     for block in range(len(block_sums)):
         g, h = g + block_sums[block, 0], h + block_sums[block, 1]
@@ -72,10 +72,10 @@ def quantise(member: Member, flat: Floats, block_sums: Floats) -> Units:
         whole_g, whole_h = np.rint(mine[2 * i] * per_g), max(np.rint(mine[2 * i + 1] * per_h), 1.0)
         mine[2 * i] = np.int64(whole_g).view(np.float64)
         mine[2 * i + 1] = np.int64(np.int64(whole_h) << bits | 1).view(np.float64)
-    meet(member)
+    barrier(worker)
     return units
 
 
-def integer_view(pairs: Floats) -> tuple[Floats, Ints]:
-    """The same memory, as `quantise` takes it and as it leaves it."""
-    return pairs.reshape(-1), pairs.view(np.int64)
+def integer_view(grad_hess: Floats) -> tuple[Floats, Ints]:
+    """Two views of the same memory: the floats that `quantize` reads, and the integers it writes."""
+    return grad_hess.reshape(-1), grad_hess.view(np.int64)

@@ -11,42 +11,17 @@ from treetrial.arrays import Floats, Ints
 from treetrial.compiling import helper, kernel
 from treetrial.trees.core.gain import leaf_weight
 from treetrial.trees.core.growth import Limits
-from treetrial.trees.core.tree import (
-    Tree,
-    add_leaf,
-    harvest,
-    has_room,
-    new_sapling,
-    send_level_left,
-)
-from treetrial.trees.histogram.building import (
-    SPARE,
-    WORTH_KEEPING,
-    affordable,
-    new_histograms,
-    new_tray,
-    partition,
-)
-from treetrial.trees.histogram.duplicates import add_by_cell
-from treetrial.trees.histogram.fixed_point import (
-    Units,
-    hessian_in,
-    integer_view,
-    new_block_sums,
-    quantise,
-    rows_in,
-)
+from treetrial.trees.core.tree import Tree, add_leaf, has_room, new_tree, send_level_left, to_tree
+from treetrial.trees.histogram import building, fixed_point, splitting
+from treetrial.trees.histogram.building import MIN_ROWS_KEPT, SCRATCH_SLOTS
+from treetrial.trees.histogram.duplicates import sum_duplicates
+from treetrial.trees.histogram.fixed_point import Units, hessian_in, rows_in
 from treetrial.trees.histogram.layout import Layout
-from treetrial.trees.histogram.siblings import Own, Shared, enqueue, search_siblings
-from treetrial.trees.histogram.splitting import (
-    CATEGORY_LAMBDA,
-    CUT,
-    ONE_AGAINST_REST,
-    Scan,
-    new_scan,
-)
+from treetrial.trees.histogram.siblings import Local, Shared, enqueue, search_siblings
+from treetrial.trees.histogram.splitting import CAT_L2, MAX_CAT_TO_ONEHOT, SPLIT, Splitter
+from treetrial.trees.runtime import thread_pool
 from treetrial.trees.runtime.heap import new_heap, pop
-from treetrial.trees.runtime.thread_pool import Member, Team, begin, finish, meet, share
+from treetrial.trees.runtime.thread_pool import ThreadPool, Worker, barrier, work_range
 from treetrial.trees.runtime.vectors import fill
 
 WORK_PER_THREAD = 25_000
@@ -59,196 +34,195 @@ class HistogramGrower:
     def __init__(
         self,
         layout: Layout,
-        cell_of_row: Ints,
+        unique_of_row: Ints,
         limit: Limits,
         smoothing: float,
         min_group_rows: int,
-        team: Team,
+        pool: ThreadPool,
     ) -> None:
-        """`cell_of_row` is empty unless the layout holds merged rows."""
-        cells = len(layout.words) if len(cell_of_row) else 0
-        rows, features = len(cell_of_row) or len(layout.words), layout.features
+        """`unique_of_row` is empty unless the layout holds merged rows."""
+        n_unique = len(layout.packed) if len(unique_of_row) else 0
+        rows, features = len(unique_of_row) or len(layout.packed), layout.features
         nodes = 2 * limit.max_leaves
-        most_bins = max(256, int(features["size"].max()))
+        max_bins = max(256, int(features["size"].max()))
         is_level = np.repeat(features["categorical"], features["size"]) > 0
         bins = np.concatenate([np.arange(each["size"]) + each["start"] for each in features])
-        most_levels = int(np.nanmax(layout.meanings[bins[is_level]], initial=-1)) + 1
-        slots = min(limit.max_leaves, rows // WORTH_KEEPING + 1, affordable(layout))
+        max_levels = int(np.nanmax(layout.bin_edges[bins[is_level]], initial=-1)) + 1
+        slots = min(limit.max_leaves, rows // MIN_ROWS_KEPT + 1, building.max_histograms(layout))
         threads = min(
-            1 if cells else team.size,
-            1 + (rows * layout.words.shape[1] + 8 * len(layout.meanings)) // WORK_PER_THREAD,
+            1 if n_unique else pool.size,
+            1 + (rows * layout.packed.shape[1] + 8 * len(layout.bin_edges)) // WORK_PER_THREAD,
         )
-        self.layout, self.team, self.leaf_of_row = layout, team, np.zeros(rows, np.uint32)
+        self.pool, self.leaf_of_row = pool, np.zeros(rows, np.uint32)
         self._shared = Shared(
+            layout,
             np.empty(rows, np.uint32),
-            self.leaf_of_row,  # which holds nothing until the tree is grown
+            self.leaf_of_row,  # free to use as spare rows until the tree is grown
             np.empty((threads, nodes + 8, 2), np.int64),
-            new_histograms(layout, SPARE + slots),
-            new_histograms(layout, threads),
-            np.empty((2, len(features)), CUT),
-            new_block_sums(rows),
+            building.new_histograms(layout, SCRATCH_SLOTS + slots),
+            building.new_histograms(layout, threads),
+            np.empty((2, len(features)), SPLIT),
+            fixed_point.new_block_sums(rows),
             np.empty((threads, 2), np.int64),
-            cell_of_row,
-            np.empty((cells, 2), np.int64),
-            np.empty(cells, np.uint32) if cells else self.leaf_of_row,
-            most_levels,
+            unique_of_row,
+            np.empty((n_unique, 2), np.int64),
+            np.empty(n_unique, np.uint32) if n_unique else self.leaf_of_row,
+            max_levels,
         )
-        self._members = [
-            (
-                Own(
-                    new_sapling(limit.max_leaves, 1, most_levels),
-                    np.empty(nodes, LEAF),
-                    np.empty(nodes, CUT),
-                    np.empty((nodes + 1, len(features)), bool),
-                    new_heap(limit.max_leaves + 1),
-                    np.empty(slots + 1, np.int64),
-                    np.empty(most_bins, np.uint8),
-                    new_tray(),
-                    np.empty(2),
-                ),
-                new_scan(limit, smoothing, min_group_rows, most_bins),
+        self._workers = []
+        for _ in range(threads):
+            local = Local(
+                new_tree(limit.max_leaves, 1, max_levels),
+                np.empty(nodes, LEAF),
+                np.empty(nodes, SPLIT),
+                np.empty((nodes + 1, len(features)), bool),
+                new_heap(limit.max_leaves + 1),
+                np.empty(slots + 1, np.int64),
+                np.empty(max_bins, np.uint8),
+                building.new_buffer(),
+                np.empty(2),
             )
-            for _ in range(threads)
-        ]
+            splitter = splitting.new_splitter(limit, smoothing, min_group_rows, max_bins)
+            self._workers.append((local, splitter))
 
-    def grow(self, pairs: Floats, rows: Ints | None = None, features: Ints | None = None) -> Tree:
-        """Grow on these rows and features, or all. `pairs` is overwritten."""
+    def grow(self, grad_hess: Floats, rows: Ints | None, features: Ints | None) -> Tree:
+        """Grow on these rows and features, or all. `grad_hess` is overwritten."""
         if rows is not None:
             self._shared.rows[: len(rows)] = rows
-        for own, _ in self._members:
+        for local, _ in self._workers:
             # The last row stands for the root's parent.
-            own.promising[-1] = features is None
+            local.splittable[-1] = features is None
             if features is not None:
-                own.promising[-1, features] = True
-        given = self.layout, self._shared, *integer_view(pairs), -1 if rows is None else len(rows)
-        self.team.together(_grow, [(*given, *member) for member in self._members])
-        return harvest(self._members[0][0].sapling)
+                local.splittable[-1, features] = True
+        given = (
+            self._shared,
+            *fixed_point.integer_view(grad_hess),
+            -1 if rows is None else len(rows),
+        )
+        self.pool.run(_grow, [(*given, *worker) for worker in self._workers])
+        return to_tree(self._workers[0][0].tree)
 
 
 @kernel
 def _grow(
-    member: Member,
-    layout: Layout,
+    worker: Worker,
     shared: Shared,
     flat: Floats,
-    pairs: Ints,
+    grad_hess: Ints,
     sampled: int,
-    own: Own,
-    scan: Scan,
+    local: Local,
+    splitter: Splitter,
 ) -> None:
-    if not begin(member):
+    if not thread_pool.begin(worker):
         return
-    units = quantise(member, flat, shared.block_sums)
-    sapling, limit = own.sapling, scan.limit
-    if len(shared.cell_of_row):
-        add_by_cell(pairs, shared.cell_of_row, shared.rows, sampled, shared.cell_sums)
-        pairs, sampled = shared.cell_sums, -1
-    _plant(member, shared, own, pairs, sampled, units, limit)
+    units = fixed_point.quantize(worker, flat, shared.block_sums)
+    tree, limit = local.tree, splitter.limit
+    if len(shared.unique_of_row):
+        sum_duplicates(grad_hess, shared.unique_of_row, shared.rows, sampled, shared.unique_sums)
+        grad_hess, sampled = shared.unique_sums, -1
+    g, h = _init_root(worker, shared, local, grad_hess, sampled)
+    _init_leaf(local, units, limit, g, h, 0, -1, limit.reg_lambda)
     small, large, inherited = -1, 0, -1
     while True:
-        search_siblings(member, layout, shared, own, scan, pairs, units, small, large, inherited)
-        meet(member)
+        search_siblings(worker, shared, local, splitter, grad_hess, units, small, large, inherited)
+        barrier(worker)
         for side, node in (0, small), (1, large):
             if node >= 0:
-                enqueue(shared, own, limit, units, node, shared.cuts[side])
-        if not (own.queue.size[0] and has_room(sapling, shared.most_levels)):
+                enqueue(shared, local, limit, units, node, shared.splits[side])
+        if not (local.queue.size[0] and has_room(tree, shared.max_levels)):
             break
-        parent = pop(own.queue)
-        small, large = _split(member, layout, shared, own, limit, units, parent)
-        inherited = own.leaves[parent].slot
-    for node in range(sapling.used[0]):
-        if sapling.nodes[node].left == 0:
-            start, end = shared.bounds[member.rank, node, 0], shared.bounds[member.rank, node, 1]
+        parent = pop(local.queue)
+        small, large = _split(worker, shared, local, limit, units, parent)
+        inherited = local.leaves[parent].slot
+    for node in range(tree.used[0]):
+        if tree.nodes[node].left == 0:
+            start, end = shared.bounds[worker.rank, node, 0], shared.bounds[worker.rank, node, 1]
             for row in shared.rows[start:end]:
                 shared.leaves[row] = node
-    for row, cell in enumerate(shared.cell_of_row):
-        shared.spare_rows[row] = shared.leaves[cell]
-    finish(member)
+    for row, unique in enumerate(shared.unique_of_row):
+        shared.spare_rows[row] = shared.leaves[unique]
+    thread_pool.finish(worker)
 
 
 @helper
-def _plant(
-    member: Member, shared: Shared, own: Own, pairs: Ints, sampled: int, units: Units, limit: Limits
-) -> None:
-    own.sapling.used[0] = own.sapling.used[1] = own.queue.size[0] = 0
-    own.free[0] = len(own.free) - 1
-    for at in range(1, len(own.free)):
-        own.free[at] = len(shared.pool) - at
-    start, end = share(member, len(pairs) if sampled < 0 else sampled)
+def _init_root(
+    worker: Worker, shared: Shared, local: Local, grad_hess: Ints, sampled: int
+) -> tuple[int, int]:
+    """Start an empty tree, share the root's rows among the threads, and return their G and H."""
+    local.tree.used[0] = local.tree.used[1] = local.queue.size[0] = 0
+    local.free[0] = len(local.free) - 1
+    for at in range(1, len(local.free)):
+        local.free[at] = len(shared.histograms) - at
+    start, end = work_range(worker, len(grad_hess) if sampled < 0 else sampled)
     rows, g, h = shared.rows[start:end], 0, 0
     for i in range(len(rows) if sampled < 0 else 0):
         rows[i] = start + i
     for row in rows:
-        g, h = g + pairs[row, 0], h + pairs[row, 1]
-    shared.totals[member.rank, 0], shared.totals[member.rank, 1] = g, h
-    shared.bounds[member.rank, 0, 0], shared.bounds[member.rank, 0, 1] = start, end
-    meet(member)
+        g, h = g + grad_hess[row, 0], h + grad_hess[row, 1]
+    shared.totals[worker.rank, 0], shared.totals[worker.rank, 1] = g, h
+    shared.bounds[worker.rank, 0, 0], shared.bounds[worker.rank, 0, 1] = start, end
+    barrier(worker)
     g = h = 0
-    for rank in range(member.size):
+    for rank in range(worker.size):
         g, h = g + shared.totals[rank, 0], h + shared.totals[rank, 1]
-    _open(own, units, limit, g, h, 0, -1, limit.reg_lambda)
+    return g, h
 
 
 @helper
-def _open(
-    own: Own, units: Units, limit: Limits, g: int, h: int, depth: int, parent: int, lam: float
+def _init_leaf(
+    local: Local, units: Units, limit: Limits, g: int, h: int, depth: int, parent: int, lam: float
 ) -> int:
-    node = add_leaf(own.sapling, rows_in(h, units))
-    leaf, hessian = own.leaves[node], hessian_in(h, units)
+    node = add_leaf(local.tree, rows_in(h, units))
+    leaf, hessian = local.leaves[node], hessian_in(h, units)
     leaf.g, leaf.h, leaf.depth, leaf.parent, leaf.slot = g, h, depth, parent, -1
-    own.sapling.nodes[node].weight = hessian
-    own.sapling.values[node, 0] = leaf_weight(g * units.g, hessian, lam, limit.reg_alpha)
+    local.tree.nodes[node].weight = hessian
+    local.tree.values[node, 0] = leaf_weight(g * units.g, hessian, lam, limit.reg_alpha)
     return node
 
 
 @helper
 def _split(
-    member: Member,
-    layout: Layout,
-    shared: Shared,
-    own: Own,
-    limit: Limits,
-    units: Units,
-    parent: int,
+    worker: Worker, shared: Shared, local: Local, limit: Limits, units: Units, parent: int
 ) -> tuple[int, int]:
-    """Divide a leaf and this thread's rows of it. Returns the smaller child, then the larger."""
-    leaf, cut, node = own.leaves[parent], own.best[parent], own.sapling.nodes[parent]
-    feature, bounds = layout.features[leaf.feature], shared.bounds[member.rank]
-    node.feature, node.gain = leaf.feature, cut.score
-    _describe(layout, own, feature, cut, node)
+    """Split a leaf and partition this thread's rows. Returns the smaller child, then the larger."""
+    leaf, split, node = local.leaves[parent], local.best[parent], local.tree.nodes[parent]
+    layout, depth = shared.layout, leaf.depth + 1
+    feature, bounds = layout.features[leaf.feature], shared.bounds[worker.rank]
+    node.feature, node.gain = leaf.feature, split.score
+    _write_split(layout, local, feature, split, node)
     start, end = bounds[parent, 0], bounds[parent, 1]
     rows, spare = shared.rows[start:end], shared.spare_rows[start:end]
-    middle = start + partition(layout, feature, own.sides, rows, spare)
-    many_levels = feature.categorical and feature.size > ONE_AGAINST_REST + 1
-    lam = limit.reg_lambda + CATEGORY_LAMBDA * many_levels
-    node.left = left = _open(own, units, limit, cut.g, cut.h, leaf.depth + 1, parent, lam)
-    right = _open(own, units, limit, leaf.g - cut.g, leaf.h - cut.h, leaf.depth + 1, parent, lam)
+    middle = start + building.partition(layout, feature, local.sides, rows, spare)
+    many_levels = feature.categorical and feature.size > MAX_CAT_TO_ONEHOT + 1
+    lam = limit.reg_lambda + CAT_L2 * many_levels
+    node.left = left = _init_leaf(local, units, limit, split.g, split.h, depth, parent, lam)
+    right = _init_leaf(local, units, limit, leaf.g - split.g, leaf.h - split.h, depth, parent, lam)
     bounds[left, 0], bounds[left, 1] = start, middle
     bounds[right, 0], bounds[right, 1] = middle, end
-    return (left, right) if 2 * rows_in(cut.h, units) <= node.rows else (right, left)
+    return (left, right) if 2 * rows_in(split.h, units) <= node.rows else (right, left)
 
 
 @helper
-def _describe(layout: Layout, own: Own, feature: Any, cut: Any, node: Any) -> None:
-    """Write a cut twice: as a rule for raw values, and as a side for each code of its column."""
-    meanings = layout.meanings[feature.start :]
-    sides = own.sides[feature.offset : feature.offset + feature.size]
+def _write_split(layout: Layout, local: Local, feature: Any, split: Any, node: Any) -> None:
+    """Write a split twice: as a rule for raw values, and as a side for each code of its column."""
+    bin_edges = layout.bin_edges[feature.start :]
+    sides = local.sides[feature.offset : feature.offset + feature.size]
     if feature.categorical:
         node.threshold, node.missing_right = -np.inf, 1
         fill(sides, 0)
-        for i in range(cut.bin):
-            sides[cut.listed[i]] = 1
-            if feature.has_missing and cut.listed[i] == feature.size - 1:
+        for i in range(split.bin):
+            sides[split.listed[i]] = 1
+            if feature.has_missing and split.listed[i] == feature.size - 1:
                 node.missing_right = 0
             else:
-                send_level_left(own.sapling, node, int(meanings[cut.listed[i]]))
+                send_level_left(local.tree, node, int(bin_edges[split.listed[i]]))
         return
-    node.threshold, node.missing_right = meanings[cut.bin], 1 - cut.missing_left
+    node.threshold, node.missing_right = bin_edges[split.bin], 1 - split.missing_left
     if feature.default >= 0:
-        missing_by_default = feature.has_missing and feature.default == feature.size - 1
-        usual_side = cut.missing_left if missing_by_default else int(feature.default <= cut.bin)
-        fill(own.sides[:256], usual_side)
+        is_missing = feature.has_missing and feature.default == feature.size - 1
+        default_side = split.missing_left if is_missing else int(feature.default <= split.bin)
+        fill(local.sides[:256], default_side)
     for code in range(feature.size):
-        sides[code] = code <= cut.bin
+        sides[code] = code <= split.bin
     if feature.has_missing:
-        sides[-1] = cut.missing_left
+        sides[-1] = split.missing_left

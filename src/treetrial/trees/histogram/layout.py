@@ -1,7 +1,7 @@
 """Binned features, arranged for building histograms.
 
 A column holds one feature, or a bundle. Up to eight one-byte columns form a group, stored as one
-word in each row: its slice of the histogram then fits the processor's first cache. A category with
+word in each row: its slice of the histogram then fits the L1 cache. A category with
 more than 256 bins is a group by itself. All the bins of all columns share one flat histogram.
 """
 
@@ -40,14 +40,14 @@ GROUP = np.dtype(
 
 
 class Layout(NamedTuple):
-    words: Ints  # row by group, for histograms
+    packed: Ints  # row by group, for histograms
     narrow: Ints  # column by row, for partitions
     wide: Ints
     features: Records
     groups: Records
     lane_starts: Ints
     by_group: Ints
-    meanings: Floats  # of every bin in the histogram
+    bin_edges: Floats  # each bin's upper edge, or for a category its level
 
 
 def lay_out(codes: Ints, bins: list[Bins], bundles: list[Bundle], threads: int) -> Layout:
@@ -58,7 +58,7 @@ def lay_out(codes: Ints, bins: list[Bins], bundles: list[Bundle], threads: int) 
     alone = [Bundle([f], [-1], each.size) for f, each in enumerate(bins) if f not in bundled]
     narrow = [column for column in alone if column.size <= 256] + bundles
     wide = [column for column in alone if column.size > 256]
-    # As many groups as lets the threads take equal shares.
+    # The number of groups is rounded up so that the threads get equal shares.
     n_groups = min(len(narrow), -(-len(narrow) // (LANES * threads)) * threads)
     numbers = np.array_split(np.arange(len(narrow)), n_groups) if narrow else []
     members = [[(narrow[at].features[0], narrow[at]) for at in group] for group in numbers]
@@ -67,7 +67,7 @@ def lay_out(codes: Ints, bins: list[Bins], bundles: list[Bundle], threads: int) 
     features, groups = np.zeros(len(bins), FEATURE), np.zeros(len(members), GROUP)
     lane_starts = np.zeros((len(members), LANES), np.uint64)
     by_group: list[int] = []
-    meanings = np.full(sum(column.size for column in narrow + wide), np.nan)
+    bin_edges = np.full(sum(column.size for column in narrow + wide), np.nan)
     end = 0
     for group, columns in enumerate(members):
         start, first = end, len(by_group)
@@ -77,25 +77,25 @@ def lay_out(codes: Ints, bins: list[Bins], bundles: list[Bundle], threads: int) 
                 each = bins[feature]
                 place = end + offset, each.size, group, number, offset
                 features[feature] = *place, default, each.has_missing, each.categorical
-                meanings[end + offset : end + offset + each.size] = each.meanings
+                bin_edges[end + offset : end + offset + each.size] = each.bin_edges
                 offset += each.size
             by_group += column.features
             end += column.size
         groups[group] = start, end, len(columns) * (group < n_groups), first, len(by_group)
 
     wide_codes = np.array([bins[column.features[0]].codes for column in wide], np.uint16, ndmin=2)
-    words = aligned((codes.shape[1], n_groups), np.uint64)
-    _pack(codes, np.array([column.features[0] for column in narrow], np.uint64), groups, words)
+    packed = aligned((codes.shape[1], n_groups), np.uint64)
+    _pack(codes, np.array([column.features[0] for column in narrow], np.uint64), groups, packed)
     return Layout(
-        words, codes, wide_codes, features, groups, lane_starts, np.array(by_group), meanings
+        packed, codes, wide_codes, features, groups, lane_starts, np.array(by_group), bin_edges
     )
 
 
 @kernel
-def _pack(narrow: Ints, columns: Ints, groups: Records, words: Ints) -> None:
-    for start in range(0, len(words), 256):
-        block, column = words[start : start + 256], 0
-        for group in range(words.shape[1]):
+def _pack(narrow: Ints, columns: Ints, groups: Records, packed: Ints) -> None:
+    for start in range(0, len(packed), 256):
+        block, column = packed[start : start + 256], 0
+        for group in range(packed.shape[1]):
             lanes = groups[group].lanes
             for row in range(len(block)):
                 word, at = np.uint64(0), np.uint64(start + row)

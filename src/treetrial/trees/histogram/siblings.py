@@ -9,176 +9,150 @@ from treetrial.arrays import Flags, Floats, Ints, Records
 from treetrial.compiling import helper
 from treetrial.trees.core.gain import TIE, leaf_score
 from treetrial.trees.core.growth import Limits, may_split, priority
-from treetrial.trees.core.tree import Sapling
-from treetrial.trees.histogram.building import (
-    BATCH,
-    SPARE,
-    WORTH_KEEPING,
-    Tray,
-    add_rows,
-    add_scaled,
-    clear,
-)
+from treetrial.trees.core.tree import TreeBuffer
+from treetrial.trees.histogram import building, splitting
+from treetrial.trees.histogram.building import BATCH, SCRATCH_SLOTS, RowBuffer, add_rows
 from treetrial.trees.histogram.fixed_point import Units, hessian_in
 from treetrial.trees.histogram.layout import Layout
-from treetrial.trees.histogram.splitting import Scan, best_levels, best_threshold, restore_default
+from treetrial.trees.histogram.splitting import Splitter, best_categories, best_threshold
 from treetrial.trees.runtime.heap import Heap, push
-from treetrial.trees.runtime.thread_pool import Member, meet, share
+from treetrial.trees.runtime.thread_pool import Worker, barrier, work_range
 
-# Threads divide a histogram by rows, not features, if each has a row for every so many bins.
+# Threads share a histogram's work by rows, not by features, if each has a row for this many bins.
 BINS_PER_ROW = 8
 
 
 class Shared(NamedTuple):
+    layout: Layout
     rows: Ints
     spare_rows: Ints
     bounds: Ints  # thread by node: where that thread's rows of the node start and end
-    pool: Ints
+    histograms: Ints
     partial: Ints  # a histogram of each thread's own rows
-    cuts: Records  # the best cut of each feature in each of two sibling leaves
+    splits: Records  # the best split of each feature in each of two sibling leaves
     block_sums: Floats
     totals: Ints
-    cell_of_row: Ints
-    cell_sums: Ints
-    leaves: Ints  # of each row, or of each cell
-    most_levels: int
+    unique_of_row: Ints
+    unique_sums: Ints
+    leaves: Ints  # the leaf of each row, or of each unique row
+    max_levels: int
 
 
-class Own(NamedTuple):
-    sapling: Sapling
+class Local(NamedTuple):
+    tree: TreeBuffer
     leaves: Records
-    best: Records  # each leaf's best cut
-    promising: Flags  # node by feature: whether the feature had a split to offer
+    best: Records  # each leaf's best split
+    splittable: Flags  # node by feature: whether the feature had a split with any gain
     queue: Heap
-    free: Ints  # a count, then the free slots of the pool
+    free: Ints  # the number of free slots in `histograms`, and then those slots
     sides: Ints
-    tray: Tray
-    rivals: Floats  # the best score so far in each of two sibling leaves
+    buffer: RowBuffer
+    best_scores: Floats  # the best score so far in each of two sibling leaves
 
 
 @helper
-def _is_open(own: Own, limit: Limits, node: int) -> bool:
-    sapling, rows = own.sapling, own.sapling.nodes[max(node, 0)].rows
-    return node >= 0 and may_split(limit, rows, own.leaves[node].depth, sapling.used[0])
+def _can_split(local: Local, limit: Limits, node: int) -> bool:
+    tree, rows = local.tree, local.tree.nodes[max(node, 0)].rows
+    return node >= 0 and may_split(limit, rows, local.leaves[node].depth, tree.used[0])
 
 
 @helper
-def _release(own: Own, slot: int) -> None:
-    if slot >= SPARE:
-        own.free[0] += 1
-        own.free[own.free[0]] = slot
+def _release(local: Local, slot: int) -> None:
+    if slot >= SCRATCH_SLOTS:
+        local.free[0] += 1
+        local.free[local.free[0]] = slot
 
 
 @helper
-def _claim(own: Own, node: int, spare: int) -> int:
-    if own.sapling.nodes[node].rows < WORTH_KEEPING or own.free[0] == 0:
+def _acquire(local: Local, node: int, spare: int) -> int:
+    if local.tree.nodes[node].rows < building.MIN_ROWS_KEPT or local.free[0] == 0:
         return spare
-    own.free[0] -= 1
-    return own.free[own.free[0] + 1]
+    local.free[0] -= 1
+    return local.free[local.free[0] + 1]
 
 
 @helper
 def search_siblings(
-    member: Member,
-    layout: Layout,
+    worker: Worker,
     shared: Shared,
-    own: Own,
-    scan: Scan,
-    pairs: Ints,
+    local: Local,
+    splitter: Splitter,
+    grad_hess: Ints,
     units: Units,
     small: int,
     large: int,
     inherited: int,
 ) -> None:
-    """Build two siblings' histograms, and find the best cut of each of this thread's features."""
-    meet(member)
-    if not _is_open(own, scan.limit, large):
-        _release(own, inherited)
+    """Build two siblings' histograms, and find the best split of each of this thread's features."""
+    barrier(worker)
+    if not _can_split(local, splitter.limit, large):
+        _release(local, inherited)
         return
-    subtract = inherited >= SPARE
-    own.leaves[large].slot = inherited if subtract else _claim(own, large, 1)
-    if subtract or _is_open(own, scan.limit, small):
-        own.leaves[small].slot = _claim(own, small, 0)
-    by_rows = member.size > 1 and (small < 0 or subtract)
-    rows_each = own.sapling.nodes[max(small, 0)].rows // member.size
-    by_rows = by_rows and rows_each * BINS_PER_ROW >= len(layout.meanings)
+    layout, subtract = shared.layout, inherited >= SCRATCH_SLOTS
+    local.leaves[large].slot = inherited if subtract else _acquire(local, large, 1)
+    if subtract or _can_split(local, splitter.limit, small):
+        local.leaves[small].slot = _acquire(local, small, 0)
+    by_rows = worker.size > 1 and (small < 0 or subtract)
+    rows_each = local.tree.nodes[max(small, 0)].rows // worker.size
+    by_rows = by_rows and rows_each * BINS_PER_ROW >= len(layout.bin_edges)
     if by_rows:
-        start = shared.bounds[member.rank, max(small, 0), 0]
-        end = shared.bounds[member.rank, max(small, 0), 1]
-        partial = shared.partial[member.rank]
-        clear(partial)
-        add_rows(layout, 0, len(layout.groups), pairs, shared.rows[start:end], own.tray, partial)
-        meet(member)
-    low, high = share(member, len(layout.groups))
-    rivals = own.rivals
-    rivals[0] = rivals[1] = 0.0
+        start = shared.bounds[worker.rank, max(small, 0), 0]
+        end = shared.bounds[worker.rank, max(small, 0), 1]
+        partial, rows = shared.partial[worker.rank], shared.rows[start:end]
+        building.clear(partial)
+        add_rows(layout, (0, len(layout.groups)), grad_hess, rows, local.buffer, partial)
+        barrier(worker)
+    low, high = work_range(worker, len(layout.groups))
+    local.best_scores[0] = local.best_scores[1] = 0.0
     for first in range(low, high, BATCH // 2):
         last = min(first + BATCH // 2, high)
         start, end = layout.groups[first].start, layout.groups[last - 1].end
         for node in small, large:
-            if node < 0 or own.leaves[node].slot < 0:
+            if node < 0 or local.leaves[node].slot < 0:
                 continue
-            histogram = shared.pool[own.leaves[node].slot]
+            histogram = shared.histograms[local.leaves[node].slot]
             if subtract and node == large:
-                add_scaled(histogram[start:end], shared.pool[own.leaves[small].slot, start:end], -1)
+                sibling = shared.histograms[local.leaves[small].slot, start:end]
+                building.add_scaled(histogram[start:end], sibling, -1)
                 continue
-            clear(histogram[start:end])
-            for rank in range(member.size):
+            building.clear(histogram[start:end])
+            for rank in range(worker.size):
                 if by_rows:
-                    add_scaled(histogram[start:end], shared.partial[rank, start:end], 1)
+                    building.add_scaled(histogram[start:end], shared.partial[rank, start:end], 1)
                 else:
                     rows = shared.rows[shared.bounds[rank, node, 0] : shared.bounds[rank, node, 1]]
-                    add_rows(layout, first, last, pairs, rows, own.tray, histogram)
+                    add_rows(layout, (first, last), grad_hess, rows, local.buffer, histogram)
         features = layout.by_group[layout.groups[first].first : layout.groups[last - 1].last]
         for side, node in (0, small), (1, large):
-            if _is_open(own, scan.limit, node):
-                histogram = shared.pool[own.leaves[node].slot]
-                rivals[side] = _scan(
-                    layout,
-                    own,
-                    scan,
-                    units,
-                    node,
-                    histogram,
-                    features,
-                    rivals[side],
-                    shared.cuts[side],
-                )
+            if _can_split(local, splitter.limit, node):
+                _find_splits(shared, local, splitter, units, node, side, features)
 
 
 @helper
-def _scan(
-    layout: Layout,
-    own: Own,
-    scan: Scan,
-    units: Units,
-    node: int,
-    histogram: Ints,
-    features: Ints,
-    rival: float,
-    cuts: Records,
-) -> float:
-    leaf = own.leaves[node]
-    floor = _floor(leaf, units, scan.limit)
-    for index in features:
-        feature, cut = layout.features[index], cuts[index]
+def _find_splits(
+    shared: Shared, local: Local, splitter: Splitter, units: Units, node: int, side: int, ids: Ints
+) -> None:
+    leaf, best_score = local.leaves[node], local.best_scores[side]
+    histogram, min_score = shared.histograms[leaf.slot], _min_score(leaf, units, splitter.limit)
+    for index in ids:
+        feature, split = shared.layout.features[index], shared.splits[side, index]
         bins = histogram[feature.start : feature.start + feature.size]
-        cut.score = 0.0
-        # As in LightGBM, a feature with nothing to offer a node is not asked again below it.
-        if own.promising[leaf.parent, index]:
+        split.score = 0.0
+        # As in LightGBM, a feature that cannot split a node is not tried in the node's children.
+        if local.splittable[leaf.parent, index]:
             if feature.default >= 0:
-                restore_default(bins, feature.default, leaf.g, leaf.h)
+                splitting.restore_default(bins, feature.default, leaf.g, leaf.h)
             if feature.categorical:
-                best_levels(scan, units, bins, leaf.g, leaf.h, cut)
+                best_categories(splitter, units, bins, leaf, split)
             else:
-                best_threshold(scan, units, bins, feature.has_missing, leaf.g, leaf.h, rival, cut)
-        own.promising[node, index] = cut.score > floor
-        rival = max(rival, cut.score)
-    return rival
+                best_threshold(splitter, units, bins, feature, leaf, best_score, split)
+        local.splittable[node, index] = split.score > min_score
+        best_score = max(best_score, split.score)
+    local.best_scores[side] = best_score
 
 
 @helper
-def _floor(leaf: Any, units: Units, limit: Limits) -> float:
+def _min_score(leaf: Any, units: Units, limit: Limits) -> float:
     """The score that a leaf's children must beat."""
     hessian = hessian_in(leaf.h, units)
     unsplit = leaf_score(leaf.g * units.g, hessian, limit.reg_lambda, limit.reg_alpha)
@@ -187,19 +161,19 @@ def _floor(leaf: Any, units: Units, limit: Limits) -> float:
 
 @helper
 def enqueue(
-    shared: Shared, own: Own, limit: Limits, units: Units, node: int, cuts: Records
+    shared: Shared, local: Local, limit: Limits, units: Units, node: int, splits: Records
 ) -> None:
-    """Keep the best cut, which of several tied is the first feature's."""
-    leaf, top = own.leaves[node], 0.0
-    for feature in range(len(cuts) if _is_open(own, limit, node) else 0):
-        top = max(top, cuts[feature].score)
-    floor = _floor(leaf, units, limit)
-    if top <= floor:
-        _release(own, leaf.slot)
+    """Queue the leaf with its best split. A tie goes to the first feature."""
+    leaf, top = local.leaves[node], 0.0
+    for feature in range(len(splits) if _can_split(local, limit, node) else 0):
+        top = max(top, splits[feature].score)
+    min_score = _min_score(leaf, units, limit)
+    if top <= min_score:
+        _release(local, leaf.slot)
         return
     leaf.feature = 0
-    while cuts[leaf.feature].score < top * (1 - TIE):
+    while splits[leaf.feature].score < top * (1 - TIE):
         leaf.feature += 1
-    own.best[node] = cuts[leaf.feature]
-    own.best[node].score += limit.min_gain - floor
-    push(own.queue, priority(limit.order, node, own.best[node].score), node)
+    local.best[node] = splits[leaf.feature]
+    local.best[node].score += limit.min_gain - min_score
+    push(local.queue, priority(limit.order, node, local.best[node].score), node)

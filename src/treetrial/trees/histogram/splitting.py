@@ -1,4 +1,4 @@
-"""The histogram split search: every cut between the bins of one feature of one node."""
+"""The histogram split search: every split between the bins of one feature of one node."""
 
 import math
 from typing import Any, NamedTuple
@@ -11,29 +11,29 @@ from treetrial.trees.core.gain import TIE, children_score
 from treetrial.trees.core.growth import Limits
 from treetrial.trees.histogram.fixed_point import Units, hessian_in, rows_in
 from treetrial.trees.runtime.intrinsics import load_pair
-from treetrial.trees.runtime.vectors import aligned, position
+from treetrial.trees.runtime.vectors import aligned, find_at_least
 
 # Categories follow LightGBM's defaults, which keep a many-level split from fitting noise.
-ONE_AGAINST_REST = 4
-MOST_LISTED = 32
-CATEGORY_LAMBDA = 10.0
+MAX_CAT_TO_ONEHOT = 4
+MAX_CAT_THRESHOLD = 32
+CAT_L2 = 10.0
 
 ONE = np.uint64(1)
-STRIDE = 32  # what one turn of a vectorised loop may cover
-CUT = np.dtype(
+STRIDE = 32  # the most elements that one iteration of a vectorised loop handles
+SPLIT = np.dtype(
     [
-        ("score", "f8"),  # of the two children; 0 when there is no cut
+        ("score", "f8"),  # of the two children; 0 when there is no split
         ("g", "i8"),  # on the left
         ("h", "i8"),
         ("bin", "i4"),  # the last that goes left; for a category, how many are listed
         ("missing_left", "i4"),
-        ("listed", "u2", MOST_LISTED),
+        ("listed", "u2", MAX_CAT_THRESHOLD),
     ],
     align=True,
 )
 
 
-class Scan(NamedTuple):
+class Splitter(NamedTuple):
     """Settings, and one thread's working space."""
 
     limit: Limits
@@ -47,11 +47,11 @@ class Scan(NamedTuple):
     order: Ints
 
 
-def new_scan(limit: Limits, smoothing: float, min_group_rows: int, most_bins: int) -> Scan:
-    g, h, scores, levels = aligned((4, (most_bins // STRIDE + 2) * STRIDE), np.int64)
-    keys, order = np.empty(MOST_LISTED + 1), np.empty(MOST_LISTED + 1, np.int64)
+def new_splitter(limit: Limits, smoothing: float, min_group_rows: int, max_bins: int) -> Splitter:
+    g, h, scores, levels = aligned((4, (max_bins // STRIDE + 2) * STRIDE), np.int64)
+    keys, order = np.empty(MAX_CAT_THRESHOLD + 1), np.empty(MAX_CAT_THRESHOLD + 1, np.int64)
     space = g, h, scores.view(float), levels, keys, order
-    return Scan(limit, float(smoothing), int(min_group_rows), *space)
+    return Splitter(limit, float(smoothing), int(min_group_rows), *space)
 
 
 @inlined
@@ -74,45 +74,45 @@ def _score(gl: int, hl: int, g: int, h: int, units: Units, limit: Limits, lam: f
 
 @inlined
 def best_threshold(
-    scan: Scan, units: Units, bins: Ints, has_missing: int, g: int, h: int, rival: float, cut: Any
+    splitter: Splitter, units: Units, bins: Ints, feature: Any, leaf: Any, bound: float, split: Any
 ) -> None:
-    """Write the best score, and unless `rival` clearly beats it, the cut that has it."""
-    ranges = len(bins) - has_missing
+    """Write the feature's best score, and its split too unless the score is clearly below `bound`."""
+    g, h, ranges = leaf.g, leaf.h, len(bins) - feature.has_missing
     gl, hl, sums = 0, 0, bins.reshape(bins.size)
     filled = np.uint64(0)
     for at in range(ranges):
         gl, hl = gl + sums[2 * at], hl + sums[2 * at + 1]
-        scan.g[filled], scan.h[filled] = gl, hl
+        splitter.g[filled], splitter.h[filled] = gl, hl
         filled += np.uint64(sums[2 * at + 1] != 0)
-    cut.score, count = 0.0, np.int64(filled)
+    split.score, count = 0.0, np.int64(filled)
     if count > 4:
-        # A whole number of turns leaves nothing for a slow scalar tail. Padding repeats the last cut.
+        # Repeat the last split up to a multiple of STRIDE, so that no slow scalar loop is left over.
         for i in range(STRIDE):
-            scan.g[np.uint64(count + i)], scan.h[np.uint64(count + i)] = gl, hl
+            splitter.g[np.uint64(count + i)], splitter.h[np.uint64(count + i)] = gl, hl
         count = (count + STRIDE - 1) & -STRIDE
-    scores, limit = scan.scores[:count], scan.limit
+    scores, limit = splitter.scores[:count], splitter.limit
     for missing_left in range(2 if hl != h else 1):
         missing_g, missing_h = missing_left * (g - gl), missing_left * (h - hl)
         top_bits: Any = 0
         for i in range(len(scores)):
-            left_g, left_h = scan.g[i] + missing_g, scan.h[i] + missing_h
+            left_g, left_h = splitter.g[i] + missing_g, splitter.h[i] + missing_h
             score = scores[i] = _score(left_g, left_h, g, h, units, limit, limit.reg_lambda)
             # Scores are not negative, so they sort as their bits do; this maximum vectorises.
             top_bits = max(top_bits, np.float64(score).view(np.int64))
         top = np.int64(top_bits).view(np.float64)
-        if top > cut.score * (1 + TIE):
-            cut.score = top
-            if top >= rival * (1 - 4 * TIE):
-                best = position(scores, top * (1 - TIE), True)
-                cut.g, cut.h = scan.g[best] + missing_g, scan.h[best] + missing_h
-                cut.bin = _last_bin_within(bins[:ranges], scan.h[best])
-                larger_left = 2 * rows_in(cut.h, units) >= rows_in(h, units)
-                cut.missing_left = missing_left if hl != h else larger_left
+        if top > split.score * (1 + TIE):
+            split.score = top
+            if top >= bound * (1 - 4 * TIE):
+                best = find_at_least(scores, top * (1 - TIE), True)
+                split.g, split.h = splitter.g[best] + missing_g, splitter.h[best] + missing_h
+                split.bin = _last_bin_within(bins[:ranges], splitter.h[best])
+                larger_left = 2 * rows_in(split.h, units) >= rows_in(h, units)
+                split.missing_left = missing_left if hl != h else larger_left
 
 
 @helper
 def _last_bin_within(bins: Ints, h: int) -> int:
-    """Empty bins after a cut go left with it, as in LightGBM."""
+    """Empty bins after a split go left with it, as in LightGBM."""
     at = 0
     while at < len(bins) and bins[at, 1] <= h:
         h -= bins[at, 1]
@@ -121,46 +121,46 @@ def _last_bin_within(bins: Ints, h: int) -> int:
 
 
 @helper
-def best_levels(scan: Scan, units: Units, bins: Ints, g: int, h: int, cut: Any) -> None:
-    """Sort the levels by their smoothed leaf weight, and try listing those at either end."""
-    cut.score, limit = 0.0, scan.limit
-    if len(bins) <= ONE_AGAINST_REST + 1:
+def best_categories(splitter: Splitter, units: Units, bins: Ints, leaf: Any, split: Any) -> None:
+    """Sort the levels by their smoothed leaf weight, and try sending those at either end left."""
+    split.score, g, h, limit = 0.0, leaf.g, leaf.h, splitter.limit
+    if len(bins) <= MAX_CAT_TO_ONEHOT + 1:
         for at in range(1, len(bins)):
             score = _score(bins[at, 0], bins[at, 1], g, h, units, limit, limit.reg_lambda)
-            if score > cut.score * (1 + TIE):
-                cut.score, cut.g, cut.h, cut.bin = score, bins[at, 0], bins[at, 1], 1
-                cut.listed[0] = at
+            if score > split.score * (1 + TIE):
+                split.score, split.g, split.h, split.bin = score, bins[at, 0], bins[at, 1], 1
+                split.listed[0] = at
         return
-    # A level's size is its share of the hessian, in rows: that is what its mean is worth.
+    # As in LightGBM, a level's number of rows is estimated from its share of the hessian.
     eligible, rows_per_unit = 0, rows_in(h, units) / h
     # Bin 0 pools the rarest levels, and always goes right, with levels never seen.
-    fewest = math.ceil(min((limit.min_level_rows - 0.5) / rows_per_unit, 2.0**62))
+    min_hessian = math.ceil(min((limit.min_level_rows - 0.5) / rows_per_unit, 2.0**62))
     for at in range(1, len(bins)):
-        scan.levels[np.uint64(eligible)] = at
-        eligible += bins[at, 1] >= fewest
+        splitter.levels[np.uint64(eligible)] = at
+        eligible += bins[at, 1] >= min_hessian
     for i in range(eligible):
-        level_g, level_h = load_pair(bins, scan.levels[i])
-        scan.scores[i] = level_g * units.g / (hessian_in(level_h, units) + scan.smoothing)
-    order = scan.order[: min(MOST_LISTED, (eligible + 1) // 2)]
+        level_g, level_h = load_pair(bins, splitter.levels[i])
+        splitter.scores[i] = level_g * units.g / (hessian_in(level_h, units) + splitter.smoothing)
+    order = splitter.order[: min(MAX_CAT_THRESHOLD, (eligible + 1) // 2)]
     for sign in -1.0, 1.0:
-        _select(scan.scores[:eligible], sign, scan.keys, order)
+        _top_k(splitter.scores[:eligible], sign, splitter.keys, order)
         gl = hl = since_last_try = 0
         for count in range(1, len(order) + 1):
-            at = scan.levels[order[count - 1]]
+            at = splitter.levels[order[count - 1]]
             gl, hl = gl + bins[at, 0], hl + bins[at, 1]
             since_last_try += round(bins[at, 1] * rows_per_unit)
-            if min(since_last_try, round((h - hl) * rows_per_unit)) < scan.min_group_rows:
+            if min(since_last_try, round((h - hl) * rows_per_unit)) < splitter.min_group_rows:
                 continue
             since_last_try = 0
-            score = _score(gl, hl, g, h, units, limit, limit.reg_lambda + CATEGORY_LAMBDA)
-            if score > cut.score * (1 + TIE):
-                cut.score, cut.g, cut.h, cut.bin = score, gl, hl, count
+            score = _score(gl, hl, g, h, units, limit, limit.reg_lambda + CAT_L2)
+            if score > split.score * (1 + TIE):
+                split.score, split.g, split.h, split.bin = score, gl, hl, count
                 for i in range(count):
-                    cut.listed[i] = scan.levels[order[i]]
+                    split.listed[i] = splitter.levels[order[i]]
 
 
 @helper
-def _select(values: Floats, sign: float, keys: Floats, order: Ints) -> None:
+def _top_k(values: Floats, sign: float, keys: Floats, order: Ints) -> None:
     """Fill `order` with the places of the highest signed values, best first, by insertion.
 
     A value that does not make it falls into a spare slot past the end.

@@ -9,10 +9,10 @@ from treetrial.compiling import inlined, kernel
 from treetrial.trees.runtime.intrinsics import prefetch
 from treetrial.trees.runtime.vectors import aligned
 
-# Whole vectors, and no power of two, at which columns would compete for the same cache sets.
+# Rows: a multiple of the vector width, but not a power of two, where columns would share cache sets.
 BLOCK = 448
 CHUNK_CELLS = 1 << 16
-AHEAD, FEW_ROWS = 256, 32
+PREFETCH_DISTANCE, FEW_ROWS = 256, 32
 
 
 def chunks(X: Floats, cells: int = CHUNK_CELLS) -> Iterator[slice]:
@@ -21,7 +21,7 @@ def chunks(X: Floats, cells: int = CHUNK_CELLS) -> Iterator[slice]:
 
 
 def column_chunks(X: Floats, threads: int) -> Iterator[slice]:
-    """Whole cache lines of each row: up to four, while that leaves every thread several chunks."""
+    """Columns in chunks of one to four cache lines, small enough to give every thread several."""
     step = 8 * min(max(X.shape[1] // (24 * threads), 1), 4)
     return (slice(start, start + step) for start in range(0, X.shape[1], step))
 
@@ -31,7 +31,7 @@ def is_row_major(X: Floats) -> bool:
     return len(X) >= FEW_ROWS and X.dtype == np.float64 and X.flags.c_contiguous and X.flags.behaved
 
 
-def by_column(X: Floats) -> Floats:
+def column_major(X: Floats) -> Floats:
     """The one kind of array that kernels are compiled for: doubles, a row for each column."""
     if len(X) < FEW_ROWS or X.flags.f_contiguous:
         return np.require(X.T, np.float64, ["C", "W", "E"])
@@ -45,9 +45,9 @@ def by_column(X: Floats) -> Floats:
 
 @inlined
 def transpose(rows: Floats, used: Ints, columns: Floats, at: int) -> None:
-    """Up to eight rows, so that each cache line is written whole, while the next are fetched."""
+    """Copy up to eight rows, which fill a cache line of each column, and prefetch the next rows."""
     for line, column in enumerate(used):
-        prefetch(rows, rows.size + 8 * line + AHEAD)
+        prefetch(rows, rows.size + 8 * line + PREFETCH_DISTANCE)
         for row in range(8):
             if row < len(rows):
                 columns[column, np.uint64(at + row)] = rows[row, column]

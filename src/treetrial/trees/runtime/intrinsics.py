@@ -1,4 +1,4 @@
-"""The few processor instructions that Numba has no words for. Indices are not checked."""
+"""The few processor instructions that Numba does not expose. Indices are not checked."""
 
 from typing import Any
 
@@ -82,9 +82,8 @@ def count_below(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind, bits = ir.VectorType(ir.DoubleType(), 16), ir.IntType(16)
-        address = builder.bitcast(
-            _address(context, builder, signature, arguments), kind.as_pointer()
-        )
+        first = _address(context, builder, signature, arguments)
+        address = builder.bitcast(first, kind.as_pointer())
         values = kind(ir.Undefined)
         for lane in range(16):
             values = builder.insert_element(values, arguments[2], _INT32(lane))
@@ -95,8 +94,8 @@ def count_below(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
-def hand_size(_: Any, items: Any) -> Any:
-    """How many items `deal` takes: a vector of them, or 0 on a processor without the instruction."""
+def vector_size(_: Any, items: Any) -> Any:
+    """How many items `partition_vector` takes: one vector, or 0 without AVX-512."""
 
     def generate(context: Any, *_: Any) -> Any:
         able = "+avx512f" in context.codegen().magic_tuple()[2]
@@ -106,16 +105,18 @@ def hand_size(_: Any, items: Any) -> Any:
 
 
 @intrinsic
-def deal(_: Any, items: Any, start: Any, bits: Any, left: Any, spare: Any, right: Any) -> Any:
-    """Of a hand of items, pack those whose bit is set at `items[left]`, and the rest at `spare[right]`.
+def partition_vector(
+    _: Any, items: Any, start: Any, bits: Any, left: Any, spare: Any, right: Any
+) -> Any:
+    """Partition one vector of items: to `items[left]` if an item's bit is set, else to `spare[right]`.
 
-    Each write spills over a whole hand. Returns the number of bits set.
+    Each write overwrites a whole vector's width. Returns the number of bits set.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         width = items.dtype.bitwidth
-        hand = _VECTOR_BITS // width
-        kind, flags = ir.VectorType(ir.IntType(width), hand), ir.VectorType(ir.IntType(1), hand)
+        lanes = _VECTOR_BITS // width
+        kind, flags = ir.VectorType(ir.IntType(width), lanes), ir.VectorType(ir.IntType(1), lanes)
 
         def place(array: int, index: int) -> Any:
             data = context.make_array(items)(context, builder, arguments[array]).data
@@ -124,10 +125,10 @@ def deal(_: Any, items: Any, start: Any, bits: Any, left: Any, spare: Any, right
         pack = cgutils.get_or_insert_function(
             builder.module,
             ir.FunctionType(kind, [kind, flags, kind]),
-            f"llvm.experimental.vector.compress.v{hand}i{width}",
+            f"llvm.experimental.vector.compress.v{lanes}i{width}",
         )
         held = builder.load(place(0, 1), align=4)
-        mask = builder.trunc(arguments[2], ir.IntType(hand))
+        mask = builder.trunc(arguments[2], ir.IntType(lanes))
         for chosen, target in (mask, place(0, 3)), (builder.not_(mask), place(4, 5)):
             packed = builder.call(pack, [held, builder.bitcast(chosen, flags), kind(ir.Undefined)])
             builder.store(packed, target, align=4)

@@ -1,9 +1,8 @@
 """Threads that run one kernel together, each on its own share of the work.
 
-Growing a tree needs the threads to meet after every split, some microseconds apart. Waking a
-sleeping thread takes longer than that, so they meet by watching a counter, and between kernels the
-others linger for a moment before they sleep. Such a kernel opens with `begin` and closes with
-`finish`.
+Growing a tree needs a barrier after every split, some microseconds apart. Waking a sleeping thread
+takes longer than that, so threads spin on a counter, and spin for a moment between kernels too
+before they sleep. Such a kernel opens with `begin` and closes with `finish`.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,14 +18,14 @@ from treetrial.compiling import helper, inlined, kernel
 from treetrial.threads import map_in_threads, stop_if_interrupted
 from treetrial.trees.runtime.intrinsics import atomic_increment, atomic_read, yield_processor
 
-# Counters, a cache line apart: arrivals at meetings, kernels begun, and followers that are done.
+# Counters, a cache line apart: arrivals at barriers, kernels begun, and threads that are done.
 ARRIVED, BEGUN, DONE = 0, 16, 32
-CALLED_OFF = 1 << 60
-PATIENT_SPINS = 2000
-LINGERING_SPINS = PATIENT_SPINS + 2000
+CANCELLED = 1 << 60
+SPINS_BEFORE_YIELD = 2000
+SPINS_BEFORE_SLEEP = SPINS_BEFORE_YIELD + 2000
 
 
-class Member(NamedTuple):
+class Worker(NamedTuple):
     rank: int
     size: int
     counters: Ints
@@ -45,10 +44,10 @@ def thread_count(n_jobs: int | None) -> int:
     return wanted if wanted > 0 else max(1, _cores() + 1 + wanted)
 
 
-class Team:
+class ThreadPool:
     def __init__(self, size: int) -> None:
         self.size = size
-        self._followers: list[tuple[Thread, SimpleQueue[Any]]] = []
+        self._threads: list[tuple[Thread, SimpleQueue[Any]]] = []
         self._counters = np.zeros(48, np.int64)
         self._failure: BaseException | None = None
 
@@ -56,10 +55,10 @@ class Team:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._counters[:] = CALLED_OFF
-        for _thread, tasks in self._followers:
+        self._counters[:] = CANCELLED
+        for _thread, tasks in self._threads:
             tasks.put(None)
-        for thread, _tasks in self._followers:
+        for thread, _tasks in self._threads:
             if thread.is_alive():
                 thread.join()
 
@@ -67,83 +66,83 @@ class Team:
         """Independent tasks, with their results in order."""
         return map_in_threads(function, items, self.size)
 
-    def together(self, kernel: Callable[..., Any], arguments: list[tuple[Any, ...]]) -> Any:
-        """Run `kernel(member, *each)` once for each tuple, and return the first one's result."""
+    def run(self, kernel: Callable[..., Any], arguments: list[tuple[Any, ...]]) -> Any:
+        """Run `kernel(worker, *each)` once for each tuple, and return the first one's result."""
         stop_if_interrupted()
         size = len(arguments)
         if size > 1:
-            while len(self._followers) < size - 1:
-                self._recruit()
+            while len(self._threads) < size - 1:
+                self._start_thread()
             self._counters[ARRIVED] = self._counters[DONE] = 0
             for rank in range(1, size):
-                member = Member(rank, size, self._counters)
-                self._followers[rank - 1][1].put((kernel, member, *arguments[rank]))
-        result = kernel(Member(0, size, self._counters), *arguments[0])
+                worker = Worker(rank, size, self._counters)
+                self._threads[rank - 1][1].put((kernel, worker, *arguments[rank]))
+        result = kernel(Worker(0, size, self._counters), *arguments[0])
         if self._failure:
             raise self._failure
         return result
 
-    def _recruit(self) -> None:
+    def _start_thread(self) -> None:
         tasks: SimpleQueue[Any] = SimpleQueue()
-        thread = Thread(target=self._follow, args=[tasks], daemon=True)
-        # Listed first, it is told to stop even if Ctrl-C lands as it starts.
-        self._followers.append((thread, tasks))
+        thread = Thread(target=self._work, args=[tasks], daemon=True)
+        # The thread is listed before it starts, so that it is stopped even if Ctrl-C comes in between.
+        self._threads.append((thread, tasks))
         thread.start()
 
-    def _follow(self, tasks: SimpleQueue[Any]) -> None:
+    def _work(self, tasks: SimpleQueue[Any]) -> None:
         try:
             while task := tasks.get():
                 task[0](*task[1:])
-                _linger(self._counters)
+                _spin_until_next(self._counters)
         except BaseException as failure:
             self._failure = failure
-            self._counters[:] = CALLED_OFF
+            self._counters[:] = CANCELLED
 
 
-ALONE = Team(1)
+SERIAL = ThreadPool(1)
 
 
 @helper
-def _wait(counters: Ints, counter: int, goal: int, most_spins: int) -> None:
+def _wait(counters: Ints, counter: int, goal: int, max_spins: int) -> None:
     spins = 0
-    while atomic_read(counters, counter) < min(goal, CALLED_OFF) and spins < most_spins:
+    while atomic_read(counters, counter) < min(goal, CANCELLED) and spins < max_spins:
         spins += 1
-        if spins > PATIENT_SPINS:
+        if spins > SPINS_BEFORE_YIELD:
             yield_processor()
 
 
 @kernel
-def _linger(counters: Ints) -> None:
+def _spin_until_next(counters: Ints) -> None:
     begun = atomic_read(counters, BEGUN)
     atomic_increment(counters, DONE)
-    _wait(counters, BEGUN, begun + 1, LINGERING_SPINS)
+    _wait(counters, BEGUN, begun + 1, SPINS_BEFORE_SLEEP)
 
 
 @helper
-def meet(member: Member) -> None:
-    """Wait until every member has come this far."""
-    if member.size > 1:
-        everyone = (atomic_increment(member.counters, ARRIVED) // member.size + 1) * member.size
-        _wait(member.counters, ARRIVED, everyone, CALLED_OFF)
+def barrier(worker: Worker) -> None:
+    """Wait until every worker has come this far."""
+    if worker.size > 1:
+        everyone = (atomic_increment(worker.counters, ARRIVED) // worker.size + 1) * worker.size
+        _wait(worker.counters, ARRIVED, everyone, CANCELLED)
 
 
 @helper
-def begin(member: Member) -> bool:
-    """False if a member failed before it reached the kernel, which must then return at once."""
-    if member.rank == 0 and member.size > 1:
-        atomic_increment(member.counters, BEGUN)
-    meet(member)
-    return atomic_read(member.counters, ARRIVED) < CALLED_OFF
+def begin(worker: Worker) -> bool:
+    """False if a worker failed before it reached the kernel, which must then return at once."""
+    if worker.rank == 0 and worker.size > 1:
+        atomic_increment(worker.counters, BEGUN)
+    barrier(worker)
+    return atomic_read(worker.counters, ARRIVED) < CANCELLED
 
 
 @helper
-def finish(member: Member) -> None:
-    """The leader leaves last, so that no thread sleeps on Python's lock."""
-    if member.rank == 0:
-        _wait(member.counters, DONE, member.size - 1, CALLED_OFF)
+def finish(worker: Worker) -> None:
+    """The calling thread returns last, so that no other has to sleep while it waits for the GIL."""
+    if worker.rank == 0:
+        _wait(worker.counters, DONE, worker.size - 1, CANCELLED)
 
 
 @inlined
-def share(member: Member, count: int) -> tuple[int, int]:
-    """This member's range of `count` things."""
-    return count * member.rank // member.size, count * (member.rank + 1) // member.size
+def work_range(worker: Worker, count: int) -> tuple[int, int]:
+    """This worker's range of `count` things."""
+    return count * worker.rank // worker.size, count * (worker.rank + 1) // worker.size

@@ -54,8 +54,8 @@ def _in_order(bits: Any) -> Any:
 
 
 @helper
-def highest(values: Floats) -> float:
-    """A maximum of integers is taken in vector lanes, and one of doubles is not."""
+def maximum(values: Floats) -> float:
+    """Compares the bits as integers, because a maximum of doubles is not vectorised."""
     top = _in_order(np.float64(-np.inf).view(np.int64))
     for i in range(len(values)):
         top = max(top, _in_order(np.float64(values[i]).view(np.int64)))
@@ -79,7 +79,7 @@ def has_infinity(values: Floats) -> bool:
 
 
 @helper
-def position(values: Floats, floor: float, last: bool) -> int:
+def find_at_least(values: Floats, floor: float, last: bool) -> int:
     """The first, or last, place where the value reaches `floor`. There must be one."""
     sign, best = 1 if last else -1, -len(values)
     for i in range(len(values)):

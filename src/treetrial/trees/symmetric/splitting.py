@@ -1,4 +1,4 @@
-"""Scoring every cut across a whole level of a symmetric tree.
+"""Scoring every split across a whole level of a symmetric tree.
 
 A split is judged on one or more folds of the rows. A plain fold scores it by G² / (W + lambda),
 summed over the leaves, where W is the rows' weight. An ordered fold has a body and a tail: the body
@@ -9,18 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Flags, Floats, Ints
 from treetrial.compiling import helper
 from treetrial.trees.core.gain import children_score
-from treetrial.trees.histogram.building import (
-    BATCH,
-    SPARE,
-    WORTH_KEEPING,
-    Tray,
-    add_rows,
-    add_scaled,
-    clear,
-)
+from treetrial.trees.histogram import building
+from treetrial.trees.histogram.building import BATCH, SCRATCH_SLOTS, RowBuffer, Span, add_rows
 from treetrial.trees.histogram.fixed_point import Units, hessian_in
 from treetrial.trees.histogram.layout import Layout
 from treetrial.trees.runtime.vectors import fill
@@ -29,94 +22,81 @@ TINY = 1e-300
 
 
 class Shared(NamedTuple):
-    parts: Ints  # first row, end row, and where row 0 would be in `pairs`; bodies and tails in turn
+    layout: Layout
+    allowed: Flags  # the features that this tree may use
+    parts: Ints  # for each body and tail: its first row, its end row and its offset in `grad_hess`
     rows: Ints
     spare_rows: Ints
     bounds: Ints  # of each node's rows; the children of node i are 2i + 1 and 2i + 2
-    pool: Ints  # slot by part
-    scores: Floats  # for the cut before each bin
+    histograms: Ints  # slot by part
+    scores: Floats  # for the split before each bin
     norms: Floats
     block_sums: Floats
-    chosen: Ints  # each level's feature and cut
+    chosen: Ints  # each level's feature and split
     leaf_of_row: Ints
     reg_lambda: float
 
 
-class Own(NamedTuple):
+class Local(NamedTuple):
     slots: Ints
     sums: Floats  # running G and W of a body, then of a tail
     sides: Ints
-    tray: Tray
+    buffer: RowBuffer
 
 
 @helper
 def score_level(
-    layout: Layout,
-    shared: Shared,
-    own: Own,
-    pairs: Ints,
-    units: Units,
-    low: int,
-    high: int,
-    depth: int,
-    next_slot: int,
+    shared: Shared, local: Local, grad_hess: Ints, units: Units, groups: Span, depth: int, slot: int
 ) -> int:
-    """Sum each cut's score over the level's nodes, for groups `low` to `high`."""
-    start, end = layout.groups[low].start, layout.groups[high - 1].end
+    """Sum each split's score over the level's nodes. Takes and returns the next free histogram slot."""
+    low, high = groups
+    start, end = shared.layout.groups[low].start, shared.layout.groups[high - 1].end
     fill(shared.scores[start:end], 0.0)
     fill(shared.norms[start:end], 0.0)
-    bounds, worth = shared.bounds, WORTH_KEEPING * len(shared.parts)
+    bounds, min_rows = shared.bounds, building.MIN_ROWS_KEPT * len(shared.parts)
     for left in range(2**depth - 1, 2 ** (depth + 1) - 1, 2):
         small, large, inherited = -1, 0, 0
         if depth:
-            right_is_larger = (
-                bounds[left, 1] - bounds[left, 0] <= bounds[left + 1, 1] - bounds[left + 1, 0]
-            )
-            small, large = (left, left + 1) if right_is_larger else (left + 1, left)
-            inherited = own.slots[left // 2]
+            left_rows = bounds[left, 1] - bounds[left, 0]
+            right_rows = bounds[left + 1, 1] - bounds[left + 1, 0]
+            small, large = (left, left + 1) if left_rows <= right_rows else (left + 1, left)
+            inherited = local.slots[left // 2]
         for spare, node in (0, small), (1, large):
-            if node == large and inherited >= SPARE:
-                own.slots[node] = inherited
+            if node == large and inherited >= SCRATCH_SLOTS:
+                local.slots[node] = inherited
             elif node >= 0:
-                keep = bounds[node, 1] - bounds[node, 0] >= worth and next_slot < len(shared.pool)
-                keep = keep and depth + 1 < len(shared.chosen)
-                own.slots[node] = next_slot if keep else spare
-                next_slot += keep
+                keep = bounds[node, 1] - bounds[node, 0] >= min_rows
+                keep = keep and slot < len(shared.histograms) and depth + 1 < len(shared.chosen)
+                local.slots[node] = slot if keep else spare
+                slot += keep
         for first in range(low, high, BATCH // 2):
             last = min(first + BATCH // 2, high)
             for node in small, large:
                 if node >= 0 and bounds[node, 1] > bounds[node, 0]:
-                    sibling = small if node == large and inherited >= SPARE else -1
-                    _score_node(layout, shared, own, pairs, units, first, last, node, sibling)
-    return next_slot
+                    sibling = small if node == large and inherited >= SCRATCH_SLOTS else -1
+                    _score_node(shared, local, grad_hess, units, (first, last), node, sibling)
+    return slot
 
 
 @helper
 def _score_node(
-    layout: Layout,
-    shared: Shared,
-    own: Own,
-    pairs: Ints,
-    units: Units,
-    first: int,
-    last: int,
-    node: int,
-    sibling: int,
+    shared: Shared, local: Local, grad_hess: Ints, units: Units, groups: Span, node: int, other: int
 ) -> None:
-    """The node's histograms come from its rows, or from its parent's less its `sibling`'s."""
+    """The node's histograms are its parent's minus those of its sibling `other`, unless that is -1."""
+    layout, (first, last) = shared.layout, groups
     start, end = layout.groups[first].start, layout.groups[last - 1].end
-    histograms, ordered = shared.pool[own.slots[node]], len(shared.parts) > 1
-    rows = shared.rows[shared.bounds[node, 0] : shared.bounds[node, 1]]
+    histograms, ordered = shared.histograms[local.slots[node]], len(shared.parts) > 1
+    rows, sums = shared.rows[shared.bounds[node, 0] : shared.bounds[node, 1]], local.sums
     for part in range(len(shared.parts)):
-        if sibling < 0:
-            low, high = _below(rows, shared.parts[part, 0]), _below(rows, shared.parts[part, 1])
-            clear(histograms[part, start:end])
-            own_pairs = pairs[shared.parts[part, 2] :]
-            add_rows(layout, first, last, own_pairs, rows[low:high], own.tray, histograms[part])
-        elif shared.bounds[sibling, 1] > shared.bounds[sibling, 0]:
-            add_scaled(
-                histograms[part, start:end], shared.pool[own.slots[sibling], part, start:end], -1
-            )
+        if other < 0:
+            low = _count_below(rows, shared.parts[part, 0])
+            high = _count_below(rows, shared.parts[part, 1])
+            building.clear(histograms[part, start:end])
+            gradients = grad_hess[shared.parts[part, 2] :]
+            add_rows(layout, groups, gradients, rows[low:high], local.buffer, histograms[part])
+        elif shared.bounds[other, 1] > shared.bounds[other, 0]:
+            sibling = shared.histograms[local.slots[other], part, start:end]
+            building.add_scaled(histograms[part, start:end], sibling, -1)
         if ordered and part % 2 == 0:
             continue
         for index in layout.by_group[layout.groups[first].first : layout.groups[last - 1].last]:
@@ -126,16 +106,16 @@ def _score_node(
             for each in range(1 + ordered):
                 source = histograms[part - ordered + each, bins]
                 _running_sums(
-                    source, feature.has_missing, units, own.sums[2 * each], own.sums[2 * each + 1]
+                    source, feature.has_missing, units, sums[2 * each], sums[2 * each + 1]
                 )
             if ordered:
-                _add_cosine_terms(own.sums, shared.reg_lambda, scores, shared.norms[bins])
+                _add_cosine_terms(sums, shared.reg_lambda, scores, shared.norms[bins])
             else:
-                _add_plain_scores(own.sums, shared.reg_lambda, scores)
+                _add_plain_scores(sums, shared.reg_lambda, scores)
 
 
 @helper
-def _below(rows: Ints, limit: int) -> int:
+def _count_below(rows: Ints, limit: int) -> int:
     """How many of the sorted rows are below `limit`."""
     low, high = 0, len(rows)
     while low < high:
@@ -146,7 +126,7 @@ def _below(rows: Ints, limit: int) -> int:
 
 @helper
 def _running_sums(bins: Ints, has_missing: int, units: Units, g: Floats, w: Floats) -> None:
-    """G and W before each bin, and then in all. Missing values come before everything."""
+    """G and W to the left of each bin, and then their totals. Missing values are always on the left."""
     left_g, left_w = (bins[-1, 0], bins[-1, 1]) if has_missing else (0, 0)
     ranges = len(bins) - has_missing
     for at in range(ranges):

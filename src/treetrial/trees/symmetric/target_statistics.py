@@ -1,4 +1,4 @@
-"""Running means in which a row sees only the rows before it."""
+"""Ordered target statistics: running means in which a row sees only the rows before it."""
 
 import numpy as np
 
@@ -23,18 +23,12 @@ def ordered_statistics(
 
 @kernel
 def _accumulate(
-    levels: Ints,
-    y: Floats,
-    weights: Floats,
-    strength: float,
-    prior: float,
-    totals: Floats,
-    out: Floats,
+    levels: Ints, y: Floats, w: Floats, strength: float, prior: float, totals: Floats, out: Floats
 ) -> None:
-    everyone = weight = 0.0
+    total = weight = 0.0
     for row in range(len(y)):
-        level, centre = totals[levels[row]], everyone / weight if prior != prior else prior
+        level, centre = totals[levels[row]], total / weight if prior != prior else prior
         out[row] = (level[0] + strength * centre) / (level[1] + strength)
-        level[0] += weights[row] * y[row]
-        level[1] += weights[row]
-        everyone, weight = everyone + weights[row] * y[row], weight + weights[row]
+        level[0] += w[row] * y[row]
+        level[1] += w[row]
+        total, weight = total + w[row] * y[row], weight + w[row]
