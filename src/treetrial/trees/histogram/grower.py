@@ -53,9 +53,8 @@ class HistogramGrower:
             1 if n_unique else pool.size,
             1 + (rows * layout.packed.shape[1] + 8 * len(layout.bin_edges)) // WORK_PER_THREAD,
         )
-        self.pool, self.leaf_of_row = pool, np.zeros(rows, np.uint32)
+        self.layout, self.pool, self.leaf_of_row = layout, pool, np.zeros(rows, np.uint32)
         self._shared = Shared(
-            layout,
             np.empty(rows, np.uint32),
             self.leaf_of_row,  # free to use as spare rows until the tree is grown
             np.empty((threads, nodes + 8, 2), np.int64),
@@ -94,11 +93,8 @@ class HistogramGrower:
             local.splittable[-1] = features is None
             if features is not None:
                 local.splittable[-1, features] = True
-        given = (
-            self._shared,
-            *fixed_point.integer_view(grad_hess),
-            -1 if rows is None else len(rows),
-        )
+        sampled = -1 if rows is None else len(rows)
+        given = self.layout, self._shared, *fixed_point.integer_view(grad_hess), sampled
         self.pool.run(_grow, [(*given, *worker) for worker in self._workers])
         return to_tree(self._workers[0][0].tree)
 
@@ -106,6 +102,7 @@ class HistogramGrower:
 @kernel
 def _grow(
     worker: Worker,
+    layout: Layout,
     shared: Shared,
     flat: Floats,
     grad_hess: Ints,
@@ -120,11 +117,12 @@ def _grow(
     if len(shared.unique_of_row):
         sum_duplicates(grad_hess, shared.unique_of_row, shared.rows, sampled, shared.unique_sums)
         grad_hess, sampled = shared.unique_sums, -1
-    g, h = _init_root(worker, shared, local, grad_hess, sampled)
-    _init_leaf(local, units, limit, g, h, 0, -1, limit.reg_lambda)
+    _init_root(worker, shared, local, grad_hess, sampled, units, limit)
     small, large, inherited = -1, 0, -1
     while True:
-        search_siblings(worker, shared, local, splitter, grad_hess, units, small, large, inherited)
+        search_siblings(
+            worker, layout, shared, local, splitter, grad_hess, units, small, large, inherited
+        )
         barrier(worker)
         for side, node in (0, small), (1, large):
             if node >= 0:
@@ -132,7 +130,7 @@ def _grow(
         if not (local.queue.size[0] and has_room(tree, shared.max_levels)):
             break
         parent = pop(local.queue)
-        small, large = _split(worker, shared, local, limit, units, parent)
+        small, large = _split(worker, layout, shared, local, limit, units, parent)
         inherited = local.leaves[parent].slot
     for node in range(tree.used[0]):
         if tree.nodes[node].left == 0:
@@ -146,9 +144,14 @@ def _grow(
 
 @helper
 def _init_root(
-    worker: Worker, shared: Shared, local: Local, grad_hess: Ints, sampled: int
-) -> tuple[int, int]:
-    """Start an empty tree, share the root's rows among the threads, and return their G and H."""
+    worker: Worker,
+    shared: Shared,
+    local: Local,
+    grad_hess: Ints,
+    sampled: int,
+    units: Units,
+    limit: Limits,
+) -> None:
     local.tree.used[0] = local.tree.used[1] = local.queue.size[0] = 0
     local.free[0] = len(local.free) - 1
     for at in range(1, len(local.free)):
@@ -165,7 +168,7 @@ def _init_root(
     g = h = 0
     for rank in range(worker.size):
         g, h = g + shared.totals[rank, 0], h + shared.totals[rank, 1]
-    return g, h
+    _init_leaf(local, units, limit, g, h, 0, -1, limit.reg_lambda)
 
 
 @helper
@@ -182,11 +185,16 @@ def _init_leaf(
 
 @helper
 def _split(
-    worker: Worker, shared: Shared, local: Local, limit: Limits, units: Units, parent: int
+    worker: Worker,
+    layout: Layout,
+    shared: Shared,
+    local: Local,
+    limit: Limits,
+    units: Units,
+    parent: int,
 ) -> tuple[int, int]:
     """Split a leaf and partition this thread's rows. Returns the smaller child, then the larger."""
     leaf, split, node = local.leaves[parent], local.best[parent], local.tree.nodes[parent]
-    layout, depth = shared.layout, leaf.depth + 1
     feature, bounds = layout.features[leaf.feature], shared.bounds[worker.rank]
     node.feature, node.gain = leaf.feature, split.score
     _write_split(layout, local, feature, split, node)
@@ -195,6 +203,7 @@ def _split(
     middle = start + building.partition(layout, feature, local.sides, rows, spare)
     many_levels = feature.categorical and feature.size > MAX_CAT_TO_ONEHOT + 1
     lam = limit.reg_lambda + CAT_L2 * many_levels
+    depth = leaf.depth + 1
     node.left = left = _init_leaf(local, units, limit, split.g, split.h, depth, parent, lam)
     right = _init_leaf(local, units, limit, leaf.g - split.g, leaf.h - split.h, depth, parent, lam)
     bounds[left, 0], bounds[left, 1] = start, middle

@@ -23,7 +23,6 @@ BINS_PER_ROW = 8
 
 
 class Shared(NamedTuple):
-    layout: Layout
     rows: Ints
     spare_rows: Ints
     bounds: Ints  # thread by node: where that thread's rows of the node start and end
@@ -74,6 +73,7 @@ def _acquire(local: Local, node: int, spare: int) -> int:
 @helper
 def search_siblings(
     worker: Worker,
+    layout: Layout,
     shared: Shared,
     local: Local,
     splitter: Splitter,
@@ -88,7 +88,7 @@ def search_siblings(
     if not _can_split(local, splitter.limit, large):
         _release(local, inherited)
         return
-    layout, subtract = shared.layout, inherited >= SCRATCH_SLOTS
+    subtract = inherited >= SCRATCH_SLOTS
     local.leaves[large].slot = inherited if subtract else _acquire(local, large, 1)
     if subtract or _can_split(local, splitter.limit, small):
         local.leaves[small].slot = _acquire(local, small, 0)
@@ -103,7 +103,8 @@ def search_siblings(
         add_rows(layout, (0, len(layout.groups)), grad_hess, rows, local.buffer, partial)
         barrier(worker)
     low, high = work_range(worker, len(layout.groups))
-    local.best_scores[0] = local.best_scores[1] = 0.0
+    best_scores = local.best_scores
+    best_scores[0] = best_scores[1] = 0.0
     for first in range(low, high, BATCH // 2):
         last = min(first + BATCH // 2, high)
         start, end = layout.groups[first].start, layout.groups[last - 1].end
@@ -125,17 +126,36 @@ def search_siblings(
         features = layout.by_group[layout.groups[first].first : layout.groups[last - 1].last]
         for side, node in (0, small), (1, large):
             if _can_split(local, splitter.limit, node):
-                _find_splits(shared, local, splitter, units, node, side, features)
+                histogram, splits = shared.histograms[local.leaves[node].slot], shared.splits[side]
+                best_scores[side] = _find_splits(
+                    layout,
+                    local,
+                    splitter,
+                    units,
+                    node,
+                    histogram,
+                    features,
+                    best_scores[side],
+                    splits,
+                )
 
 
 @helper
 def _find_splits(
-    shared: Shared, local: Local, splitter: Splitter, units: Units, node: int, side: int, ids: Ints
-) -> None:
-    leaf, best_score = local.leaves[node], local.best_scores[side]
-    histogram, min_score = shared.histograms[leaf.slot], _min_score(leaf, units, splitter.limit)
-    for index in ids:
-        feature, split = shared.layout.features[index], shared.splits[side, index]
+    layout: Layout,
+    local: Local,
+    splitter: Splitter,
+    units: Units,
+    node: int,
+    histogram: Ints,
+    features: Ints,
+    best_score: float,
+    splits: Records,
+) -> float:
+    leaf = local.leaves[node]
+    min_score = _min_score(leaf, units, splitter.limit)
+    for index in features:
+        feature, split = layout.features[index], splits[index]
         bins = histogram[feature.start : feature.start + feature.size]
         split.score = 0.0
         # As in LightGBM, a feature that cannot split a node is not tried in the node's children.
@@ -143,12 +163,14 @@ def _find_splits(
             if feature.default >= 0:
                 splitting.restore_default(bins, feature.default, leaf.g, leaf.h)
             if feature.categorical:
-                best_categories(splitter, units, bins, leaf, split)
+                best_categories(splitter, units, bins, leaf.g, leaf.h, split)
             else:
-                best_threshold(splitter, units, bins, feature, leaf, best_score, split)
+                best_threshold(
+                    splitter, units, bins, feature.has_missing, leaf.g, leaf.h, best_score, split
+                )
         local.splittable[node, index] = split.score > min_score
         best_score = max(best_score, split.score)
-    local.best_scores[side] = best_score
+    return best_score
 
 
 @helper

@@ -74,10 +74,17 @@ def _score(gl: int, hl: int, g: int, h: int, units: Units, limit: Limits, lam: f
 
 @inlined
 def best_threshold(
-    splitter: Splitter, units: Units, bins: Ints, feature: Any, leaf: Any, bound: float, split: Any
+    splitter: Splitter,
+    units: Units,
+    bins: Ints,
+    has_missing: int,
+    g: int,
+    h: int,
+    best_score: float,
+    split: Any,
 ) -> None:
-    """Write the feature's best score, and its split too unless the score is clearly below `bound`."""
-    g, h, ranges = leaf.g, leaf.h, len(bins) - feature.has_missing
+    """Write the feature's best score, and its split unless that is clearly below `best_score`."""
+    ranges = len(bins) - has_missing
     gl, hl, sums = 0, 0, bins.reshape(bins.size)
     filled = np.uint64(0)
     for at in range(ranges):
@@ -102,7 +109,7 @@ def best_threshold(
         top = np.int64(top_bits).view(np.float64)
         if top > split.score * (1 + TIE):
             split.score = top
-            if top >= bound * (1 - 4 * TIE):
+            if top >= best_score * (1 - 4 * TIE):
                 best = find_at_least(scores, top * (1 - TIE), True)
                 split.g, split.h = splitter.g[best] + missing_g, splitter.h[best] + missing_h
                 split.bin = _last_bin_within(bins[:ranges], splitter.h[best])
@@ -121,9 +128,11 @@ def _last_bin_within(bins: Ints, h: int) -> int:
 
 
 @helper
-def best_categories(splitter: Splitter, units: Units, bins: Ints, leaf: Any, split: Any) -> None:
+def best_categories(
+    splitter: Splitter, units: Units, bins: Ints, g: int, h: int, split: Any
+) -> None:
     """Sort the levels by their smoothed leaf weight, and try sending those at either end left."""
-    split.score, g, h, limit = 0.0, leaf.g, leaf.h, splitter.limit
+    split.score, limit = 0.0, splitter.limit
     if len(bins) <= MAX_CAT_TO_ONEHOT + 1:
         for at in range(1, len(bins)):
             score = _score(bins[at, 0], bins[at, 1], g, h, units, limit, limit.reg_lambda)
