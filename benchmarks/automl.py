@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.models.losses import main_loss
 from treetrial.files import read_json
+from treetrial.models.losses import main_loss
 
 
 def trial(folder: Path) -> dict[str, object]:

@@ -13,13 +13,13 @@ from pathlib import Path
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.experiments.registry import load_study
 from treetrial.data.checks import Checks
 from treetrial.data.panels.grid import Panel
-from treetrial.models.losses import main_loss
 from treetrial.evaluation.results import Results
+from treetrial.experiments.registry import load_study
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet
+from treetrial.models.losses import main_loss
 from treetrial.models.registry import MODELS
 
 STUDIES = {

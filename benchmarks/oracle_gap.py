@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
+from treetrial.serving.new_rows import encode_new_rows
 
 from treetrial.data.checks import Checks
 from treetrial.data.generators import fraud, sales
-from treetrial.models.losses import main_loss
 from treetrial.features.dataset import Inputs
 from treetrial.models.base import load_model
+from treetrial.models.losses import main_loss
 from treetrial.serving.manifest import Manifest
-from treetrial.serving.new_rows import encode_new_rows
 
 ARTICLE = ["xgboost", "lightgbm", "catboost"]
 

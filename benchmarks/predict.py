@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from timing import TREETRIAL, side_by_side, quietly
+from timing import TREETRIAL, quietly, side_by_side
 
 BARE = """
 import sys, lightgbm, pandas as pd

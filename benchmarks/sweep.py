@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 from timing import TREETRIAL, quietly
 
-from treetrial.experiments.registry import load_study
 from treetrial.config.paths import STUDIES
 from treetrial.experiments import sweeping
+from treetrial.experiments.registry import load_study
 from treetrial.features.dataset import Dataset
 from treetrial.models.base import ModelConfig
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from timing import side_by_side, quietly
+from timing import quietly, side_by_side
 
 from treetrial.config.paths import SNAKEFILE
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from helpers import PANEL, ROOT, dataset_of, panel, read
 
-from treetrial.experiments.registry import load_study
 from treetrial.errors import InputError
+from treetrial.experiments.registry import load_study
 from treetrial.features import encoding
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(

@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from treetrial.config import sections
 from treetrial.config import study as settings
-from treetrial.experiments.registry import load_study
 from treetrial.errors import InputError
+from treetrial.experiments.registry import load_study
 
 MINIMAL = "task: classification\ndata: d.csv\ntarget: y\n"
 

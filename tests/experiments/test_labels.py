@@ -7,22 +7,22 @@ from helpers import ROOT, claims_table, dataset_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from treetrial.experiments.registry import load_study
 from treetrial.config.sections import Sweep
 from treetrial.config.study import FeatureSettings, TrainingSettings
 from treetrial.data.generators import fraud, sales
 from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.experiments.audit import audit, weigh_labels
-from treetrial.training.resampling import balanced
 from treetrial.experiments.conditions import balancing_weights
 from treetrial.experiments.contamination import contaminate
+from treetrial.experiments.registry import load_study
 from treetrial.experiments.sweep import sweep
 from treetrial.features.dataset import Rows
 from treetrial.models.base import ModelConfig, load_model
 from treetrial.tasks.classification.calibration import calibrate
 from treetrial.training.fitting import fit_model
 from treetrial.training.folds import make_folds
+from treetrial.training.resampling import balanced
 from treetrial.training.train import train_model
 
 SALES = load_study(ROOT / "config/studies/sales_labels.yaml")

@@ -5,8 +5,7 @@ import pytest
 
 from treetrial.data.checks import Checks
 from treetrial.errors import InputError
-from treetrial.features.forecast.holidays import days_around_holidays
-from treetrial.features.forecast.holidays import note_regional_holidays
+from treetrial.features.forecast.holidays import days_around_holidays, note_regional_holidays
 
 
 def is_holiday(day, place):

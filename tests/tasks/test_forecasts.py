@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import mean_pinball_loss
 
-from treetrial.experiments.registry import load_study
 from treetrial.config.sections import Backtest, Orders
 from treetrial.config.study import FeatureSettings
 from treetrial.data.generators import sales
 from treetrial.evaluation.metrics.registry import all_metrics
+from treetrial.experiments.registry import load_study
 from treetrial.experiments.stockouts import compare_treatments
 from treetrial.models.base import load_model
 from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of

@@ -6,8 +6,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap, units_of
-from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.evaluation.metrics.registry import resampled_metrics
+from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.scoring import choose_winner
 from treetrial.experiments import tuning

@@ -6,9 +6,9 @@ import os
 import pytest
 from helpers import ROOT, claims_table
 
-from treetrial.experiments.registry import Study
 from treetrial.digests import data_digest
 from treetrial.errors import InputError
+from treetrial.experiments.registry import Study
 from treetrial.pipeline import sizing
 from treetrial.pipeline.plan import Plan
 from treetrial.pipeline.verifying import unchanged

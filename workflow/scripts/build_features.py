@@ -2,8 +2,8 @@ from pathlib import Path
 
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
-from treetrial.files import read_parquet, write_json
 from treetrial.features.pipeline import FeaturePipeline
+from treetrial.files import read_parquet, write_json
 from treetrial.tasks.registry import task_for
 
 table, about = read_parquet(Path(snakemake.input.table))

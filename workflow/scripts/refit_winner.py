@@ -12,5 +12,7 @@ dataset = Dataset.load(Path(snakemake.input.dataset)).with_later_levels()
 study, output = TrainingSettings(**snakemake.params.settings), Path(snakemake.output.model)
 rows = task_for(dataset.task).refit_rows(dataset, study)
 with replacing(output) as folder:
-    unseen = refit_winner(dataset, rows, scored, study.seed, snakemake.threads, output.parent, folder)
+    unseen = refit_winner(
+        dataset, rows, scored, study.seed, snakemake.threads, output.parent, folder
+    )
 write_parquet(unseen, {}, Path(snakemake.output.predictions))

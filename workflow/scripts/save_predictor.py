@@ -16,7 +16,10 @@ table, _ = read_parquet(Path(snakemake.input.table))
 scored = list(load_predictions(map(Path, snakemake.input.predictions), EVERY_SPLIT))
 run, usual_loss = Trained(study, dataset, table, scored), 0
 for losses, about in map(read_parquet, map(Path, snakemake.input.losses)):
-    dataset, usual_loss = replace(dataset, pipeline=FeaturePipeline(**about["pipeline"])), about["usual"]
+    dataset, usual_loss = (
+        replace(dataset, pipeline=FeaturePipeline(**about["pipeline"])),
+        about["usual"],
+    )
     run = replace(run, dataset=dataset, losses=losses["loss"])
 history = Path(snakemake.output.history)
 write_parquet(table if task_for(study.task).keeps_history else table[:0], {}, history)

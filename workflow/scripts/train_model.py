@@ -5,9 +5,9 @@ from treetrial.config.study import TrainingSettings
 from treetrial.errors import InputError
 from treetrial.evaluation.timings import import_model, metered, serving_costs
 from treetrial.experiments.conditions import conditions
-from treetrial.tasks.registry import task_for
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_json, replacing, write_json, write_parquet
+from treetrial.tasks.registry import task_for
 from treetrial.training.effort import fold_count, model_config
 from treetrial.training.train import train_model
 

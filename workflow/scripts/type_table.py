@@ -3,9 +3,9 @@ from pathlib import Path
 
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
-from treetrial.tasks.registry import task_for
 from treetrial.files import write_parquet
 from treetrial.pipeline.verifying import unchanged
+from treetrial.tasks.registry import task_for
 
 study, data = TableSettings(**snakemake.params.settings), snakemake.params.data
 with unchanged(file := Path(data["file"]), data["digest"]):

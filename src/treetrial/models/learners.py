@@ -85,9 +85,9 @@ class LearnerAdapter(Model):
 
     def contributions(self, rows: Inputs) -> Floats:
         learner = self.estimator
-        X, n_levels, to_columns = learner.as_trees_see(rows.features)
-        boosted = hasattr(learner, "start_")
-        outputs = len(learner.start_) if boosted else learner.trees_.values.shape[1]
+        X, n_levels, to_columns = learner.tree_inputs(rows.features)
+        boosted = hasattr(learner, "init_score_")
+        outputs = len(learner.init_score_) if boosted else learner.trees_.values.shape[1]
         by_feature = shap_values(learner.trees_, X, n_levels, outputs, self.config.threads)
         values = np.einsum("rfo,fc->rco", by_feature, to_columns)
         return values / (1 if boosted else len(learner.trees_))

@@ -9,11 +9,11 @@ from typing import Any
 
 from snakemake.common.configfile import load_configfile
 
-from treetrial.experiments.registry import load_study
 from treetrial.config.paths import CONFIG, STUDIES
 from treetrial.config.sections import Generated
 from treetrial.digests import data_digest, value_digest
 from treetrial.errors import InputError, suggest
+from treetrial.experiments.registry import load_study
 from treetrial.models.registry import MODELS, models_where, modules_of
 from treetrial.pipeline.ownership import owner_name, protect_results
 from treetrial.pipeline.protection import protect_generated, protect_inputs

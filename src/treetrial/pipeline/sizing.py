@@ -34,6 +34,6 @@ def threads(study: Study, bytes_per_thread: int = BYTES_PER_THREAD) -> int:
 
 def memory_mb(study: Study) -> int:
     size = text_bytes(study)
-    # A row that is forecast some way ahead becomes dozens of features, and a large table's members learn from samples.
+    # A forecast's row becomes dozens of features, and a large table's members learn from samples.
     features = FORECAST_COPIES if study.horizon else TABLE_COPIES
     return PROCESS_MB + max(COPIES * size, features * min(size, SAMPLED_BYTES)) // 2**20

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 import snakemake
 
-from treetrial.digests import SOURCE_ROOT
+from treetrial.declarations import SOURCE_ROOT
 from treetrial.pipeline.failures import Failure
 
 INTERRUPTED = Failure("the run was interrupted")

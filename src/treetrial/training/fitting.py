@@ -9,9 +9,9 @@ from treetrial.features.dataset import Rows
 from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, make_model
 from treetrial.models.forecaster import ScaledTarget
 from treetrial.streams import stream
+from treetrial.threads import map_in_threads
 from treetrial.training.effort import outputs_of
 from treetrial.training.resampling import balanced
-from treetrial.trees.threads import map_in_threads
 
 FEWEST_ROWS, MOST_STOPPING = 5000, 100_000
 PARALLEL_CELLS = 20_000_000

@@ -12,9 +12,9 @@ from treetrial.article.claims.steps import GAMMA, LAMBDA, RATE, sse
 from treetrial.learners.bagging import variance_of_mean
 from treetrial.learners.gbdt import GBDTRegressor
 from treetrial.learners.newton_gbdt import NewtonGBDTRegressor
-from treetrial.trees.derivatives import logistic
-from treetrial.trees.gain import leaf_weight
-from treetrial.trees.losses import Logistic
+from treetrial.trees.core.derivatives import logistic
+from treetrial.trees.core.gain import leaf_weight
+from treetrial.trees.core.losses import Logistic
 
 type Tables = dict[str, pd.DataFrame]
 type Worked = tuple[Tables, dict[str, float]]

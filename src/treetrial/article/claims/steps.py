@@ -7,35 +7,35 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.learners.c45 import gain_and_ratio, split_information
+from treetrial.learners.common.multiway import contingency, entropy, remaining_entropy
 from treetrial.learners.gbdt import GBDTRegressor
 from treetrial.learners.hist_gbdt import HistGBDTRegressor
-from treetrial.learners.multiway import contingency, entropy, remaining_entropy
-from treetrial.trees import derivatives
-from treetrial.trees.chunking import by_column
-from treetrial.trees.criteria import (
+from treetrial.trees.core import derivatives
+from treetrial.trees.core.gain import leaf_weight
+from treetrial.trees.core.growth import limits
+from treetrial.trees.core.predictor import predict_leaves
+from treetrial.trees.exact.criteria import (
     GINI,
     NEWTON,
     SQUARED,
     class_costs,
-    cut_gains,
-    new_sweep,
-    pairs_for,
+    evaluate_node,
+    new_workspace,
     row_of,
-    summarise,
+    split_gains,
+    to_grad_hess,
 )
-from treetrial.trees.gain import leaf_weight
-from treetrial.trees.growth import limits
-from treetrial.trees.ordered import ordered_statistics
-from treetrial.trees.presorting import presort
-from treetrial.trees.team import ALONE
-from treetrial.trees.walking import leaves_of
+from treetrial.trees.exact.presorting import presort
+from treetrial.trees.runtime.chunking import column_major
+from treetrial.trees.runtime.thread_pool import SERIAL
+from treetrial.trees.symmetric.target_statistics import ordered_statistics
 
 # The articles' settings for their worked examples.
 LAMBDA, GAMMA, RATE, PRIOR = 1.0, 100.0, 0.3, 50.0
 
 
-def _pairs(criterion: int, y: pd.Series) -> Floats:
-    return pairs_for(criterion, y.to_numpy(float), np.ones(len(y)))
+def _grad_hess(criterion: int, y: pd.Series) -> Floats:
+    return to_grad_hess(criterion, y.to_numpy(float), np.ones(len(y)))
 
 
 def _entries(count: int) -> Floats:
@@ -51,8 +51,12 @@ def gradients(
 
 def mean(y: pd.Series) -> float:
     value = np.empty(1)
-    summarise(
-        new_sweep(SQUARED, len(y), 1), limits(len(y)), _pairs(SQUARED, y), _entries(len(y)), value
+    evaluate_node(
+        new_workspace(SQUARED, len(y), 1),
+        limits(len(y)),
+        _grad_hess(SQUARED, y),
+        _entries(len(y)),
+        value,
     )
     return value[0]
 
@@ -65,7 +69,7 @@ def sse(y: pd.Series, prediction: Floats | None = None) -> float:
 
 def gini(y: pd.Series) -> float:
     costs = np.empty(len(y))
-    class_costs(new_sweep(GINI, len(y), 2), _pairs(GINI, y), _entries(len(y)), False, costs)
+    class_costs(new_workspace(GINI, len(y), 2), _grad_hess(GINI, y), _entries(len(y)), False, costs)
     return costs[-1] / len(y)
 
 
@@ -88,15 +92,15 @@ def category_splits(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def _cuts(
-    table: pd.DataFrame, name: str, criterion: int, pairs: Floats, lam: float
+    table: pd.DataFrame, name: str, criterion: int, grad_hess: Floats, lam: float
 ) -> pd.DataFrame:
     column = table[[name]].to_numpy(float)
-    entries = presort(column, np.zeros(1, int), ALONE).entries[0]
-    sweep, (g, h) = new_sweep(criterion, len(table), 1), pairs.sum(axis=0)
-    cut_gains(sweep, limits(len(table), reg_lambda=lam), pairs, entries, g, h)
+    entries = presort(column, np.zeros(1, int), SERIAL).entries[0]
+    work, (g, h) = new_workspace(criterion, len(table), 1), grad_hess.sum(axis=0)
+    split_gains(work, limits(len(table), reg_lambda=lam), grad_hess, entries, g, h)
     values = column[row_of(entries), 0]
     cuts = {"column": name, "threshold": (values[:-1] + values[1:]) / 2}
-    cuts |= {"g_left": sweep.first[:-1], "h_left": sweep.second[:-1], "gain": sweep.gains[:-1]}
+    cuts |= {"g_left": work.first[:-1], "h_left": work.second[:-1], "gain": work.gains[:-1]}
     return pd.DataFrame(cuts).query("gain > -inf").set_index(["column", "threshold"])
 
 
@@ -104,7 +108,7 @@ def cart_cuts(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Every candidate cut, with the squared error that it leaves."""
     y = table["y"]
     gains = pd.concat(
-        _cuts(table, name, SQUARED, _pairs(SQUARED, y), 0)["gain"] for name in columns
+        _cuts(table, name, SQUARED, _grad_hess(SQUARED, y), 0)["gain"] for name in columns
     )
     rows = []
     for (name, threshold), gain in gains.items():
@@ -116,9 +120,9 @@ def cart_cuts(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 def newton_cuts(table: pd.DataFrame, columns: list[str], start: float) -> pd.DataFrame:
     """Every candidate cut, with its sums, its leaf weights and its gain after gamma."""
-    pairs = gradients(derivatives.squared, table["y"], start)[["g", "h"]].to_numpy()
-    cuts = pd.concat(_cuts(table, name, NEWTON, pairs, LAMBDA) for name in columns)
-    cuts[["g_right", "h_right"]] = pairs.sum(axis=0) - cuts[["g_left", "h_left"]].to_numpy()
+    grad_hess = gradients(derivatives.squared, table["y"], start)[["g", "h"]].to_numpy()
+    cuts = pd.concat(_cuts(table, name, NEWTON, grad_hess, LAMBDA) for name in columns)
+    cuts[["g_right", "h_right"]] = grad_hess.sum(axis=0) - cuts[["g_left", "h_left"]].to_numpy()
     for side in "left", "right":
         sums = zip(cuts[f"g_{side}"], cuts[f"h_{side}"], strict=True)
         cuts[f"weight_{side}"] = [leaf_weight(g, h, LAMBDA, 0) for g, h in sums]
@@ -128,14 +132,14 @@ def newton_cuts(table: pd.DataFrame, columns: list[str], start: float) -> pd.Dat
 
 def boosting_round(model: GBDTRegressor, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
     """One round of a booster, row by row."""
-    start, tree = model.fit(X, y).start_[0], model.trees_[0]
+    start, tree = model.fit(X, y).init_score_[0], model.trees_[0]
     before, prediction = gradients(derivatives.squared, y, start), model.predict(X)
     steps = {
         "y": y,
         "start": start,
         "g": before["g"],
         "h": before["h"],
-        "leaf_weight": tree.values[leaves_of(tree, by_column(X.to_numpy(float))), 0]
+        "leaf_weight": tree.values[predict_leaves(tree, column_major(X.to_numpy(float))), 0]
         / model.learning_rate,
         "prediction": prediction,
         "next_g": gradients(derivatives.squared, y, prediction)["g"],
@@ -148,7 +152,7 @@ def histogram(table: pd.DataFrame, column: str, edges: list[float]) -> pd.DataFr
     bins = np.searchsorted(edges, table[column])[:, None]
     model = HistGBDTRegressor(n_estimators=1, learning_rate=1, min_samples_leaf=1)
     tree = model.fit(bins, table["y"]).trees_[0]
-    leaves = leaves_of(tree, by_column(np.unique(bins)[:, None]))
+    leaves = predict_leaves(tree, column_major(np.unique(bins)[:, None]))
     h = tree.nodes["weight"][leaves]
     sums = pd.DataFrame({"g": -tree.values[leaves, 0] * h, "h": h})
     return sums.join(sums.cumsum().add_prefix("running_")).set_axis(

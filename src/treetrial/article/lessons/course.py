@@ -18,7 +18,7 @@ from treetrial.arrays import Floats
 from treetrial.article.lessons import module_of
 from treetrial.article.lessons.samples import Draw
 from treetrial.streams import stream
-from treetrial.trees.threads import map_in_threads
+from treetrial.threads import map_in_threads
 
 SEEDS = 20
 TINY_SEEDS, TINY_SCALE = 3, 0.1

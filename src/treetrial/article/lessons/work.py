@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treetrial.trees.ensemble import Ensemble
+from treetrial.trees.core.ensemble import Ensemble
 
 
 def exact_work(trees: Ensemble, columns: int) -> int:

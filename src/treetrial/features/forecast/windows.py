@@ -5,7 +5,7 @@ from copy import copy
 import numpy as np
 
 from treetrial.arrays import Floats, Ints
-from treetrial.trees.compiling import kernel
+from treetrial.compiling import kernel
 
 EVER = 2**40
 

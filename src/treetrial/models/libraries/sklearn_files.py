@@ -30,7 +30,7 @@ class SavedTrees:
     """Predicts as the estimator did, through our own trees."""
 
     def __init__(self, path: Path, threads: int) -> None:
-        from treetrial.trees.ensemble import Ensemble
+        from treetrial.trees.core.ensemble import Ensemble
 
         with np.load(path) as saved:
             ends = saved["sizes"].cumsum()[:-1]
@@ -39,16 +39,16 @@ class SavedTrees:
 
     def _checked_outputs(self, X: Floats) -> int:
         outputs = self._trees.values.shape[-1]
-        if not self._trees.is_sound(np.zeros(X.shape[1], int), outputs):
+        if not self._trees.is_valid(np.zeros(X.shape[1], int), outputs):
             raise InputError(f"{self._path} is damaged")
         return outputs
 
     def predict_proba(self, X: Floats) -> Floats:
-        from treetrial.trees.team import Team
+        from treetrial.trees.runtime.thread_pool import ThreadPool
 
         sums = np.zeros((len(X), self._checked_outputs(X)))
-        with Team(self._threads) as team:
-            self._trees.add_to(sums, X, team)
+        with ThreadPool(self._threads) as pool:
+            self._trees.add_to(sums, X, pool)
         return sums / len(self._trees)
 
     def contributions(self, X: Floats) -> Floats:
@@ -64,7 +64,7 @@ class SavedTrees:
 def _convert(
     left: Any, right: Any, feature: Any, threshold: Any, missing_left: Any, rows: Any, value: Any
 ) -> Any:
-    from treetrial.trees.tree import NODE, Tree
+    from treetrial.trees.core.tree import NODE, Tree
 
     # Our trees keep siblings side by side.
     inner = left >= 0

@@ -52,9 +52,9 @@ def measure(draw: Draw) -> Points:
         importances = {
             "gain": forest.feature_importances_,
             "split count": np.bincount(nodes["feature"][nodes["left"] > 0], minlength=5),
-            "SHAP": np.abs(
-                shap_values(forest.trees_, *forest.as_trees_see(test.X[:50])[:2], 2)
-            ).sum(axis=(0, 2)),
+            "SHAP": np.abs(shap_values(forest.trees_, *forest.tree_inputs(test.X[:50])[:2], 2)).sum(
+                axis=(0, 2)
+            ),
             "permutation": np.array(rises),
         }
         yield from (

@@ -11,8 +11,8 @@ import numpy as np
 from treetrial.article.lessons.course import Claims, Found, Points
 from treetrial.article.lessons.samples import Draw
 from treetrial.learners.random_forest import RandomForestRegressor
-from treetrial.trees.chunking import by_column
-from treetrial.trees.walking import leaves_of
+from treetrial.trees.core.predictor import predict_leaves
+from treetrial.trees.runtime.chunking import column_major
 
 SEEDS = 10
 RHO, VARIANCE, TREES = "Correlation of two trees", "Variance of 32 trees", "Variance with 3 columns"
@@ -25,7 +25,7 @@ MEASURED, WIDTHS, TOLERANCE = 16, (1, 2, 3, 6, 10), 0.1
 
 
 def measure(draw: Draw) -> Points:
-    columns = by_column(draw.quantities(300).X)
+    columns = column_major(draw.quantities(300).X)
     samples = [draw.quantities(300) for _ in range(draw.size(15, 3))]
     for width in WIDTHS:
         forests = (
@@ -41,7 +41,10 @@ def measure(draw: Draw) -> Points:
         )
         guesses = np.array(
             [
-                [trees[at].values[leaves_of(trees[at], columns), 0] for at in range(len(trees))]
+                [
+                    trees[at].values[predict_leaves(trees[at], columns), 0]
+                    for at in range(len(trees))
+                ]
                 for trees in forests
             ]
         )

@@ -19,10 +19,10 @@ from treetrial.data.checks import Checks
 from treetrial.data.generators import GENERATORS
 from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.evaluation.predictions import predictions_in
-from treetrial.experiments.registry import Study, load_study
-from treetrial.models.base import ModelConfig
 from treetrial.experiments.conditions import conditions
+from treetrial.experiments.registry import Study, load_study
 from treetrial.features.pipeline import FeaturePipeline
+from treetrial.models.base import ModelConfig
 from treetrial.tasks.registry import task_for
 from treetrial.training.train import train_model
 

@@ -11,7 +11,7 @@ import pandas as pd
 from treetrial.article.lessons.course import Claims, Found, Points
 from treetrial.article.lessons.samples import Draw, Sample
 from treetrial.learners.hist_gbdt import HistGBDTRegressor
-from treetrial.trees.ordered import ordered_statistics
+from treetrial.trees.symmetric.target_statistics import ordered_statistics
 
 SEEDS = 10
 TRAIN, TEST = "On the training rows", "On new rows"
