@@ -18,7 +18,8 @@ table = pd.DataFrame({
 """
 OURS = """
 from treetrial.data.panels.grid import Panel
-from treetrial.features.forecast.lags import features_of
+from treetrial.features.transformers import make_columns
+from treetrial.tasks.forecast.task import Forecast
 from treetrial.features.forecast.context import ForecastContext
 from treetrial.features.forecast.censoring import demand_grids
 from treetrial.config.study import FeatureSettings
@@ -29,7 +30,7 @@ def build():
     panel = Panel.of(table, study, Checks(""))
     places = panel.series, panel.period, panel.period - 1
     context = ForecastContext(panel, demand_grids(panel, {}, study)[0], table, places, {}, study)
-    assert len(features_of(context, lambda name: True, Checks(""))) == 9
+    assert len(make_columns(Forecast.transformers, context, lambda name: True)) == 9
 """
 THEIRS = """
 from mlforecast import MLForecast

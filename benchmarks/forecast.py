@@ -87,10 +87,12 @@ def trial(name: str, data: Path, work: Path, python: str) -> list[str]:
     seconds, results = time.perf_counter() - started, Results.load(folder)
     test = Dataset.load(folder / "work/features.parquet").rows("test")
     if not (answers := work / f"{name}_rivals.parquet").exists():
-        export(file, folder, test.references)
+        export(file, folder, test.metadata.to_frame())
         quietly(python, Path(__file__).with_name("forecast_rivals.py"), file.with_suffix(""))
     forecasts = (
-        test.references[["series", "period"]].merge(pd.read_parquet(answers), "left").iloc[:, 2:]
+        test.metadata.to_frame()[["series", "period"]]
+        .merge(pd.read_parquet(answers), "left")
+        .iloc[:, 2:]
     )
     groups = {
         library: list(forecasts.filter(like=library)) for library in ("mlforecast", "statsforecast")

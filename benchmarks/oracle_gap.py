@@ -5,12 +5,12 @@ a large fresh sample from the same merchants, items and stores.
 """
 
 import sys
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
-from treetrial.serving.new_rows import encode_new_rows
 
 from treetrial.data.checks import Checks
 from treetrial.data.generators import fraud, sales
@@ -34,18 +34,12 @@ def fresh_sample(saved: Manifest) -> tuple[Inputs, np.ndarray, np.ndarray]:
             history = table.astype({"discount": float})
             table = history[table["split"] == "test"]
         # A row that the history already holds is forecast from the period before it.
-        parts.append((encode_new_rows(table, history, saved, checks), table))
-    features, references = (
-        pd.concat(getattr(rows, part) for rows, _ in parts) for part in ("features", "references")
-    )
+        parts.append((saved.task.inputs(table, history, saved.pipeline, study, checks), table))
+    inputs = reduce(Inputs.followed_by, (rows for rows, _ in parts))
     table = pd.concat(table for _, table in parts)
     truth = table["truth"].to_numpy()
     oracle = truth if study.horizon else np.column_stack([1 - truth, truth])
-    return (
-        Inputs(features, references),
-        table["y"].to_numpy(float if study.horizon else int),
-        oracle,
-    )
+    return inputs, table["y"].to_numpy(float if study.horizon else int), oracle
 
 
 def losses(folder: Path, names: list[str] | None) -> tuple[dict[str, float], float]:

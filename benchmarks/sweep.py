@@ -8,26 +8,23 @@ from tempfile import TemporaryDirectory
 from timing import TREETRIAL, quietly
 
 from treetrial.config.paths import STUDIES
-from treetrial.experiments import sweeping
+from treetrial.experiments import sweep
 from treetrial.experiments.registry import load_study
 from treetrial.features.dataset import Dataset
 from treetrial.models.base import ModelConfig
 
-fits, fitting = [], sweeping.fitting
+fits, fit_model = [], sweep.fit_model
 
 
-def timed_fitting(*given):
-    def fit(threads):
-        started = time.perf_counter()
-        model = fitting(*given)(threads)
-        fits.append(time.perf_counter() - started)
-        return model
-
-    return fit
+def timed_fit(*given):
+    started = time.perf_counter()
+    model = fit_model(*given)
+    fits.append(time.perf_counter() - started)
+    return model
 
 
 if __name__ == "__main__":
-    sweeping.fitting = timed_fitting
+    sweep.fit_model = timed_fit
     for name in "sales_labels", "fraud_queue":
         with TemporaryDirectory() as folder:
             quietly(TREETRIAL, "run", STUDIES / f"{name}.yaml", "features", "-d", folder)
@@ -36,7 +33,7 @@ if __name__ == "__main__":
         fits.clear()
         started = time.perf_counter()
         for model in study.tree_models[:2] + study.tree_models[-2:]:
-            sweeping.sweep(
+            sweep.sweep(
                 dataset,
                 replace(plain, name=model, params=study.params_of(model)),
                 study,

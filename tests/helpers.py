@@ -11,9 +11,8 @@ import pandas as pd
 
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks, LenientChecks
-from treetrial.data.panels.repairs import read_study_table
 from treetrial.features.pipeline import FeaturePipeline
-from treetrial.tasks.forecast.building import build
+from treetrial.tasks.registry import task_for
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,7 +51,7 @@ def read(content, name="data.csv", **keys):
     study = FeatureSettings(**{"task": "classification", "target": "outcome"} | keys)
     checks = Checks(name)
     with file_of(content, name) as path:
-        return read_study_table(path, study, checks)[0], checks, study
+        return task_for(study.task).read(path, study, checks)[0], checks, study
 
 
 def column(values, sep=",", **keys):
@@ -88,6 +87,10 @@ def reader_of(training, name="a.csv", **keys):
             return pd.concat(pipeline.read(path, needed, [], study, checks)), checks
 
     return read_new
+
+
+def build(table, study, checks):
+    return task_for(study.task).build(table, FeaturePipeline(), study, checks)
 
 
 def dataset_of(content, **keys):

@@ -60,7 +60,9 @@ def test_each_label_is_one_period(name):
     data = dataset_of(table.sample(frac=1, random_state=0), **PANEL | keys, absent="zero")
     rows = data.labelled()
     assert rows.target.tolist() == table["qty"].tolist()
-    assert (rows.target - rows.references["seasonal_naive"])[-2:].tolist() == [2 * season] * 2
+    assert (rows.target - rows.metadata.baselines["seasonal_naive"])[-2:].tolist() == [
+        2 * season
+    ] * 2
 
 
 def test_a_fiscal_calendar_has_gaps_and_a_future():

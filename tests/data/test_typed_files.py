@@ -14,8 +14,8 @@ from helpers import PANEL, claims_table, notes, panel, read, reader_of, saved_as
 
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
-from treetrial.data.panels.repairs import read_study_table
 from treetrial.errors import InputError
+from treetrial.tasks.base import Task
 
 TABLE = claims_table(60)
 
@@ -76,7 +76,7 @@ def test_a_folder_of_parts(tmp_path, partitions):
         TABLE[:20].assign(age=None).to_parquet(folder / "part-0.parquet")
         TABLE[20:].to_parquet(folder / "part-1.snappy.parquet")
     study = TableSettings(task="classification", target="outcome")
-    table = read_study_table(folder, study, Checks(""))[0].sort_values("claim")
+    table = Task().read(folder, study, Checks(""))[0].sort_values("claim")
     for name in "claim", "amount", "channel":
         assert table[name].tolist() == TABLE[name].tolist()
     assert table["age"][20:].tolist() == TABLE["age"][20:].tolist()

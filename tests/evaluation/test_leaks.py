@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import claims_table, read
+from helpers import build, claims_table, read
 
 from treetrial.evaluation.leaks import find_leaks
-from treetrial.tasks.table import build_dataset
+from treetrial.tasks.base import Task
 
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(RANDOM.normal(size=(3000, 4)), columns=list("abcd"))
@@ -14,7 +14,8 @@ TABLE["outcome"] = (RISK > 1) * 1
 
 def alarms(table, **keys):
     typed, checks, study = read(table, **keys)
-    notes = find_leaks(build_dataset(typed, study, checks), study)
+    dataset = build(typed, study, checks)
+    notes = find_leaks(dataset, study.seed, *Task().leak_scope(dataset, study))
     return {
         (note["check"], note["column"]) for note in checks.notes + notes if "leak" in note["check"]
     }
@@ -44,7 +45,7 @@ def test_a_column_that_carries_most_of_the_skill():
 )
 def test_a_counter_or_id_is_never_a_feature_by_default(values):
     typed, checks, study = read(TABLE.assign(n=values))
-    assert "n" not in [each.name for each in build_dataset(typed, study, checks).features]
+    assert "n" not in [each.name for each in build(typed, study, checks).features]
     assert alarms(TABLE.assign(n=values)) == {("leak_identifier", "n")}
 
 
@@ -58,6 +59,6 @@ def test_identical_rows_and_their_cure():
 def test_a_group_stays_on_one_side(time):
     table = claims_table(600).assign(customer=lambda rows: rows.index // 7)
     typed, checks, study = read(table, split={"group": "customer"}, time=time)
-    sides = build_dataset(typed, study, checks).table["split"]
+    sides = build(typed, study, checks).table["split"]
     assert sides.groupby(typed["customer"], observed=True).nunique().max() == 1
     assert (sides == "test").mean() == pytest.approx(0.2, abs=0.03)

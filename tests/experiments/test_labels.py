@@ -7,17 +7,18 @@ from helpers import ROOT, claims_table, dataset_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from treetrial.config.sections import Sweep
 from treetrial.config.study import FeatureSettings, TrainingSettings
 from treetrial.data.generators import fraud, sales
 from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.experiments.audit import audit, weigh_labels
-from treetrial.experiments.conditions import balancing_weights
+from treetrial.experiments.conditions import balancing_weights, conditions
 from treetrial.experiments.contamination import contaminate
 from treetrial.experiments.registry import load_study
+from treetrial.experiments.sweep import Settings as Sweep
 from treetrial.experiments.sweep import sweep
 from treetrial.features.dataset import Rows
+from treetrial.features.metadata import Metadata
 from treetrial.models.base import ModelConfig, load_model
 from treetrial.tasks.classification.calibration import calibrate
 from treetrial.training.fitting import fit_model
@@ -36,7 +37,7 @@ def sales_rows():
 
 def rows_of(target):
     frame = pd.DataFrame(index=range(len(target)))
-    return Rows(frame, frame, np.array(target))
+    return Rows(frame, Metadata(), np.array(target))
 
 
 def test_weights_and_resampling_balance_the_classes():
@@ -154,7 +155,7 @@ def test_calibration_restores_the_rate_after_weighting_and_resampling():
     data = dataset_of(table, target="y", id="record_id", split={"column": "split"})
     study = TrainingSettings(weighting=True, resampling=True)
     predictions, _, _ = train_model(
-        data, ModelConfig("hist_gbdt", 2, 0, params={"max_leaves": 4}), study
+        data, conditions(data, ModelConfig("hist_gbdt", 2, 0, params={"max_leaves": 4}), study)
     )
     for condition in "weighted", "undersampled", "oversampled":
         valid, test = (
@@ -183,7 +184,7 @@ def test_no_fit_sees_a_label_before_it_matured(delay):
     ) == (wait, wait)
     assert len(data.labelled().target) == 600 - delay
     pool = data.rows("train").followed_by(data.rows("valid"))
-    times = pool.references["time"]
+    times = pool.metadata.time
     for fit, held in make_folds(pool, len(data.rows("train").target), 3, True, 0):
         assert times.iloc[fit].max() + wait <= times.iloc[held].min()
 

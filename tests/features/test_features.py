@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import claims_table, dataset_of, named_features, notes, read
+from helpers import build, claims_table, dataset_of, named_features, notes, read
 
 from treetrial.errors import InputError
 from treetrial.features.dataset import Dataset
-from treetrial.tasks.forecast.building import build
 
 TABLE = claims_table(500)
 

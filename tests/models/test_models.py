@@ -6,8 +6,10 @@ import pytest
 from helpers import claims_table, dataset_of
 
 from treetrial.config.study import TrainingSettings
+from treetrial.experiments.conditions import conditions
 from treetrial.models.base import ModelConfig, make_model
-from treetrial.models.registry import FORECAST, MODELS, PORTFOLIO, TUNED
+from treetrial.models.registry import MODELS
+from treetrial.models.spec import SERIES
 from treetrial.training.train import train_model
 
 TABLE = claims_table(900).drop(columns=["claim", "opened"])
@@ -23,9 +25,7 @@ TARGETS = {
 CONTENDERS = [
     name
     for name, entry in MODELS.items()
-    if entry.kind in ("library", "ours")
-    and name not in TUNED | PORTFOLIO
-    and entry.tasks != FORECAST
+    if entry.kind in ("library", "ours") and not entry.variant_of and entry.tasks != SERIES
 ]
 
 
@@ -114,7 +114,9 @@ def test_test_labels_change_no_prediction(name):
     data = dataset("two classes")
     flipped = data.table["target"].mask(data.table["split"] == "test", 1 - data.table["target"])
     tables = [
-        train_model(each, ModelConfig(name, 2, 0), TrainingSettings())[0].drop(columns="target")
+        train_model(each, conditions(each, ModelConfig(name, 2, 0), TrainingSettings()))[0].drop(
+            columns="target"
+        )
         for each in (data, replace(data, table=data.table.assign(target=flipped)))
     ]
     assert tables[0].equals(tables[1])
@@ -122,7 +124,9 @@ def test_test_labels_change_no_prediction(name):
 
 def test_the_best_column_is_not_one_that_memorises():
     data = dataset_of(claims_table(600), keep=["claim"])
-    _, record, _ = train_model(data, ModelConfig("best_column", 2, 0), TrainingSettings())
+    _, record, _ = train_model(
+        data, conditions(data, ModelConfig("best_column", 2, 0), TrainingSettings())
+    )
     assert record["base"]["column"] == "amount"
 
 

@@ -8,11 +8,13 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from treetrial.features.dataset import Rows
+from treetrial.features.metadata import Metadata
 from treetrial.models.base import ModelConfig
-from treetrial.models.registry import MODELS, TUNED
-from treetrial.training.effort import MEMBERS
+from treetrial.models.registry import MODELS
 from treetrial.training.fitting import fit_model, refit_model
 from treetrial.training.tuning import space_of
+
+TUNABLE = [spec.variant_of for spec in MODELS.values() if spec.tuned]
 
 ONE_TREE = {"n_estimators": 1, "learning_rate": 1.0, "min_samples_leaf": 1}
 NEWTON = ["xgboost", "lightgbm", "newton_gbdt", "hist_gbdt"]
@@ -21,7 +23,7 @@ NEWTON = ["xgboost", "lightgbm", "newton_gbdt", "hist_gbdt"]
 def accepting(key):
     return [
         name
-        for name in TUNED.values()
+        for name in TUNABLE
         if key in MODELS[name].params.split() and "regression" in MODELS[name].tasks
     ]
 
@@ -31,7 +33,7 @@ BOOSTERS = accepting("loss")
 
 def rows_of(target, *columns):
     features = pd.DataFrame({f"f{at}": column for at, column in enumerate(columns)})
-    return Rows(features, features[[]], target)
+    return Rows(features, Metadata(), target)
 
 
 def predicted(name, rows, n_classes=0, **params):
@@ -179,11 +181,11 @@ DEFAULTS = {
     "adaboost": {"learning_rate": 1.0, "max_depth": 1},
     "id3": {"max_depth": 2},
     "c45": {"min_samples_leaf": 20},
-    "two_stage": LEAFWISE | MEMBERS["two_stage"],
+    "two_stage": LEAFWISE | MODELS["two_stage"].settings,
 }
 
 
-@pytest.mark.parametrize("name", TUNED.values())
+@pytest.mark.parametrize("name", TUNABLE)
 def test_the_search_can_reach_the_default(name):
     space, point = space_of(ModelConfig(f"{name}_tuned", 2, 0)), DEFAULTS[name]
     assert space.keys() == point.keys()

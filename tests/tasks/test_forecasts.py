@@ -17,7 +17,7 @@ from treetrial.experiments.stockouts import compare_treatments
 from treetrial.models.base import load_model
 from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
 from treetrial.tasks.forecast.orders import judge_orders, order_sizes, replay
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles, judge_quantiles, with_units
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, forecast_table, judge_quantiles
 from treetrial.training.effort import model_config
 
 SALES = {
@@ -33,13 +33,13 @@ QUICK = {"learning_rate": 0.1}
 
 
 def forecasts(data, name="hist_direct", params=QUICK):
-    """Each split's references, with the target and the model's forecast."""
+    """Each split's metadata, with the target and the model's forecast."""
     model, held = backtest(
         data, model_config(data, name, params, 0, 1), data.rows("train"), 3, Backtest()
     )
     held["test"] = (test := data.rows("test")), model.predict(test)
     return model, {
-        split: with_units(rows.references.assign(target=rows.target, predicted=predicted))
+        split: forecast_table(rows.panel, predicted).assign(target=rows.target)
         for split, (rows, predicted) in held.items()
     }
 
@@ -79,9 +79,9 @@ def test_the_three_rounds_of_the_article():
     data = dataset_of(sales(42)[0], **study.part(FeatureSettings))
     [first] = rounds_of(data, 2, study.backtest)
     rounds = data.rows("oof").take(first), data.rows("valid"), data.rows("test")
-    days = [(each.references["period"] - 1).agg(["min", "max"]).tolist() for each in rounds]
+    days = [(each.panel.period - 1).agg(["min", "max"]).tolist() for each in rounds]
     assert days == [[60, 79], [80, 99], [100, 119]]
-    sliding = known_at(data.labelled(), 80, Backtest(window=30)).references["period"] - 1
+    sliding = known_at(data.labelled(), 80, Backtest(window=30)).panel.period - 1
     assert sliding.agg(["min", "max"]).tolist() == [50, 79]
 
 
@@ -129,7 +129,7 @@ def test_scaled_errors_are_means_over_series():
     test = data.rows("test")
     changes = table.pivot(index="date", columns="item", values="qty")[["a", "b"]][:30].diff()
     errors = pd.DataFrame((test.target - 40).reshape(-1, 3)[:, :2], columns=["a", "b"])
-    found = all_metrics(test.target, np.full(30, 40.0), data.scales("test"))
+    found = all_metrics(test.target, np.full(30, 40.0), test.metadata.scales)
     assert found["mase"] == pytest.approx((errors.abs().mean() / changes.abs().mean()).mean())
     assert found["rmsse"] == pytest.approx(
         (((errors**2).mean() / (changes**2).mean()) ** 0.5).mean()

@@ -11,6 +11,8 @@ from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.scoring import choose_winner
 from treetrial.experiments import tuning
+from treetrial.features.dataset import Rows
+from treetrial.features.metadata import Metadata
 from treetrial.models.base import ModelConfig, load_model, make_model
 from treetrial.training.folds import make_folds
 
@@ -125,8 +127,9 @@ def test_shap_values_add_up_to_the_raw_score(name, classes, tmp_path):
 
 
 def test_intervals_over_blocks_of_time_cover_the_truth():
-    random, times = np.random.default_rng(0), pd.DataFrame({"time": np.arange(2100) // 10})
-    resamples, covered = Bootstrap.of(units_of(times), seed=0), []
+    random, times = np.random.default_rng(0), pd.Series(np.arange(2100) // 10)
+    rows = Rows(times.to_frame(), Metadata(time=times), np.zeros(2100))
+    resamples, covered = Bootstrap.of(units_of(rows), seed=0), []
     for _ in range(400):
         # All series share a shock, which lasts for some days.
         shocks = np.convolve(random.normal(size=212), np.ones(3), "valid") / 3**0.5

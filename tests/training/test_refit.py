@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from helpers import claims_table, dataset_of
 
-from treetrial.config.study import TrainingSettings
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.timings import metered
 from treetrial.experiments import refitting
@@ -32,7 +31,9 @@ def test_in_time_thresholds_are_set_on_rows_after_those_learnt(keys, tmp_path, m
     scored = Predictions(
         "linear", "base", "valid", valid.features.index, valid.target, even, {"params": {}}
     )
-    unseen = refitting.refit_winner(dataset, [scored], TrainingSettings(), 1, tmp_path, tmp_path)
+    unseen = refitting.refit_winner(
+        dataset, dataset.labelled(), [scored], 42, 1, tmp_path, tmp_path
+    )
 
     *earlier, (everything, final) = fits
     assert len(earlier) == 2
@@ -40,12 +41,12 @@ def test_in_time_thresholds_are_set_on_rows_after_those_learnt(keys, tmp_path, m
     scores = unseen.set_index("row").iloc[:, -1]
     for rows, model in earlier:
         own = pd.Series(model.predict(test)[:, 1], test.features.index)[scores.index]
-        judged = test.references.loc[scores.index[own == scores]]
+        judged = test.metadata.to_frame().loc[scores.index[own == scores]]
         assert len(judged) > 0.4 * len(scores)
-        assert rows.references["time"].max() < judged["time"].min()
-        assert rows.references["time"].max() + keys.get("label_delay", 0) <= judged["time"].min()
+        assert rows.metadata.time.max() < judged["time"].min()
+        assert rows.metadata.time.max() + keys.get("label_delay", 0) <= judged["time"].min()
         if "group" in judged:
-            assert not judged["group"].isin(rows.references["group"]).any()
+            assert not judged["group"].isin(rows.metadata.group).any()
     assert len(everything.target) == dataset.n_labelled
     np.testing.assert_array_equal(
         load_model(tmp_path / "linear").predict(test), final.predict(test)

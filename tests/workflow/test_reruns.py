@@ -1,8 +1,11 @@
 import os
+import re
 import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT, Project, claims_table
 
@@ -165,3 +168,26 @@ def test_the_main_process_does_without_the_large_libraries(built):
         0,
         {"snakemake"},
     )
+
+
+def test_a_model_a_metric_and_an_experiment_are_one_file_each(built):
+    """The three files are the examples of docs/architecture.md."""
+    guide = (ROOT / "docs/architecture.md").read_text("utf-8")
+    examples = re.findall(r"```python\n# (src/\S+)\n(.*?)```", guide, re.DOTALL)
+    assert len(examples) == 3
+    for name, source in examples:
+        built.write(f"clone/{name}", source)
+    study = STUDY.replace("[lightgbm, ", "[lightgbm, naive_bayes, ")
+    built.write("s.yaml", study + "learning_curve: {shares: [0.5, 1]}\n")
+    assert {"train_naive_bayes", "learning_curve"} <= built.run("s.yaml")
+    metrics = pd.read_csv(built.results / "s/metrics.csv").query("split == 'test'")
+    scores = metrics.pivot(index="model", columns="metric", values="value")
+    assert scores["roc_auc"]["naive_bayes"] > 0.7
+    assert np.allclose(scores["error_rate"], 1 - scores["accuracy"])
+    curve = pd.read_csv(built.results / "s/learning_curve.csv").set_index(["model", "share"])
+    assert curve["loss"]["naive_bayes", 1] == pytest.approx(scores["log_loss"]["naive_bayes"])
+    assert curve["loss"]["naive_bayes", 0.5] != curve["loss"]["naive_bayes", 1]
+    page = (built.results / "s/report.html").read_text("utf-8")
+    assert all(each in page for each in ("naive_bayes", "error rate", "Learning curve"))
+    built.write("s.yaml", study + "learning_curve: {shares: [2]}\n")
+    assert "learning_curve.shares" in built.treetrial("run", "s.yaml").stderr

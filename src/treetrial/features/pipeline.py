@@ -1,6 +1,6 @@
 """All that stands between a file and a model. It is fitted once, and saved with the model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +19,7 @@ from treetrial.data.readers.columns import read_new_cells, read_study_cells
 from treetrial.data.readers.grid import Grid
 from treetrial.features.encoding import Feature, encode_features
 from treetrial.features.forecast.known import KnownColumn
-from treetrial.features.transformers import Context, Transformer
+from treetrial.features.transformers import Context, Transformer, make_columns
 
 AS_GIVEN = "{} (as given)"  # a key of a new file's rows, for the output to repeat
 
@@ -122,14 +122,14 @@ class FeaturePipeline(BaseModel):
         checks: Checks,
     ) -> tuple[Self, pd.DataFrame]:
         """The features of all the rows, encoded by what the `training` ones hold."""
-        columns = _columns(transformers, context, lambda name: name not in unwanted)
+        columns = make_columns(transformers, context, lambda name: name not in unwanted)
         encoded, features = encode_features(columns.values(), training, checks)
         return self.updated(features=features), encoded
 
     def transform(
         self, transformers: Sequence[Transformer], context: Context, checks: Checks
     ) -> pd.DataFrame:
-        columns = _columns(
+        columns = make_columns(
             transformers, context, {each.name for each in self.features}.__contains__
         )
         return pd.DataFrame(
@@ -138,18 +138,6 @@ class FeaturePipeline(BaseModel):
                 for at, each in enumerate(self.features)
             }
         )
-
-
-def _columns(
-    transformers: Sequence[Transformer], context: Context, wanted: Callable[[str], bool]
-) -> dict[str, pd.Series]:
-    offered = dict(feature for each in transformers for feature in each(context))
-    made = (
-        pd.Series(make(), context.rows.index, name=name, copy=False)
-        for name, make in offered.items()
-        if wanted(name)
-    )
-    return {each.name: each.astype(float) if each.dtype.kind in "iub" else each for each in made}
 
 
 def as_given(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

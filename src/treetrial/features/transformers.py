@@ -3,7 +3,7 @@
 So only the features that are wanted are worked out.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -24,6 +24,18 @@ class Context:
 
     def column(self, name: str) -> Any:
         return self.rows[name].array
+
+
+def make_columns(
+    transformers: Sequence[Transformer], context: Context, wanted: Callable[[str], bool]
+) -> dict[str, pd.Series]:
+    offered = dict(feature for each in transformers for feature in each(context))
+    made = (
+        pd.Series(make(), context.rows.index, name=name, copy=False)
+        for name, make in offered.items()
+        if wanted(name)
+    )
+    return {each.name: each.astype(float) if each.dtype.kind in "iub" else each for each in made}
 
 
 def free_columns(names: list[str], study: FeatureSettings) -> list[str]:

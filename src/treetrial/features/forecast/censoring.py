@@ -7,8 +7,7 @@ from scipy.special import erfcx
 from treetrial.arrays import Floats
 from treetrial.config.study import FeatureSettings
 from treetrial.data.panels.grid import Panel
-from treetrial.features.forecast.known import KnownColumn
-from treetrial.features.forecast.known_statistics import MOST_TERMS
+from treetrial.features.forecast.known import MOST_TERMS, KnownColumn
 
 
 class DemandFilter:
