@@ -10,7 +10,7 @@ from treetrial.evaluation.metrics.registry import resampled_metrics
 from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.scoring import choose_winner
-from treetrial.experiments import tuning
+from treetrial.training import tuning
 from treetrial.features.dataset import Rows
 from treetrial.features.metadata import Metadata
 from treetrial.models.base import ModelConfig, load_model, make_model

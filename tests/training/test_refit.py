@@ -10,7 +10,7 @@ from helpers import claims_table, dataset_of
 
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.timings import metered
-from treetrial.experiments import refitting
+from treetrial.training import refit as refitting
 from treetrial.models.base import load_model
 
 TABLE = claims_table(600).assign(day=np.arange(600) // 7, customer=np.arange(600) // 9)
