@@ -76,7 +76,7 @@ def test_another_snakefile_uses_the_workflow_as_a_module(project):
     assert ended.returncode == 0, ended.stderr
     assert "linear" in set(pd.read_csv(project.folder / "copy.csv")["model"])
     assert (project.folder / "trial/results/s/models/manifest.json").exists()
-    assert (project.results.exists(), (project.folder / "trial/s.tsv").exists()) == (False, True)
+    assert (project.results.exists(), (project.folder / "s.tsv").exists()) == (False, True)
     assert "Nothing to be done" in project.command("-m", "snakemake", "-c2").stderr
 
 

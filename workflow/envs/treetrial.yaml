@@ -1,7 +1,6 @@
 # The jobs' libraries under `--sdm conda`, as in requirements.lock. treetrial itself comes from the run.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip
@@ -26,5 +25,5 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - python-calamine==0.12.0
-      - ruamel.yaml==0.19.1
+      - ruamel-yaml==0.19.1
       - scipy==1.18.1

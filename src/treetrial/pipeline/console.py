@@ -38,9 +38,9 @@ def stop(error: object) -> NoReturn:
     sys.exit(1)
 
 
-def print_unpublished(study: str, has_served: bool) -> None:
+def print_unpublished(folder: Path, has_served: bool) -> None:
     serving = "keeps serving the last complete run" if has_served else "has no model to serve"
-    print(f"{study}: this run is not complete, so predict {serving}.")
+    print(f"{folder.parent.name}: this run is not complete, so predict {serving}.")
 
 
 def print_results(jobs: list[Any]) -> None:

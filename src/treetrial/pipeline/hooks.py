@@ -1,4 +1,4 @@
-"""What treetrial adds to Snakemake, and why. No other file reaches into Snakemake's internals.
+"""What treetrial adds to Snakemake, and why. No other file alters it or uses its private names.
 
 Snakemake's own triggers decide what reruns. They would leave a stale result in two kinds of case.
 
@@ -12,6 +12,7 @@ Snakemake's own triggers decide what reruns. They would leave a stale result in 
 """
 
 import sys
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from types import SimpleNamespace
@@ -50,12 +51,8 @@ def _run_script(run: Run, arguments: tuple[Any, ...]) -> None:
     job = SimpleNamespace(**{name: given[name] for name in names})
     conda = given["conda_env"]
     python = Path(conda, "bin/python") if conda else Path(sys.executable)
-    if (
-        given["container_img"]
-        or given["env_modules"]
-        or given["bench_record"]
-        or not python.exists()
-    ):
+    special = given["container_img"] or given["env_modules"] or given["bench_record"]
+    if special or not python.exists():
         script(*arguments)
         checksums.record(str(job.log), written_by(job))
     else:
@@ -64,7 +61,7 @@ def _run_script(run: Run, arguments: tuple[Any, ...]) -> None:
 
 
 def _extend_dag_building(workflow: Any, run: Run) -> None:
-    """Unlike `onstart` and `onsuccess`, this also happens in a module, and with nothing to do."""
+    """A module's own `onstart` and `onsuccess` never fire, and none does with nothing to do."""
     build_dag = workflow._build_dag
 
     def extended() -> None:
@@ -77,20 +74,25 @@ def _extend_dag_building(workflow: Any, run: Run) -> None:
         if workflow.is_main_process:
             _force_damaged_jobs(workflow)
         if starts:
-            run.start(workflow.dag, workflow.touch)
-            onsuccess = workflow._onsuccess
-            workflow._onsuccess = lambda log: onsuccess(log) if run.finish() else sys.exit(1)
+            run.watch(workflow.dag, workflow.touch)
+            workflow._onstart = partial(_call_first, run.start, workflow._onstart)
+            workflow._onsuccess = partial(_call_first, run.finish, workflow._onsuccess)
 
     workflow._build_dag = extended
 
 
+def _call_first(ours: Any, handler: Any, log: Any) -> None:
+    ours()
+    handler(log)
+
+
 def _force_damaged_jobs(workflow: Any) -> None:
-    dag, has_metadata = workflow.dag, workflow.persistence.has_metadata
+    def is_intact(job: Any) -> bool:
+        return workflow.persistence.has_metadata(job) and checksums.match(str(job.log))
+
+    dag = workflow.dag
     # A job that runs anyway keeps Snakemake's own reason.
-    idle = [job for job in own_jobs(dag.jobs) if not dag.needrun(job)]
-    if damaged := [
-        job for job in idle if not (has_metadata(job) and checksums.match(str(job.log)))
-    ]:
+    if damaged := [job for job in own_jobs(dag.jobs) if not (dag.needrun(job) or is_intact(job))]:
         dag.forcefiles.update(path for job in damaged for path in job.output)
         workflow.async_run(dag.update_needrun())
 

@@ -144,9 +144,8 @@ def study_files(entries: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for entry in map(str, entries):
         shipped = STUDIES / f"{entry}.yaml"
-        file = (
-            shipped if Path(entry).name == entry and shipped.is_file() else Path(entry)
-        ).absolute()
+        is_shipped = Path(entry).name == entry and shipped.is_file()
+        file = (shipped if is_shipped else Path(entry)).absolute()
         name = file.stem
         if name.lower() in RESERVED_NAMES or re.search(r"[{}\n]|^\.|^\s|\s$|^$", name):
             raise InputError(f"{file}: {name!r} cannot name a folder of results; rename the study")

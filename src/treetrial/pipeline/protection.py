@@ -24,11 +24,10 @@ def protect_inputs(inputs: Iterable[Path], written: Iterable[Path]) -> None:
 
 def protect_generated(data: Path, settings: Generated) -> None:
     checksum = data.with_name(f".{data.stem}.sha256")
-    if not data.exists() or (
-        checksum.exists() and checksum.read_bytes() == file_digest(data).encode()
-    ):
+    if not data.exists():
         return
-    if not _is_start_of_ours(data, settings):
+    intact = checksum.exists() and checksum.read_bytes() == file_digest(data).encode()
+    if not (intact or _is_start_of_ours(data, settings)):
         raise InputError(
             f"{data.resolve()} is not as treetrial generated it, and this run would replace it. "
             "Move it, delete it, or choose another --directory"

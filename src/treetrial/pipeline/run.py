@@ -2,6 +2,7 @@
 
 import atexit
 import fcntl
+import sys
 from collections.abc import Iterable
 from contextlib import chdir, suppress
 from dataclasses import replace
@@ -49,13 +50,14 @@ class Run:
             console.stop(error)
         self.has_lock = True
 
-    def start(self, dag: Any, touch: bool) -> None:
-        """Mark as unfinished each study whose served model awaits a job."""
+    def watch(self, dag: Any, touch: bool) -> None:
         self._dag, self._touch, self._jobs = dag, touch, own_jobs(dag.needrun_jobs())
-        if touch:
-            return
-        atexit.register(self._close, Path.cwd())
-        for job in self._jobs:
+        if not touch:
+            atexit.register(self._close, Path.cwd())
+
+    def start(self) -> None:
+        """Mark as unfinished each study whose served model awaits a job."""
+        for job in [] if self._touch else self._jobs:
             # Any failure that is on record later is then this run's.
             if checksums.failure(str(job.log)):
                 checksums.forget(str(job.log))
@@ -91,13 +93,14 @@ class Run:
         console.hide_failure_echoes()
         raise InputError(failure)
 
-    def finish(self) -> bool:
-        """False if the run had to do without a job. `--touch` accepts the files as they are."""
+    def finish(self) -> None:
+        """`--touch` accepts files as they are. A run that had to do without a job has failed."""
         if self._touch:
             for job in self._jobs:
                 if not checksums.failure(str(job.log)):
                     checksums.record(str(job.log), written_by(job))
-        return self._touch or not self._messages(self._jobs)
+        elif self._messages(self._jobs):
+            sys.exit(1)
 
     def _messages(self, jobs: Iterable[Any]) -> list[str]:
         """Why these jobs failed, in this process or on a cluster."""
@@ -116,15 +119,12 @@ class Run:
         )
 
     def _close(self, directory: Path) -> None:
-        dag = self._dag
         with chdir(directory):
-            console.print_results(own_jobs(filter(dag.noneedrun_finished, dag.jobs)))
+            console.print_results(own_jobs(filter(self._dag.noneedrun_finished, self._dag.jobs)))
             for folder, jobs in self._serving.items():
                 with suppress(OSError):
                     if (messages := self._messages(jobs)) and runs.why_unfinished(folder):
                         runs.mark_unfinished(folder, "; ".join(messages))
-                        console.print_unpublished(
-                            folder.parent.name, bool(runs.read_manifest(folder))
-                        )
+                        console.print_unpublished(folder, bool(runs.read_manifest(folder)))
             for message in self._messages(self._jobs):
                 console.print_error(message)
