@@ -92,7 +92,3 @@ def threads_for_refit(wildcards):
 
 def memory_for_data(wildcards):
     return sizing.memory_mb(plan.studies[wildcards.study])
-
-
-def lesson_threads(wildcards):
-    return 8 if wildcards.lesson == "replication" else 1

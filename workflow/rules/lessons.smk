@@ -10,7 +10,7 @@ rule run_lesson:
         lesson=any_of(LESSONS),
     conda:
         "../envs/treetrial.yaml"
-    threads: lesson_threads
+    threads: branch(evaluate("{lesson} == 'replication'"), then=8, otherwise=1)
     params:
         tiny=plan.tiny_lessons,
         fingerprint=fingerprint("run_lesson", lesson_sources, "lightgbm"),

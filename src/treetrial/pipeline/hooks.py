@@ -54,7 +54,7 @@ def _run_script(run: Run, arguments: tuple[Any, ...]) -> None:
     special = given["container_img"] or given["env_modules"] or given["bench_record"]
     if special or not python.exists():
         script(*arguments)
-        checksums.record(str(job.log), written_by(job))
+        checksums.record(job.log[0], written_by(job))
     else:
         folder = given["basedir"].get_path_or_uri(secret_free=True)
         run.script(Path(folder, given["path"]).resolve(), job, python)
@@ -87,12 +87,10 @@ def _call_first(ours: Any, handler: Any, log: Any) -> None:
 
 
 def _force_damaged_jobs(workflow: Any) -> None:
-    def is_intact(job: Any) -> bool:
-        return workflow.persistence.has_metadata(job) and checksums.match(str(job.log))
-
-    dag = workflow.dag
+    dag, is_recorded = workflow.dag, workflow.persistence.has_metadata
     # A job that runs anyway keeps Snakemake's own reason.
-    if damaged := [job for job in own_jobs(dag.jobs) if not (dag.needrun(job) or is_intact(job))]:
+    idle = [job for job in own_jobs(dag.jobs) if not dag.needrun(job)]
+    if damaged := [job for job in idle if not (is_recorded(job) and checksums.match(job.log[0]))]:
         dag.forcefiles.update(path for job in damaged for path in job.output)
         workflow.async_run(dag.update_needrun())
 

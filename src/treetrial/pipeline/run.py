@@ -59,8 +59,8 @@ class Run:
         """Mark as unfinished each study whose served model awaits a job."""
         for job in [] if self._touch else self._jobs:
             # Any failure that is on record later is then this run's.
-            if checksums.failure(str(job.log)):
-                checksums.forget(str(job.log))
+            if checksums.failure(job.log[0]):
+                checksums.forget(job.log[0])
             in_study = job.wildcards.get("study") and not job.wildcards.get("view")
             if in_study and not Path(job.rule.script).name.startswith(REPORTING):
                 self._serving.setdefault(Path(job.log[0]).parents[1] / "models", []).append(job)
@@ -74,7 +74,7 @@ class Run:
 
     def script(self, script: Path, job: Any, python: Path) -> None:
         """If it fails and the study can do without it, leave empty outputs that say so."""
-        checksums.forget(log := str(job.log))
+        checksums.forget(log := job.log[0])
         if not (failure := self._workers.run(script, job, python)):
             try:
                 return checksums.record(log, written_by(job))
@@ -97,18 +97,18 @@ class Run:
         """`--touch` accepts files as they are. A run that had to do without a job has failed."""
         if self._touch:
             for job in self._jobs:
-                if not checksums.failure(str(job.log)):
-                    checksums.record(str(job.log), written_by(job))
+                if not checksums.failure(job.log[0]):
+                    checksums.record(job.log[0], written_by(job))
         elif self._messages(self._jobs):
             sys.exit(1)
 
     def _messages(self, jobs: Iterable[Any]) -> list[str]:
         """Why these jobs failed, in this process or on a cluster."""
-        rules = list(self._dag.rules)
+        rules = list(self._dag.workflow.rules)
         failed = {
             job: failure
             for job in sorted(jobs, key=lambda job: (rules.index(job.rule), str(job.output)))
-            if (failure := self._failures.get(str(job.log)) or checksums.failure(str(job.log)))
+            if (failure := self._failures.get(job.log[0]) or checksums.failure(job.log[0]))
         }
         # An optional job that was handed the stand-in for a failed one only echoes that failure.
         lost = {path for job in failed for path in job.output}

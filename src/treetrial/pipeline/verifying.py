@@ -10,12 +10,9 @@ from treetrial.errors import InputError
 
 @contextmanager
 def unchanged(data: Path, digest: str | None) -> Iterator[None]:
-    """Fail unless the data has this digest all through the block. Generated data has none to check."""
-    if digest is None:
-        yield
-        return
+    """Fail if the data changes during the block, or differs from its digest. Generated data has none."""
     changed = InputError(f"{data} changed during the run. Once it is whole, run the study again")
-    if (before := _stamps(data)) is None or data_digest(data) != digest:
+    if (before := _stamps(data)) is None or (digest and data_digest(data) != digest):
         raise changed
     try:
         yield
