@@ -10,10 +10,10 @@ from treetrial.evaluation.metrics.registry import resampled_metrics
 from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.scoring import choose_winner
-from treetrial.training import tuning
 from treetrial.features.dataset import Rows
 from treetrial.features.metadata import Metadata
 from treetrial.models.base import ModelConfig, load_model, make_model
+from treetrial.training import tuning
 from treetrial.training.folds import make_folds
 
 TABLE = claims_table(600).assign(customer=lambda rows: rows.index // 4)

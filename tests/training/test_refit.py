@@ -10,8 +10,8 @@ from helpers import claims_table, dataset_of
 
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.timings import metered
-from treetrial.training import refit as refitting
 from treetrial.models.base import load_model
+from treetrial.training import refit as refitting
 
 TABLE = claims_table(600).assign(day=np.arange(600) // 7, customer=np.arange(600) // 9)
 TABLE = TABLE.drop(columns="opened").sample(frac=1, random_state=0)

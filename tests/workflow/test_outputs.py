@@ -9,10 +9,10 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import Project, claims_table
-from treetrial.tables import delimited
 
 from treetrial import exports
 from treetrial.cli import main
+from treetrial.data.readers import delimited
 from treetrial.errors import InputError
 
 STUDY = """
