@@ -73,7 +73,7 @@ def export(file: Path, folder: Path, test: pd.DataFrame) -> None:
     about = {
         "origins": sorted(set(test["origin"])),
         "horizon": study.horizon,
-        "season": panel.clock.step.season,
+        "season": panel.frequency.step.season,
     }
     pd.DataFrame(rows | known).to_parquet(file.with_suffix(".parquet"))
     file.with_suffix(".json").write_text(json.dumps(about))

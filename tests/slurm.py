@@ -95,14 +95,14 @@ def daemon(home, name, *arguments):
 
 
 def configure(home):
-    facts = {
+    fit_info = {
         "host": socket.gethostname().partition(".")[0],
         "user": getpass.getuser(),
         "cores": os.cpu_count(),
     }
     memory = psutil.virtual_memory().total >> 20
     (conf := home / "slurm.conf").write_text(
-        CONFIGURATION.format(home=home, ports=free_ports(), memory=memory, **facts)
+        CONFIGURATION.format(home=home, ports=free_ports(), memory=memory, **fit_info)
     )
     for name in "state", "spool", "bin":
         (home / name).mkdir()

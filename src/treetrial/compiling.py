@@ -19,7 +19,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
-from treetrial.digests import file_digest, reach, value_digest
+from treetrial.digests import file_digest, import_closure, value_digest
 
 # "contract" allows fused multiply-add, and none of fast-math's reordering.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
@@ -37,7 +37,7 @@ def cache_folder(file: Path) -> Path:
     if file.is_relative_to(TREES):
         sources = {*TREES.rglob("*.py"), Path(__file__)}
     else:
-        sources = {*file.parent.glob("*.py"), *reach([file])}
+        sources = {*file.parent.glob("*.py"), *import_closure([file])}
     return Path(CACHE_ROOT, value_digest(sorted(map(_source_digest, sources)))[:16])
 
 

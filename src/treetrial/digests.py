@@ -91,7 +91,7 @@ def imports(file: Path) -> frozenset[str]:
     return frozenset(found)
 
 
-def reach(files: Iterable[Path]) -> set[Path]:
+def import_closure(files: Iterable[Path]) -> set[Path]:
     """These files, and all of ours that they import, directly or not."""
     reached, waiting = set(), list(files)
     while waiting:
@@ -126,7 +126,7 @@ def software(script: Path, *sources: str | Path) -> dict[str, Any]:
     """
     modules = [each for each in sources if isinstance(each, str)]
     shipped = [each for each in sources if isinstance(each, Path)]
-    files = reach([script, *filter(None, map(source_file, modules))])
+    files = import_closure([script, *filter(None, map(source_file, modules))])
     # A module's templates and styles are part of its code.
     assets = [
         asset

@@ -69,8 +69,8 @@ def test_a_fiscal_calendar_has_gaps_and_a_future():
     ends = fiscal_ends([4, 4, 5])
     filled = read(rows_at(ends[:70].delete(20)), **PANEL, absent="zero")[0]
     assert np.flatnonzero(filled["qty"] == 0).tolist() == [40, 41]
-    clock = Frequency.of(filled["date"], Checks(""))
-    assert clock.periods(pd.Series(ends), Checks("")).tolist() == list(range(len(ends)))
+    frequency = Frequency.of(filled["date"], Checks(""))
+    assert frequency.periods(pd.Series(ends), Checks("")).tolist() == list(range(len(ends)))
 
 
 def test_periods_that_fit_no_calendar_are_refused():

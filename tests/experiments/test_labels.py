@@ -11,7 +11,7 @@ from treetrial.config.study import FeatureSettings, TrainingSettings
 from treetrial.data.generators import fraud, sales
 from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.experiments.audit import audit, weigh_labels
+from treetrial.experiments.audit import audit, score_labels
 from treetrial.experiments.conditions import balancing_weights, conditions
 from treetrial.experiments.contamination import contaminate
 from treetrial.experiments.registry import load_study
@@ -136,7 +136,7 @@ def test_the_audit_passes_over_promotions_and_rare_classes():
         task="regression",
     )
     pool = data.rows("train", "valid")
-    at = pool.features.index[np.argsort(-weigh_labels(data, pool, 0, 1)[1])] - 2
+    at = pool.features.index[np.argsort(-score_labels(data, pool, 0, 1)[1])] - 2
     assert wrong[at[: wrong[at].sum()]].mean() >= 0.9
 
     x = random.normal(size=3000)
@@ -146,7 +146,7 @@ def test_the_audit_passes_over_promotions_and_rare_classes():
         )
     )
     pool = data.rows("train", "valid")
-    at = pool.features.index[np.argsort(-weigh_labels(data, pool, 0, 1)[1])] - 2
+    at = pool.features.index[np.argsort(-score_labels(data, pool, 0, 1)[1])] - 2
     assert hidden[at[: 3 * hidden[at].sum()]].sum() >= 0.8 * hidden[at].sum() > 0
 
 

@@ -16,9 +16,9 @@ from treetrial.experiments.registry import load_study
 from treetrial.experiments.stockouts import compare_treatments
 from treetrial.models.base import load_model
 from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
-from treetrial.tasks.forecast.orders import judge_orders, order_sizes, replay
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles, forecast_table, judge_quantiles
-from treetrial.training.effort import model_config
+from treetrial.tasks.forecast.orders import evaluate_orders, order_sizes, replay
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, evaluate_quantiles, forecast_table
+from treetrial.training.budget import model_config
 
 SALES = {
     "task": "forecast",
@@ -166,7 +166,7 @@ def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
     levels = [0.1, 0.5, 0.9]
     quantiles, judged = (
         ResidualQuantiles.of(earlier, levels)(test),
-        judge_quantiles(earlier, test, levels),
+        evaluate_quantiles(earlier, test, levels),
     )
     assert np.diff(quantiles).min() >= 0 <= quantiles.min()
     assert (judged["below"] - 0.03 < levels).all()
@@ -176,9 +176,9 @@ def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
     )
 
     packs, cycle = pd.Series(1.0, test["series"].unique()), {"lead_time": 2, "review": 5}
-    served = judge_orders(earlier, test, packs, Orders(service=0.9, **cycle)).set_index("policy")
+    served = evaluate_orders(earlier, test, packs, Orders(service=0.9, **cycle)).set_index("policy")
     assert served.loc["quantile", ["service", "covered"]].between(0.87, 0.93).all(), served
-    costs = judge_orders(earlier, test, packs, Orders(shortage=5, overstock=1, **cycle))["cost"]
+    costs = evaluate_orders(earlier, test, packs, Orders(shortage=5, overstock=1, **cycle))["cost"]
     assert costs[0] < costs[1]
 
 

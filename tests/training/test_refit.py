@@ -9,7 +9,7 @@ import pytest
 from helpers import claims_table, dataset_of
 
 from treetrial.evaluation.predictions import Predictions
-from treetrial.evaluation.timings import metered
+from treetrial.evaluation.timings import timed
 from treetrial.models.base import load_model
 from treetrial.training import refit as refitting
 
@@ -55,7 +55,7 @@ def test_in_time_thresholds_are_set_on_rows_after_those_learnt(keys, tmp_path, m
 
 def test_compiling_is_no_part_of_a_fits_time():
     costs, sort = {}, numba.njit(lambda values: np.sort(values))
-    with metered(costs):
+    with timed(costs):
         started = time.perf_counter()
         sort(np.ones(3))
         compiling = time.perf_counter() - started

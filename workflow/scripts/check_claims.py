@@ -7,7 +7,7 @@ from treetrial.article.claims.verdicts import judge
 from treetrial.config.paths import CLAIMS
 from treetrial.evaluation.results import Results
 from treetrial.files import read_json, write_csv, write_text
-from treetrial.report.wording import tally
+from treetrial.report.wording import count_statuses
 
 computed = {"hand": read_json(Path(snakemake.input.hand))}
 for metrics in (path for path in map(Path, snakemake.input.tables) if path.stem == "metrics"):
@@ -16,4 +16,4 @@ for metrics in (path for path in map(Path, snakemake.input.tables) if path.stem 
     computed[study] = FIGURES[study](Results.load(metrics.parent), own)
 judged = judge(pd.read_csv(CLAIMS, dtype="str"), computed)
 write_csv(judged, Path(snakemake.output.claims))
-write_text(f"claims: {tally(judged)}.\n", Path(snakemake.output.headline))
+write_text(f"claims: {count_statuses(judged)}.\n", Path(snakemake.output.headline))

@@ -8,13 +8,13 @@ from treetrial.features.dataset import Dataset
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_parquet, write_parquet, write_text
 from treetrial.serving.saving import describe_run
-from treetrial.tasks.base import Trained
+from treetrial.tasks.base import TrainedStudy
 from treetrial.tasks.registry import task_for
 
 dataset, study = Dataset.load(Path(snakemake.input.dataset)), Study(**snakemake.params.study)
 table, _ = read_parquet(Path(snakemake.input.table))
 scored = list(load_predictions(map(Path, snakemake.input.predictions), EVERY_SPLIT))
-run, usual_loss = Trained(study, dataset, table, scored), 0
+run, usual_loss = TrainedStudy(study, dataset, table, scored), 0
 for losses, about in map(read_parquet, map(Path, snakemake.input.losses)):
     dataset, usual_loss = (
         replace(dataset, pipeline=FeaturePipeline(**about["pipeline"])),

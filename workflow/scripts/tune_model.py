@@ -3,7 +3,7 @@ from pathlib import Path
 from treetrial.digests import file_digest, value_digest
 from treetrial.features.dataset import Dataset
 from treetrial.files import write_json
-from treetrial.training.effort import fold_count, model_config
+from treetrial.training.budget import fold_count, model_config
 from treetrial.training.tuning import tune
 
 dataset = Dataset.load(source := Path(snakemake.input.dataset))

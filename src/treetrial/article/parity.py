@@ -104,8 +104,8 @@ def parity_table(seed: int) -> pd.DataFrame:
     signal = smooth[:, 0] + smooth[:, 1] * smooth[:, 2] + np.sin(2 * smooth[:, 3])
     quantity = signal + random.normal(0, 0.5, len(signal))
     rows = []
-    for task, y in ("regression", quantity), ("classification", 1 * (quantity > 0.3)):
-        for ours, oracle, on_grid in pairings(task == "classification"):
+    for classify, y in (False, quantity), (True, 1 * (quantity > 0.3)):
+        for ours, oracle, on_grid in pairings(classify):
             X = np.round(3 * smooth).clip(-8, 8) if on_grid else smooth
             scores = [raw_scores(model.fit(X[:ROWS], y[:ROWS]), X) for model in (ours, oracle)]
             gap = np.abs(scores[0] - scores[1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from treetrial.data.checks import Checks
-from treetrial.data.formats.labels import TRUTH, fold
+from treetrial.data.formats.labels import TRUTH, label_key
 from treetrial.data.splits import PARTS
 from treetrial.errors import listing, suggest
 
@@ -49,10 +49,10 @@ def find_classes(
 
 def _named(label: str, names: list[str]) -> str | None:
     """The class that a label names. Between two truth values, true, yes and 1 are the same."""
-    truths = [TRUTH.get(fold(name)) for name in names]
-    alike = [name for name in names if fold(name) == fold(label)]
-    if not alike and set(truths) == {0, 1} and fold(label) in TRUTH:
-        return names[truths.index(TRUTH[fold(label)])]
+    truths = [TRUTH.get(label_key(name)) for name in names]
+    alike = [name for name in names if label_key(name) == label_key(label)]
+    if not alike and set(truths) == {0, 1} and label_key(label) in TRUTH:
+        return names[truths.index(TRUTH[label_key(label)])]
     return label if label in names else next(iter(alike), None)
 
 

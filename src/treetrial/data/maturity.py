@@ -6,7 +6,7 @@ from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
 
 
-def maturing(times: pd.Series, study: FeatureSettings) -> pd.Series:
+def label_times(times: pd.Series, study: FeatureSettings) -> pd.Series:
     """When each row's label is known. With dates, the delay is in days."""
     if times.dtype.kind != "M":
         return times + study.label_delay
@@ -16,7 +16,7 @@ def maturing(times: pd.Series, study: FeatureSettings) -> pd.Series:
 def mature_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> pd.Series:
     """A young row's label is not trusted even if positive: keeping those alone would raise the rate."""
     times = table[study.time]
-    mature = maturing(times, study) <= _export_time(times, study.as_of, checks)
+    mature = label_times(times, study) <= _export_time(times, study.as_of, checks)
     young = times[~mature & table[study.target].notna()]
     checks.set_aside("immature", young, "having a label that had not matured")
     return mature

@@ -6,8 +6,8 @@ import pandas as pd
 from treetrial.config.sections import Split
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
-from treetrial.data.formats.labels import fold
-from treetrial.data.maturity import maturing
+from treetrial.data.formats.labels import label_key
+from treetrial.data.maturity import label_times
 from treetrial.streams import stream
 
 PARTS = ("train", "valid", "test")
@@ -63,7 +63,9 @@ def _way_out(table: pd.DataFrame, study: FeatureSettings) -> str:
 
 
 def _from_column(labels: pd.Series, checks: Checks) -> pd.Series:
-    parts = labels.map(lambda text: SPELLINGS.get(fold(text), fold(text)), na_action="ignore")
+    parts = labels.map(
+        lambda text: SPELLINGS.get(label_key(text), label_key(text)), na_action="ignore"
+    )
     checks.refuse(labels[~parts.isin([*PARTS, "history"])], "is not train, valid, test or history")
     return parts.astype("str")
 
@@ -102,7 +104,7 @@ def _wait_for_labels(
     parts: pd.Series, part: str, times: pd.Series, study: FeatureSettings
 ) -> pd.Series:
     """Earlier rows cannot serve if their labels were still open when this part began."""
-    late = maturing(times, study) > times[parts == part].min()
+    late = label_times(times, study) > times[parts == part].min()
     return parts.mask(late & parts.isin(PARTS[: PARTS.index(part)]), "waiting")
 
 

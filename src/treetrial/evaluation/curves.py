@@ -21,7 +21,7 @@ def curves_table(
     frames = []
     for each in in_base(scored, "test"):
         curves = _classification(each, classes) if classes else _regression(each, times)
-        losses = np.array(each.facts["curve"])
+        losses = np.array(each.fit_info["curve"])
         for name, x, y in [*curves, ("learning", np.arange(1, len(losses) + 1), losses)]:
             kept = np.unique(
                 np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS)).round().astype(int)

@@ -23,8 +23,8 @@ def splits_table(dataset: Dataset) -> pd.DataFrame:
 
 def checks_table(notes: list[dict[str, str]], scored: Iterable[Predictions]) -> pd.DataFrame:
     """The notes on the input, and the column that the single-column baseline chose."""
-    base = (each.facts for each in in_base(scored, "valid"))
-    chosen = [facts["column"] for facts in base if "column" in facts]
+    base = (each.fit_info for each in in_base(scored, "valid"))
+    chosen = [fit_info["column"] for fit_info in base if "column" in fit_info]
     message = "The best single column on training rows"
     best = [{"check": "best_column", "column": name, "message": message} for name in chosen]
     alarms_first = sorted(notes + best, key=lambda note: not note["check"].startswith("leak_"))
@@ -37,7 +37,7 @@ def settings_table(scored: Iterable[Predictions]) -> pd.DataFrame:
         (each.model, key, str(value))
         for each in in_base(scored, "valid")
         for key, value in (
-            each.facts.get("params", {}) | {"rounds": each.facts.get("rounds")}
+            each.fit_info.get("params", {}) | {"rounds": each.fit_info.get("rounds")}
         ).items()
         if value is not None
     ]

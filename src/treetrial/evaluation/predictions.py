@@ -26,7 +26,7 @@ class Predictions:
     rows: Ints
     target: Floats
     predicted: Floats
-    facts: dict[str, Any]  # what happened in training
+    fit_info: dict[str, Any]  # what happened in training
 
 
 def in_base(scored: Iterable[Predictions], split: str) -> list[Predictions]:

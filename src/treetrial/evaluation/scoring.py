@@ -31,7 +31,7 @@ def choose_winner(scored: Sequence[Predictions], units: Ints) -> str:
     valid = in_base(scored, "valid")
     losses = {each.model: row_losses(each.target, each.predicted) for each in valid}
     best = str(leader({name: each.mean() for name, each in losses.items()}))
-    favourite = next((each.model for each in valid if each.facts.get("favoured")), best)
+    favourite = next((each.model for each in valid if each.fit_info.get("favoured")), best)
     lead = losses[favourite] - losses[best]
     return best if is_clearly_positive(lead, units) else favourite
 

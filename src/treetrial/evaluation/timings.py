@@ -34,7 +34,7 @@ def _timing_compiler(seconds: list[float]) -> AbstractContextManager[object]:
 
 
 @contextmanager
-def metered(costs: dict[str, float]) -> Iterator[None]:
+def timed(costs: dict[str, float]) -> Iterator[None]:
     """Record the block's time, less any compiling, and how far it raises the process's memory."""
     process, done = psutil.Process(), threading.Event()
     sizes = [process.memory_info().rss]

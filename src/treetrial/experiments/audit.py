@@ -18,7 +18,7 @@ from treetrial.experiments.spec import Experiment, ExperimentSettings
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import ModelConfig
 from treetrial.spread import robust_spread
-from treetrial.training.effort import model_config
+from treetrial.training.budget import model_config
 from treetrial.training.fitting import fit_model
 from treetrial.training.folds import cross_validate, make_folds
 
@@ -86,7 +86,7 @@ def audit(
     lists, effects = [], []
     for condition, train in versions.items():
         pool, n_train = train.followed_by(valid), len(train.target)
-        expected, evidence = weigh_labels(dataset, pool, study.seed, models[0].threads)
+        expected, evidence = score_labels(dataset, pool, study.seed, models[0].threads)
         order, count = np.argsort(-evidence, kind="stable"), int(np.ceil(share * len(evidence)))
         suspect = np.argsort(order) < count
         names = np.array(dataset.classes.names) if dataset.classes else None
@@ -110,7 +110,7 @@ def audit(
     return pd.concat(lists), pd.DataFrame(effects, columns=EFFECTS)
 
 
-def weigh_labels(dataset: Dataset, pool: Rows, seed: int, threads: int) -> tuple[Floats, Floats]:
+def score_labels(dataset: Dataset, pool: Rows, seed: int, threads: int) -> tuple[Floats, Floats]:
     """What each label was expected to be, and how strongly the other rows speak against it."""
     # To explain a label, later rows may serve as well as earlier ones.
     timeless = replace(pool, metadata=replace(pool.metadata, time=None))

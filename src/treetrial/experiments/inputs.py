@@ -11,7 +11,7 @@ from treetrial.config.study import FittingSettings
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet
 from treetrial.models.base import ModelConfig
-from treetrial.training.effort import model_config
+from treetrial.training.budget import model_config
 
 
 @dataclass(frozen=True)

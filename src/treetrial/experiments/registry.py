@@ -10,7 +10,7 @@ from treetrial.config.loading import read_study
 from treetrial.config.sections import Switch
 from treetrial.declarations import declared
 from treetrial.experiments.spec import Experiment
-from treetrial.models.lineup import Lineup
+from treetrial.models.study import StudyModels
 
 EXPERIMENTS: dict[str, Experiment] = {
     each.name: replace(each, module=module, rule=each.rule or each.name)
@@ -22,9 +22,9 @@ _KEYS: dict[str, Any] = {
     if each.settings
 }
 if TYPE_CHECKING:
-    _WithKeys = Lineup
+    _WithKeys = StudyModels
 else:
-    _WithKeys = create_model("_WithKeys", __base__=Lineup, **_KEYS)
+    _WithKeys = create_model("_WithKeys", __base__=StudyModels, **_KEYS)
 
 
 class Study(_WithKeys):

@@ -13,7 +13,7 @@ from treetrial.experiments.spec import Experiment
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.tasks.forecast.backtests import backtest
 from treetrial.tasks.forecast.task import Forecast
-from treetrial.training.effort import model_config
+from treetrial.training.budget import model_config
 
 EXPERIMENT = Experiment(
     "stockouts",

@@ -12,7 +12,7 @@ from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text
 from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.inference import Format, fit_format
-from treetrial.data.formats.labels import LabelFormat, fold, require_one_spelling
+from treetrial.data.formats.labels import LabelFormat, label_key, require_one_spelling
 from treetrial.data.formats.numbers import NumberFormat
 from treetrial.data.panels.summing import PeriodCoverage
 from treetrial.data.readers.columns import read_new_cells, read_study_cells
@@ -78,7 +78,7 @@ class FeaturePipeline(BaseModel):
     ) -> Iterator[pd.DataFrame]:
         """These columns of a new file. One that training did not read is an amount, such as a stock."""
         levels = {
-            fold(name): each.levels
+            label_key(name): each.levels
             for name, each in self.formats.items()
             if isinstance(each, LabelFormat)
         }

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from treetrial.config.study import FeatureSettings
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 
 type Features = Iterator[tuple[str, Callable[[], Any]]]
 type Transformer = Callable[[Any], Features]  # of a Context, or of a task's own kind of one
@@ -41,7 +41,7 @@ def make_columns(
 def free_columns(names: list[str], study: FeatureSettings) -> list[str]:
     """The columns with no other job, sorted by name so that a file's order changes nothing."""
     taken = {name for _, name in study.roles}
-    listed = sorted(names, key=fold) if study.features is None else study.features
+    listed = sorted(names, key=label_key) if study.features is None else study.features
     return [name for name in dict.fromkeys(listed) if name not in taken]
 
 

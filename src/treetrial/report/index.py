@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from treetrial.report.page import render
-from treetrial.report.wording import tally
+from treetrial.report.wording import count_statuses
 
 
 def index_page(folder: Path, names: list[str], lessons: bool) -> str:
@@ -17,7 +17,12 @@ def index_page(folder: Path, names: list[str], lessons: bool) -> str:
         pd.read_csv(path, dtype={"published": "str"}) if path.exists() else None
         for path in (folder / "claims.csv", folder / "parity.csv")
     )
-    counted = claims is not None and tally(claims)
+    counted = claims is not None and count_statuses(claims)
     return render(
-        "index.html", studies=studies, claims=claims, parity=parity, tally=counted, lessons=lessons
+        "index.html",
+        studies=studies,
+        claims=claims,
+        parity=parity,
+        statuses=counted,
+        lessons=lessons,
     )

@@ -24,7 +24,7 @@ class Plots:
         self.confusion, self.costs = details["confusion"], details["costs"].set_index("model")
         self.curves = dict(list(details["curves"].groupby(["curve", "model"])))
         self.winner = str(results.best())
-        self.clock = next(
+        self.time_axis = next(
             (c for c in ("date", "period") if (f"actual_by_{c}", self.winner) in self.curves), None
         )
         leading = results.contenders[:3]
@@ -48,7 +48,7 @@ class Plots:
             yield plot("ROC curve", "On the test rows. The diagonal is guessing.", self._roc)
             yield plot("Confusion counts", f"Test rows, by what {winner} decides.", self._confusion)
         else:
-            if self.clock:
+            if self.time_axis:
                 yield plot(
                     "Forecast against actual",
                     "All series added up, over the test period.",
@@ -143,8 +143,8 @@ class Plots:
         for curve, model, label in [("actual", self.winner, "actual")] + [
             ("forecast", m, m) for m in dict.fromkeys([self.winner, self.shown[-1]])
         ]:
-            points = self.curves[f"{curve}_by_{self.clock}", model]
-            x = pd.to_datetime(points["x"], unit="s") if self.clock == "date" else points["x"]
+            points = self.curves[f"{curve}_by_{self.time_axis}", model]
+            x = pd.to_datetime(points["x"], unit="s") if self.time_axis == "date" else points["x"]
             axes.plot(
                 x,
                 points["y"],

@@ -126,5 +126,5 @@ def on_combining(results: Results) -> str:
     )
 
 
-def tally(judged: pd.DataFrame) -> str:
+def count_statuses(judged: pd.DataFrame) -> str:
     return ", ".join(f"{count} {name}" for name, count in judged["status"].value_counts().items())

@@ -8,7 +8,7 @@ import pandas as pd
 from treetrial.data.formats.amounts import singular
 from treetrial.data.formats.base import ColumnFormat, IdFormat
 from treetrial.data.formats.dates import DateFormat
-from treetrial.data.formats.labels import LabelFormat, fold
+from treetrial.data.formats.labels import LabelFormat, label_key
 from treetrial.data.formats.numbers import NumberFormat
 from treetrial.digests import content_digest
 from treetrial.errors import InputError
@@ -26,11 +26,11 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
     history, _ = read_parquet(folder / "history.parquet")
     study, reading = Study(**saved["study"]), saved["reading"]
     spelling = {
-        name: {fold(level): level for level in column.cat.categories}
+        name: {label_key(level): level for level in column.cat.categories}
         for name, column in history.select_dtypes("category").items()
     }
     if saved["classes"]:
-        spelling[study.target] = {fold(name): name for name in saved["classes"]["names"]}
+        spelling[study.target] = {label_key(name): name for name in saved["classes"]["names"]}
 
     def respelt(name: str, levels: list[Any]) -> list[Any]:
         column = name if name in reading["kinds"] else name.removesuffix("_last")

@@ -6,7 +6,7 @@ import pandas as pd
 from treetrial.arrays import Floats
 from treetrial.config.sections import Retrain
 from treetrial.data.checks import Checks
-from treetrial.data.maturity import maturing
+from treetrial.data.maturity import label_times
 from treetrial.errors import listing
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.segments import find_segments, loss_interval
@@ -107,7 +107,7 @@ def watch_errors(
     column = table[saved.settings.target]
     if saved.settings.label_delay:
         times = table.get(saved.settings.time)
-        mature = times is not None and maturing(times, saved.settings) <= times.max()
+        mature = times is not None and label_times(times, saved.settings) <= times.max()
         column = column.where(pd.Series(mature, column.index))
     if saved.classes:
         codes = column.cat.set_categories(saved.classes.names).cat.codes

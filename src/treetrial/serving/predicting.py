@@ -18,7 +18,7 @@ from treetrial.serving.lines import output_lines, ranked, reasons_for
 from treetrial.serving.manifest import Manifest
 from treetrial.serving.monitoring import Monitor
 from treetrial.serving.scoring import Scorer
-from treetrial.tasks.decision import Batch, Decision, Served
+from treetrial.tasks.decision import Batch, Decision, ServedRun
 
 QUEUE_REASONS = 3
 
@@ -54,7 +54,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
     scorer, monitor = _scorer(run, saved, asked, checks), Monitor(saved, checks)
     with exporting(asked.outputs) as append:
         orders = append[asked.orders] if asked.orders else None
-        served = Served(
+        served = ServedRun(
             saved.settings,
             saved.classes,
             saved.usual_loss,

@@ -12,12 +12,12 @@ from treetrial.experiments.registry import Study
 from treetrial.models.registry import MODELS
 from treetrial.serving.drift import Histogram
 from treetrial.serving.manifest import Manifest, ModelRecord, main_score
-from treetrial.tasks.base import Trained
+from treetrial.tasks.base import TrainedStudy
 from treetrial.tasks.registry import task_for
 
 
 def describe_run(
-    run: Trained,
+    run: TrainedStudy,
     study: Study,
     results: Results,
     refit: Predictions | None,

@@ -21,13 +21,13 @@ from treetrial.features.metadata import Metadata
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.features.transformers import Context, Transformer, own_columns
 from treetrial.models.base import Model, ModelConfig
-from treetrial.tasks.decision import Decision, Served
+from treetrial.tasks.decision import Decision, ServedRun
 from treetrial.tasks.table import build_dataset, usable_parts
 from treetrial.training.folds import HeldOut, fit_folds
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedStudy:
     """A study once its models are fitted."""
 
     study: EvaluationSettings
@@ -105,22 +105,24 @@ class Task:
     # The decision.
 
     def decision_tables(
-        self, run: Trained, resamples: Bootstrap, folds: int | None
+        self, run: TrainedStudy, resamples: Bootstrap, folds: int | None
     ) -> dict[str, pd.DataFrame]:
         return {}
 
-    def fit_decision(self, run: Trained, splits: dict[str, Predictions], refitted: bool) -> Any:
+    def fit_decision(
+        self, run: TrainedStudy, splits: dict[str, Predictions], refitted: bool
+    ) -> Any:
         """How one model's predictions become a decision, as JSON."""
         return None
 
-    def fit_refit_decision(self, run: Trained, unseen: Predictions) -> Any:
+    def fit_refit_decision(self, run: TrainedStudy, unseen: Predictions) -> Any:
         """The same for the refitted winner, from its predictions for rows that it left out."""
         return None
 
     def load_decision(self, saved: Any) -> Any:
         return None
 
-    def decision(self, saved: Any, served: Served) -> Decision:
+    def decision(self, saved: Any, served: ServedRun) -> Decision:
         return Decision(served)
 
     # New rows.

@@ -37,7 +37,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Served:
+class ServedRun:
     """What a decision may use of the saved run."""
 
     study: StudySettings
@@ -53,7 +53,7 @@ class Decision:
 
     needs_survey = False  # whether it must see the whole file before it decides any row
 
-    def __init__(self, served: Served) -> None:
+    def __init__(self, served: ServedRun) -> None:
         self.served, self.study = served, served.study
 
     def calibrated(self, predicted: Floats) -> Floats:

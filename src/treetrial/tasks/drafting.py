@@ -13,7 +13,7 @@ from treetrial.config.study import FeatureSettings, FileSettings, TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import NO_VALUE
 from treetrial.data.formats.date_numbers import LAYOUTS, find_layout
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.data.identifiers import is_identifier, named_like_an_id
 from treetrial.errors import InputError
 from treetrial.evaluation.leaks import find_leaks
@@ -76,7 +76,9 @@ def _is_quantity(labels: pd.Series) -> bool:
         or levels.str.fullmatch(r"\W*\d[\d.,' ]*(?:e[+-]?\d+)?\W*\w{0,8}").mean() < 0.5
     ):
         return False
-    return len(levels) > MOST_NUMBERED_CLASSES or not levels.map(fold).str.fullmatch(r"\d").all()
+    return (
+        len(levels) > MOST_NUMBERED_CLASSES or not levels.map(label_key).str.fullmatch(r"\d").all()
+    )
 
 
 def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str, Any]:

@@ -14,11 +14,11 @@ from treetrial.evaluation.segments import (
     find_segments,
     segments_table,
 )
-from treetrial.tasks.base import Trained
+from treetrial.tasks.base import TrainedStudy
 from treetrial.tasks.registry import task_for
 
 
-def evaluate_study(run: Trained, folds: int | None) -> dict[str, pd.DataFrame]:
+def evaluate_study(run: TrainedStudy, folds: int | None) -> dict[str, pd.DataFrame]:
     """Every interval comes from the same resamples of the test rows."""
     dataset, table = run.dataset, run.table
     test, resamples = dataset.rows("test"), resample_test_rows(dataset, run.study.seed)

@@ -7,7 +7,7 @@ import pandas as pd
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
 from treetrial.data.identifiers import is_identifier
-from treetrial.data.maturity import mature_rows, maturing
+from treetrial.data.maturity import label_times, mature_rows
 from treetrial.data.splits import groups_of, split_rows
 from treetrial.features.dataset import Dataset
 from treetrial.features.encoding import learn_feature
@@ -49,7 +49,7 @@ def build_dataset(
         baselines["current"] = _present_scores(table[study.current], training, checks)
     metadata = Metadata(
         time=table.get(study.time),
-        label_time=maturing(table[study.time], study) if study.label_delay else None,
+        label_time=label_times(table[study.time], study) if study.label_delay else None,
         group=groups_of(table, study.split.group) if study.split.group else None,
         baselines=baselines,
     )

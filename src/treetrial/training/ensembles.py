@@ -57,7 +57,7 @@ def weights_table(scored: Iterable[Predictions]) -> pd.DataFrame:
     rows = [
         (each.model, *item)
         for each in in_base(scored, "valid")
-        for item in each.facts.get("weights", {}).items()
+        for item in each.fit_info.get("weights", {}).items()
     ]
     return pd.DataFrame(rows, columns=["model", "member", "weight"])
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from treetrial.features.dataset import Rows
 from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, make_model
-from treetrial.models.forecaster import ScaledTarget
+from treetrial.models.scaled_target import ScaledTarget
 from treetrial.streams import stream
 from treetrial.threads import map_in_threads
-from treetrial.training.effort import outputs_of
+from treetrial.training.budget import outputs_of
 from treetrial.training.resampling import balanced
 
 FEWEST_ROWS, MOST_STOPPING = 5000, 100_000

@@ -18,7 +18,7 @@ from treetrial.evaluation.scoring import choose_winner
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import Model, ModelConfig, load_model
 from treetrial.models.ensembles import Average, FoldAverage
-from treetrial.training.effort import LARGE_CELLS, cells
+from treetrial.training.budget import LARGE_CELLS, cells
 from treetrial.training.fitting import in_parallel, refit_model
 from treetrial.training.folds import MOST_OUT_OF_FOLD, Fold, fold_of, random_blocks
 
@@ -40,18 +40,21 @@ def refit_winner(
     each leave out half of the test rows, and their predictions for those are returned. In time, those
     two learn only from earlier rows, and so are too stale to be served.
     """
-    facts = {each.model: each.facts for each in in_base(scored, "valid")}
+    fit_info = {each.model: each.fit_info for each in in_base(scored, "valid")}
     winner = choose_winner(scored, units_of(dataset.rows("valid")))
     small = cells(dataset) <= LARGE_CELLS
-    members, folds = list(facts[winner].get("weights", [winner])), _test_folds(dataset, rows, seed)
+    members, folds = (
+        list(fit_info[winner].get("weights", [winner])),
+        _test_folds(dataset, rows, seed),
+    )
     in_time, halves = rows.metadata.time is not None, [held for _, held in folds]
     on_all_rows = int(small or in_time) if folds else SEEDS if small else 1
     learnt = [fit for fit, _ in folds] + [np.arange(len(rows.target))] * on_all_rows
 
     def fit(task: tuple[str, int], threads: int) -> Model:
         name, repeat = task
-        config = ModelConfig(name, dataset.n_classes, seed, threads, facts[name]["params"])
-        return refit_model(config, facts[name].get("rounds"), rows.take(learnt[repeat]), repeat)
+        config = ModelConfig(name, dataset.n_classes, seed, threads, fit_info[name]["params"])
+        return refit_model(config, fit_info[name].get("rounds"), rows.take(learnt[repeat]), repeat)
 
     models = iter(in_parallel(fit, list(product(members, range(len(learnt)))), threads, rows))
     fits = {name: [next(models) for _ in learnt] for name in members}

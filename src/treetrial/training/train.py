@@ -41,9 +41,12 @@ def train_model(
         for split, (rows, predicted) in (held_out | {"test": (test, model.predict(test))}).items():
             tables.append(prediction_table(condition.name, split, rows, predicted))
         altered = int((condition.train.target != train.target).sum())
-        facts: dict[str, Any] = {"altered_targets": altered, "params": config.params} | model.chosen
-        if "column" in facts:
-            facts["column"] = dataset.features[facts["column"]].name
-        record[condition.name] = facts | {"curve": model.curve}
+        fit_info: dict[str, Any] = {
+            "altered_targets": altered,
+            "params": config.params,
+        } | model.chosen
+        if "column" in fit_info:
+            fit_info["column"] = dataset.features[fit_info["column"]].name
+        record[condition.name] = fit_info | {"curve": model.curve}
         models.append(model)
     return pd.concat(tables, ignore_index=True), record, models[0]

@@ -35,7 +35,7 @@ def sales_figures(results: Results, predictions: list[Path]) -> dict[str, float]
     errors = test.predicted - test.target
     return clean.loc["xgboost"].add_prefix("xgboost_").to_dict() | {
         "sales_train_rows": splits["rows"]["train"],
-        "sales_contaminated_rows": scored["xgboost", "contaminated", "test"].facts[
+        "sales_contaminated_rows": scored["xgboost", "contaminated", "test"].fit_info[
             "altered_targets"
         ],
         "contamination_hurts": (contaminated > clean)[["mae", "rmse"]].all(axis="columns").sum(),

@@ -19,7 +19,7 @@ FALSE = ("0", "false", "f", "no", "n", "falsch", "nein", "faux", "non")
 TRUTH = dict.fromkeys(TRUE, 1.0) | dict.fromkeys(FALSE, 0.0)
 
 
-def fold(text: str, keep_case: bool = False) -> str:
+def label_key(text: str, keep_case: bool = False) -> str:
     """What is left of a name or label without case, spacing, a full stop or Unicode variants."""
     plain = " ".join(unicodedata.normalize("NFKC", text).split())
     plain = plain if keep_case else plain.casefold()
@@ -28,7 +28,7 @@ def fold(text: str, keep_case: bool = False) -> str:
 
 def in_order(labels: Iterable[str]) -> list[str]:
     """Sorted whatever their case, so that retyping a label moves no level."""
-    return sorted(labels, key=lambda label: (fold(label), label))
+    return sorted(labels, key=lambda label: (label_key(label), label))
 
 
 class LabelFormat(ColumnFormat):
@@ -42,7 +42,7 @@ class LabelFormat(ColumnFormat):
     def fit(cls, cells: pd.Series, case: str | None, is_target: bool, checks: Checks) -> Self:
         labels = pd.Series(as_text(cells).dropna().unique(), dtype="str")
         words = labels[~is_no_value(labels)] if is_target else labels
-        keys = set(map(fold, words[:50]))
+        keys = set(map(label_key, words[:50]))
         # Beside other words, T and F are more often codes of their own.
         boolean = keys <= TRUTH.keys() and (keys == {"t", "f"} or not keys & {"t", "f"})
         coded = len(words) > 1 and (boolean or words.str.fullmatch(r"[\d.,-]+").all())
@@ -52,9 +52,9 @@ class LabelFormat(ColumnFormat):
         return cls(keep_case=keep_case, boolean=boolean, has_marks=is_target and coded)
 
     def _key(self, label: str) -> object:
-        if self.boolean and fold(label) in TRUTH:
-            return TRUTH[fold(label)]
-        return fold(label, self.keep_case)
+        if self.boolean and label_key(label) in TRUTH:
+            return TRUTH[label_key(label)]
+        return label_key(label, self.keep_case)
 
     def read(self, cells: pd.Series, separator: str, checks: Checks) -> pd.Series:
         """A label takes training's spelling, or else its commonest one."""
@@ -97,7 +97,7 @@ def require_one_spelling(
     if typed.nunique() == read.nunique():
         return
     rows = pd.DataFrame(
-        {"typed": typed.map(lambda key: fold(key, True), "ignore"), "key": read, "time": times}
+        {"typed": typed.map(lambda key: label_key(key, True), "ignore"), "key": read, "time": times}
     )
     rows = rows.drop_duplicates()
     shared = rows.duplicated(["key", "time"])

@@ -9,7 +9,7 @@ import pandas as pd
 from treetrial.arrays import Floats, Ints
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.data.panels.periods import Frequency
 
 MOST_CELLS = 50_000_000
@@ -24,18 +24,18 @@ class Panel:
     series: Ints
     period: Ints
     ids: Ints  # a number for each series that depends on its keys alone
-    clock: Frequency
+    frequency: Frequency
     offset: int
 
     @classmethod
     def of(cls, table: pd.DataFrame, study: TableSettings, checks: Checks) -> Self:
         times = table[study.time]
         series, ids = number_series(table, study.series, checks)
-        clock = Frequency.of(times, checks)
-        period = clock.periods(times, checks)
+        frequency = Frequency.of(times, checks)
+        period = frequency.periods(times, checks)
         period -= (offset := int(period.min()) - 1)
         require_room(times, period, len(ids), checks)
-        return cls(table, series, period, ids, clock, offset)
+        return cls(table, series, period, ids, frequency, offset)
 
     def grid(self, values: Floats) -> Floats:
         cells = np.full((len(self.ids) + 1, self.period.max() + 1), np.nan)
@@ -46,7 +46,7 @@ class Panel:
         """The series and period of other rows."""
         own, ids = number_series(rows, study.series, checks)
         series = pd.Index(self.ids).get_indexer(ids)[own] % (len(self.ids) + 1)
-        return series, self.clock.periods(rows[study.time], checks) - self.offset
+        return series, self.frequency.periods(rows[study.time], checks) - self.offset
 
 
 def number_series(table: pd.DataFrame, keys: list[str], checks: Checks) -> tuple[Ints, Ints]:
@@ -58,7 +58,7 @@ def number_series(table: pd.DataFrame, keys: list[str], checks: Checks) -> tuple
             checks.refuse(column[column.isna()], "names no series")
         names = pd.Series(["", *column.cat.categories])
         # Retyping a key leaves its id as it is, unless another key differs from it only in that way.
-        names = names.where((folded := names.map(fold)).duplicated(keep=False), folded)
+        names = names.where((folded := names.map(label_key)).duplicated(keep=False), folded)
         levels = pd.util.hash_array(names.to_numpy(object))
         series, pairs = pd.factorize(series * len(levels) + column.cat.codes.to_numpy() + 1)
         ids = pd.util.hash_array(ids[pairs // len(levels)]) + levels[pairs % len(levels)]

@@ -69,11 +69,11 @@ def without_gaps(table: pd.DataFrame, study: TableSettings, checks: Checks) -> p
         checks.note("absent_periods", study.time, f"{absent:,} absent periods count as unknown")
     if launched := (~started[:-1, 1]).sum():
         checks.note("launches", study.time, f"{launched:,} series start after the first period")
-    if stopped := (~present[:-1, max(0, end + 1 - panel.clock.step.long) :].any(axis=1)).sum():
+    if stopped := (~present[:-1, max(0, end + 1 - panel.frequency.step.long) :].any(axis=1)).sum():
         checks.note(
             "delistings",
             study.time,
-            f"{stopped:,} series have no row in the last {panel.clock.step.long} periods",
+            f"{stopped:,} series have no row in the last {panel.frequency.step.long} periods",
         )
     return table.sort_values([study.time, *study.series], kind="stable")
 
@@ -103,7 +103,7 @@ def _filled(
     carried = [*study.known, *filter(None, [study.split.column])]
     added = table[[*study.series, *carried]].iloc[before[series, period].astype(int)]
     added = added.set_axis(-np.arange(1, len(added) + 1))
-    added[study.time] = panel.clock.times_from(table[study.time], period.max())[period - 1]
+    added[study.time] = panel.frequency.times_from(table[study.time], period.max())[period - 1]
     added[study.target] = 0.0
     for name in carried:
         values = (

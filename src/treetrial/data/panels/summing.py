@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.data.panels.periods import DAY, MONTH, Frequency
 
 CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -40,22 +40,22 @@ def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | N
     length = LENGTHS.get(study.period) or pd.Timedelta(study.period)
     if len(distinct) < FEWEST_STEPS or distinct.diff().min() < min(0.7 * length, 25 * DAY):
         return study.period
-    clock = Frequency.of(distinct, checks)
+    frequency = Frequency.of(distinct, checks)
     held = period_starts(distinct, study.period).value_counts(sort=False)[1:-1]
-    if clock.length < 0.7 * length and held.max() > round(length / clock.length):
+    if frequency.length < 0.7 * length and held.max() > round(length / frequency.length):
         raise checks.error(
             f"the times in column {times.name!r} are fiscal periods, and a calendar {study.period} "
             f"holds from {held.min()} to {held.max()} of them. Remove 'period'"
         )
-    if clock.length > 1.5 * length and distinct.diff().max() < 1.5 * clock.length:
+    if frequency.length > 1.5 * length and distinct.diff().max() < 1.5 * frequency.length:
         raise checks.error(
-            f"the times in column {times.name!r} are {clock.length / DAY:.3g} days apart, so most "
+            f"the times in column {times.name!r} are {frequency.length / DAY:.3g} days apart, so most "
             f"periods of 'period: {study.period}' would be invented. Remove 'period', or make it longer"
         )
     fiscal = not period_starts(distinct, study.period).is_unique or (
-        clock.uneven is not None and length > 7 * DAY and distinct.dt.day.min() < 20
+        frequency.uneven is not None and length > 7 * DAY and distinct.dt.day.min() < 20
     )
-    return "day" if fiscal and abs(clock.length / length - 1) < 0.15 else study.period
+    return "day" if fiscal and abs(frequency.length / length - 1) < 0.15 else study.period
 
 
 def period_starts(times: pd.Series, period: str) -> pd.Series:
@@ -114,9 +114,9 @@ def summed(
     )
     stockout, sums = study.stockouts, groups.head(1).copy()
     added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]
-    merged = [fold(note["column"]) for note in checks.notes if note["check"] == "merged"]
+    merged = [label_key(note["column"]) for note in checks.notes if note["check"] == "merged"]
     for name in table.select_dtypes(float):
-        if name in added and fold(name) in merged:
+        if name in added and label_key(name) in merged:
             raise checks.error(
                 f"column {name!r} has cells that are merged over several rows, and each would be added "
                 "once for each row. Unmerge them, and give each row its own amount"

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import has_bytes_below
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.data.readers.delimited import read_delimited
 from treetrial.data.readers.totals import Levels, without_totals
 
@@ -81,9 +81,9 @@ def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFram
     for position, (name, (_, column)) in enumerate(zip(header, cells.items(), strict=True), 1):
         column = _stripped(column.rename(name := name.strip()), checks)
         if name:
-            if fold(name) in seen:
+            if label_key(name) in seen:
                 raise checks.error(f"two columns are called {name!r}; rename one")
-            seen.add(fold(name))
+            seen.add(label_key(name))
             columns[name] = column
         elif column.notna().any():
             checks.note("unnamed_column", "", f"Column {position} has no name and was left out")

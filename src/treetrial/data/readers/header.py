@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from treetrial.data.checks import Checks
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.errors import suggest
 
 HEAD_LINES = 50
@@ -11,7 +11,7 @@ MOST_COLUMNS = 10_000
 
 
 def count_named(cells: Iterable[str], wanted: Collection[str]) -> int:
-    return len(set(map(fold, wanted)) & set(map(fold, cells)))
+    return len(set(map(label_key, wanted)) & set(map(label_key, cells)))
 
 
 def find_header(rows: list[list[str]], wanted: Collection[str], checks: Checks) -> int:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text, text_cells
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.data.formats.numbers import NumberFormat
 
 WORDS = "total|sum|gesamt|ergebnis|result|totaal|average|合计|总计|小计|汇总"
@@ -48,13 +48,13 @@ def _subtotals(table: pd.DataFrame, name: str, levels: Levels) -> pd.Index:
     rows = text[text.str.contains(WORDS, case=False)]
     if rows.empty:
         return rows.index
-    known = set(map(fold, levels.get(fold(name), ())))
+    known = set(map(label_key, levels.get(label_key(name), ())))
     rows = rows[
         rows.isin(
             [
                 each
                 for each in rows.unique()
-                if re.match(NAMED_TOTAL, each) and fold(each) not in known
+                if re.match(NAMED_TOTAL, each) and label_key(each) not in known
             ]
         )
     ]
@@ -62,7 +62,7 @@ def _subtotals(table: pd.DataFrame, name: str, levels: Levels) -> pd.Index:
         return rows.index[:0]
     marked = table.index.isin(rows.index)
     sparse = _has_gaps(table[marked], table[~marked])
-    if fold(name) in levels and not known and not sparse.any():
+    if label_key(name) in levels and not known and not sparse.any():
         return rows.index[:0]
     groups = rows.str.extract(NAMED_TOTAL).bfill(axis="columns")[0]
     follows = sparse & (groups == as_text(table[name]).shift()[marked])
@@ -112,7 +112,10 @@ def _ends_with_a_total(table: pd.DataFrame, levels: Levels) -> bool:
     words = last.iloc[0].dropna().astype("str")
     words = words[words.str.fullmatch(FOOTER, case=False)]
     for name, word in words.items():
-        if fold(word) in map(fold, levels.get(fold(name), ())) or (others[name] == word).any():
+        if (
+            label_key(word) in map(label_key, levels.get(label_key(name), ()))
+            or (others[name] == word).any()
+        ):
             return False
         # The word stands where the other rows have a number, a date or a name of their own.
         first = as_text(others[name])

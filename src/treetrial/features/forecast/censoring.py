@@ -54,7 +54,7 @@ def _estimated_demand(
     Without, the estimate is the mean of a normal demand above the sales. What is usual is then learnt
     from the estimate, as in the EM algorithm.
     """
-    demand, terms, step = sales.copy(), _terms(panel.table, known), panel.clock.step
+    demand, terms, step = sales.copy(), _terms(panel.table, known), panel.frequency.step
     rows = np.nan_to_num(panel.grid(np.arange(len(terms)))).astype(np.intp)
     usual = DemandFilter(len(sales), terms.shape[1], step.season, step.long)
     for period in range(sales.shape[1]):

@@ -31,7 +31,7 @@ class ForecastContext(Context):
     ) -> None:
         """`places` are the rows' series, periods and origins."""
         super().__init__(rows, study)
-        self.panel, self.step = panel, panel.clock.step
+        self.panel, self.step = panel, panel.frequency.step
         self.series, self.period, self.origin = places
         self.past, self.known = Windows(demand, *places), known
 

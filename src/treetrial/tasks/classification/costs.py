@@ -11,7 +11,7 @@ from treetrial.arrays import Flags, Floats, Ints
 from treetrial.config.sections import Costs
 from treetrial.config.study import DecisionSettings, FileSettings, TableSettings
 from treetrial.data.checks import Checks
-from treetrial.data.formats.labels import fold
+from treetrial.data.formats.labels import label_key
 from treetrial.errors import InputError
 from treetrial.features.dataset import Dataset
 from treetrial.features.pipeline import FeaturePipeline
@@ -66,9 +66,9 @@ def read_losses(
     """The column of losses, whether or not the models use it, and a pipeline that knows its format."""
     checks, kinds = (
         Checks(str(path)),
-        {fold(each): own.kind for each, own in pipeline.formats.items()},
+        {label_key(each): own.kind for each, own in pipeline.formats.items()},
     )
-    if kinds.get(fold(name), "number") != "number":
+    if kinds.get(label_key(name), "number") != "number":
         raise checks.error(f"column {name!r} is not read as numbers, so it cannot be 'costs.loss'")
     spelling = study.model_dump(include=set(FileSettings.model_fields))
     only = TableSettings(task="regression", target=name, features=[], **spelling)

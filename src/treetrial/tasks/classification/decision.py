@@ -11,11 +11,11 @@ from treetrial.data.checks import Checks
 from treetrial.tasks.classification.costs import ReviewCosts, complete_losses
 from treetrial.tasks.classification.rules import Candidates, Rule
 from treetrial.tasks.classification.thresholds import Policy
-from treetrial.tasks.decision import Batch, Decision, Served
+from treetrial.tasks.decision import Batch, Decision, ServedRun
 
 
 class Calibrated(Decision):
-    def __init__(self, served: Served, policy: Policy) -> None:
+    def __init__(self, served: ServedRun, policy: Policy) -> None:
         super().__init__(served)
         self._policy = policy
 
@@ -26,7 +26,7 @@ class Calibrated(Decision):
 class ReviewQueue(Calibrated):
     """Applies the study's rule to one batch after another. With no rule, every row is to be reviewed."""
 
-    def __init__(self, served: Served, policy: Policy) -> None:
+    def __init__(self, served: ServedRun, policy: Policy) -> None:
         super().__init__(served, policy)
         self._sizes = Counter[int]()  # of the whole file's days, if it was surveyed
         self.rule = policy.rules.get(self.study.main_rule or "", Rule())

@@ -13,11 +13,11 @@ from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.predictions import Predictions
 from treetrial.features.dataset import Dataset
 from treetrial.features.pipeline import FeaturePipeline
-from treetrial.tasks.base import Task, Trained
+from treetrial.tasks.base import Task, TrainedStudy
 from treetrial.tasks.classification.decision import Calibrated, ReviewQueue
 from treetrial.tasks.classification.tables import decision_tables
 from treetrial.tasks.classification.thresholds import Policy, ThresholdSelector
-from treetrial.tasks.decision import Decision, Served
+from treetrial.tasks.decision import Decision, ServedRun
 from treetrial.tasks.table import build_dataset, usable_parts
 
 MANY_DUPLICATES = 0.5
@@ -50,23 +50,25 @@ class Classification(Task):
         return replace(dataset, classes=classes)
 
     def decision_tables(
-        self, run: Trained, resamples: Bootstrap, folds: int | None
+        self, run: TrainedStudy, resamples: Bootstrap, folds: int | None
     ) -> dict[str, pd.DataFrame]:
         return decision_tables(_selector(run), run.scored, resamples)
 
-    def fit_decision(self, run: Trained, splits: dict[str, Predictions], refitted: bool) -> Any:
+    def fit_decision(
+        self, run: TrainedStudy, splits: dict[str, Predictions], refitted: bool
+    ) -> Any:
         return POLICY.dump_python(_selector(run).policy_of(splits))
 
-    def fit_refit_decision(self, run: Trained, unseen: Predictions) -> Any:
+    def fit_refit_decision(self, run: TrainedStudy, unseen: Predictions) -> Any:
         return POLICY.dump_python(_selector(run).policy(unseen, unseen))
 
     def load_decision(self, saved: Any) -> Policy:
         return POLICY.validate_python(saved)
 
-    def decision(self, saved: Any, served: Served) -> Decision:
+    def decision(self, saved: Any, served: ServedRun) -> Decision:
         policy = self.load_decision(saved)
         return (ReviewQueue if policy.rules else Calibrated)(served, policy)
 
 
-def _selector(run: Trained) -> ThresholdSelector:
+def _selector(run: TrainedStudy) -> ThresholdSelector:
     return ThresholdSelector.of(run.study, run.dataset, run.losses)

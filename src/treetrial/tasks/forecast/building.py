@@ -81,7 +81,7 @@ def _unwanted(
     panel: Panel, table: pd.DataFrame, in_train: pd.Series, study: FeatureSettings, checks: Checks
 ) -> set[str]:
     names = {f"{name}_last" for name in identifiers(table[in_train], study, checks)}
-    times, yearly = table[study.time][in_train], panel.clock.step.yearly
+    times, yearly = table[study.time][in_train], panel.frequency.step.yearly
     # With less than a year behind it, a day of the year is only a name for a day in the past.
     if yearly and study.history.calendar is None and times.max() - times.min() < YEARLY_AFTER:
         names |= {f"{study.time}_{part}" for part in yearly}
@@ -138,8 +138,8 @@ def _segments(context: ForecastContext, metadata: PanelMetadata, train: Flags) -
         "movers": (np.searchsorted(edges, metadata.size.fillna(0)), ["slow", "medium", "fast"]),
         "age": (metadata.age >= context.step.long, ["new", "mature"]),
     }
-    if study.holidays and not (clock := context.panel.clock).months:
-        groups["holiday"] = (context.holidays[0] < max(1, clock.gap.days), ["no", "yes"])
+    if study.holidays and not (frequency := context.panel.frequency).months:
+        groups["holiday"] = (context.holidays[0] < max(1, frequency.gap.days), ["no", "yes"])
     if metadata.stockouts is not None:
         groups["stock-out risk"] = (metadata.stockouts >= AT_RISK, ["low", "high"])
     return pd.DataFrame(

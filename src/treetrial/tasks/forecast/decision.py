@@ -7,7 +7,7 @@ from treetrial.config.study import StudySettings
 from treetrial.data.checks import Checks
 from treetrial.errors import InputError, listing
 from treetrial.features.pipeline import as_given
-from treetrial.tasks.decision import Batch, Decision, Served
+from treetrial.tasks.decision import Batch, Decision, ServedRun
 from treetrial.tasks.forecast.building import AT_RISK
 from treetrial.tasks.forecast.history import open_leads
 from treetrial.tasks.forecast.orders import cover_totals, order_sizes
@@ -87,7 +87,7 @@ def _order_lines(
 class OrderPlan(Decision):
     """A forecast's quantiles; and its order file, if that is asked for."""
 
-    def __init__(self, served: Served, quantiles: ForecastQuantiles) -> None:
+    def __init__(self, served: ServedRun, quantiles: ForecastQuantiles) -> None:
         super().__init__(served)
         self._quantiles = quantiles
 

@@ -87,7 +87,7 @@ def _like(rows: pd.DataFrame, usual: pd.Series, study: TableSettings, checks: Ch
 def open_leads(history: pd.DataFrame, study: StudySettings) -> list[int]:
     """The leads that an order covers, less those, such as Sundays, that never have a row."""
     panel = Panel.of(history, study, Checks(""))
-    season, last = panel.clock.step.season, panel.period[history[study.target].notna()].max()
+    season, last = panel.frequency.step.season, panel.period[history[study.target].notna()].max()
     phases = np.unique(panel.period % season) if last > 3 * season else np.arange(season)
     leads = np.arange(1, study.orders.cover + 1 if study.orders else 1)
     return leads[np.isin((last + leads) % season, phases)].tolist()

@@ -56,7 +56,7 @@ def replay(demand: Floats, wanted: Floats, packs: Floats, orders: Orders) -> tup
     return lost, held
 
 
-def judge_orders(
+def evaluate_orders(
     backtests: pd.DataFrame, test: pd.DataFrame, packs: pd.Series, orders: Orders
 ) -> pd.DataFrame:
     """The test period, lived through with quantile orders and with orders of the mean forecast."""

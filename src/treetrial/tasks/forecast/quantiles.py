@@ -79,7 +79,7 @@ def _edges(values: pd.Series, count: int) -> list[float]:
     return edges[edges < values.max()].astype(float).tolist()
 
 
-def judge_quantiles(
+def evaluate_quantiles(
     backtests: pd.DataFrame, test: pd.DataFrame, levels: list[float]
 ) -> pd.DataFrame:
     misses = test[["target"]].to_numpy() - ResidualQuantiles.of(backtests, levels)(test)

@@ -13,8 +13,8 @@ from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.evaluation.predictions import Predictions, by_split
 from treetrial.features.dataset import Dataset
 from treetrial.tasks.forecast.backtests import rounds_of
-from treetrial.tasks.forecast.orders import judge_orders, total_errors
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles, forecast_table, judge_quantiles
+from treetrial.tasks.forecast.orders import evaluate_orders, total_errors
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, evaluate_quantiles, forecast_table
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ def planning_tables(
         if (test := splits["test"]).condition == "base":
             earlier = _forecasts(dataset, splits, "oof", "valid")
             judged = _forecasts(dataset, splits, "test")
-            found["quantiles"][test.model] = judge_quantiles(earlier, judged, study.quantiles)
+            found["quantiles"][test.model] = evaluate_quantiles(earlier, judged, study.quantiles)
             if study.orders:
                 packs = _packs(dataset, table, study.orders)
-                found["orders"][test.model] = judge_orders(earlier, judged, packs, study.orders)
+                found["orders"][test.model] = evaluate_orders(earlier, judged, packs, study.orders)
     tables = {
         name: pd.concat(parts, names=["model"]).reset_index("model")
         for name, parts in found.items()

@@ -24,8 +24,8 @@ from treetrial.features.forecast.covariates import (
 from treetrial.features.forecast.lags import lags
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.models.base import Model, ModelConfig
-from treetrial.tasks.base import LeakScope, Task, Trained
-from treetrial.tasks.decision import Decision, Served
+from treetrial.tasks.base import LeakScope, Task, TrainedStudy
+from treetrial.tasks.decision import Decision, ServedRun
 from treetrial.tasks.forecast.backtests import backtest, known_at
 from treetrial.tasks.forecast.building import build_panel
 from treetrial.tasks.forecast.decision import FEW_PERIODS, OrderPlan
@@ -80,11 +80,13 @@ class Forecast(Task):
         return known_at(rows, rows.panel.period.max(), study.backtest) if study.backtest else rows
 
     def decision_tables(
-        self, run: Trained, resamples: Bootstrap, folds: int | None
+        self, run: TrainedStudy, resamples: Bootstrap, folds: int | None
     ) -> dict[str, pd.DataFrame]:
         return planning_tables(run.dataset, run.table, run.scored, run.study, folds)
 
-    def fit_decision(self, run: Trained, splits: dict[str, Predictions], refitted: bool) -> Any:
+    def fit_decision(
+        self, run: TrainedStudy, splits: dict[str, Predictions], refitted: bool
+    ) -> Any:
         held_out = EVERY_SPLIT if refitted else ("oof", "valid")
         return QUANTILES.dump_python(
             ForecastQuantiles.of(run.dataset, splits, run.study, *held_out)
@@ -93,7 +95,7 @@ class Forecast(Task):
     def load_decision(self, saved: Any) -> ForecastQuantiles:
         return QUANTILES.validate_python(saved)
 
-    def decision(self, saved: Any, served: Served) -> Decision:
+    def decision(self, saved: Any, served: ServedRun) -> Decision:
         return OrderPlan(served, self.load_decision(saved))
 
     def keys(self, study: FeatureSettings) -> list[str]:

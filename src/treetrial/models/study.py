@@ -11,7 +11,7 @@ from treetrial.models.registry import MODELS, models_where
 from treetrial.models.spec import ModelSpec
 
 
-class Lineup(StudySettings):
+class StudyModels(StudySettings):
     @property
     def tree_models(self) -> list[str]:
         """The tree models, each followed by its tuned version if the study tunes."""
