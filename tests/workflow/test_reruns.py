@@ -36,7 +36,7 @@ EVERYTHING = (
 
 @pytest.fixture(scope="module")
 def first_build(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("built"))
+    project = Project(tmp_path_factory.mktemp("built {a}"))
     for part in "src", "workflow", "config", "profiles", "data/hand":
         shutil.copytree(ROOT / part, project.folder / "clone" / part)
     shutil.copy(ROOT / "Snakefile", project.folder / "clone")

@@ -8,7 +8,7 @@ rule work_hand_examples:
     log:
         "results/logs/hand.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         fingerprint=fingerprint("work_hand_examples", *HAND_FILES),
     script:
@@ -22,7 +22,7 @@ rule compare_with_libraries:
     log:
         "results/logs/parity.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         fingerprint=fingerprint("compare_with_libraries"),
     script:
@@ -45,7 +45,7 @@ rule check_claims:
     log:
         "results/logs/claims.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         fingerprint=fingerprint("check_claims", CLAIMS),
     script:

@@ -9,7 +9,7 @@ rule generate_data:
     wildcard_constraints:
         study=any_of(plan.generated),
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -28,7 +28,7 @@ rule type_table:
     log:
         "results/{study}/logs/table.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:

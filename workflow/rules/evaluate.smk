@@ -16,7 +16,7 @@ rule evaluate_study:
     log:
         "results/{view}{study}/logs/evaluate.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -40,7 +40,7 @@ rule explain_model:
     log:
         "results/{study}/logs/explain_{model}.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -65,7 +65,7 @@ rule gather_details:
     log:
         "results/{study}/logs/details.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -92,7 +92,7 @@ rule save_predictor:
     log:
         "results/{study}/logs/predictor.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -115,7 +115,7 @@ rule publish_run:
     log:
         "results/{study}/logs/publish.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         served=from_plan(plan.served),
         fingerprint=fingerprint("publish_run"),

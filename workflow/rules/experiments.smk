@@ -13,7 +13,7 @@ for experiment in EXPERIMENTS:
         log:
             f"results/{{study}}/logs/{experiment.name}{suffix}.log",
         conda:
-            "../envs/treetrial.yaml"
+            ENVIRONMENT
         threads: threads_for_data
         resources:
             mem_mb=memory_for_data,

@@ -9,7 +9,7 @@ rule build_features:
     log:
         "results/{study}/logs/features.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -28,7 +28,7 @@ rule find_leaks:
     log:
         "results/{study}/logs/leaks.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -50,7 +50,7 @@ rule read_losses:
     log:
         "results/{study}/logs/losses.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:

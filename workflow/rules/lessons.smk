@@ -9,7 +9,7 @@ rule run_lesson:
     wildcard_constraints:
         lesson=any_of(LESSONS),
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     threads: branch(evaluate("{lesson} == 'replication'"), then=8, otherwise=1)
     params:
         tiny=plan.tiny_lessons,
@@ -28,7 +28,7 @@ rule write_course:
     log:
         "results/lessons/logs/course.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         fingerprint=fingerprint("write_course", *map(module_of, LESSONS)),
     script:

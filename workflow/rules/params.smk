@@ -7,6 +7,8 @@ from treetrial.config.study import TableSettings, TrainingSettings
 from treetrial.digests import file_digest, software
 
 SCRIPTS = Path(workflow.snakefile).parents[1] / "scripts"
+# Snakemake looks for wildcards in this whole path, so the braces of a folder's name are doubled.
+ENVIRONMENT = re.sub("[{}]", r"\g<0>\g<0>", str(SCRIPTS.parent / "envs/treetrial.yaml"))
 # The index also lists what earlier runs left in this directory.
 EARLIER_STUDIES = {
     path.parts[-3]: file_digest(path)

@@ -8,7 +8,7 @@ rule write_summary:
     log:
         "results/{view}{study}/logs/summary.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         fingerprint=fingerprint("write_summary"),
     script:
@@ -25,7 +25,7 @@ rule write_manifest:
     log:
         "results/{study}/logs/manifest.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         record=record_of,
         fingerprint=fingerprint("write_manifest"),
@@ -44,7 +44,7 @@ rule write_page:
     log:
         "results/{study}/logs/page.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         fingerprint=fingerprint("write_page"),
     script:
@@ -61,7 +61,7 @@ rule write_index:
     log:
         "results/logs/index.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     params:
         studies=sorted({*plan.studies, *EARLIER_STUDIES}),
         earlier=EARLIER_STUDIES,

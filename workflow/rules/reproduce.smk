@@ -3,7 +3,7 @@ rule reproduce:
     log:
         "results/logs/reproduce.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     threads: 2
     params:
         studies=tuple(map(str, plan.files.values())),

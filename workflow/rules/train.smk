@@ -7,7 +7,7 @@ rule tune_model:
     log:
         "results/{study}/logs/tune_{model}.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     threads: threads_for_data
     resources:
         mem_mb=memory_for_data,
@@ -33,7 +33,7 @@ rule train_model:
     wildcard_constraints:
         model=any_of(name for name in plan.model_names if name not in plan.ensemble_names),
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     threads: threads_for_data
     resources:
         mem_mb=memory_for_data,
@@ -58,7 +58,7 @@ rule combine_models:
     wildcard_constraints:
         model=any_of(plan.ensemble_names),
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=memory_for_data,
     params:
@@ -79,7 +79,7 @@ rule refit_winner:
     log:
         "results/{study}/logs/refit.log",
     conda:
-        "../envs/treetrial.yaml"
+        ENVIRONMENT
     threads: threads_for_refit
     resources:
         mem_mb=memory_for_data,

@@ -1,1 +1,1 @@
-"""What the Snakemake rules call: plans, tickets and workers."""
+"""What the Snakemake rules call: plans, checksums and workers."""
