@@ -10,6 +10,8 @@ import pandas as pd
 from treetrial.arrays import Flags
 from treetrial.errors import InputError, listing
 
+type Wording = Callable[[int], str]  # a note's message, given its number of rows
+
 
 @dataclass
 class Checks:
@@ -35,9 +37,8 @@ class Checks:
         used = self.rows - sum(self.aside.values())
         reasons = "".join(f"; {count:,} for {reason}" for reason, count in self.aside.items())
         balance = f"{self.rows:,} rows were read, {used:,} used and {self.rows - used:,} set aside"
-        self.note(
-            "rows_set_aside" if self.aside else "rows", "", balance + reasons.replace(";", ":", 1)
-        )
+        check = "rows_set_aside" if self.aside else "rows"
+        self.note(check, "", balance + reasons.replace(";", ":", 1))
 
     def note_rows(self, check: str, cells: pd.Series, what: str) -> None:
         """Count and locate these cells, if there are any."""
@@ -47,7 +48,7 @@ class Checks:
                 check, cells, lambda rows: f"{rows:,} row{'s' * (rows > 1)} {what} (at {where})"
             )
 
-    def _count(self, check: str, cells: pd.Series, words: Callable[[int], str]) -> None:
+    def _count(self, check: str, cells: pd.Series, words: Wording) -> None:
         self.note(check, cells.name or "", words(len(cells)))
 
     def error(self, problem: str) -> InputError:
@@ -71,24 +72,19 @@ class LenientChecks(Checks):
     """For scoring, where one bad row must not hold up the others."""
 
     unusable: dict[object, list[int]] = field(default_factory=dict)  # rows, by column
-    _counted: dict[tuple[str, object], tuple[int, int, Callable[[int], str]]] = field(
-        default_factory=dict
-    )
+    _counted: dict[tuple[str, object], tuple[int, int, Wording]] = field(default_factory=dict)
 
     def refuse(self, cells: pd.Series, problem: str) -> None:
         if len(cells):
             self.unusable.setdefault(cells.name, []).extend(cells.index)
             problem = problem.partition(". ")[0]
-            self._count(
-                "unusable", cells, partial(_locate, cells.iloc[:1].copy(), problem), problem
-            )
+            words = partial(_locate, cells.iloc[:1].copy(), problem)
+            self._count("unusable", cells, words, problem)
 
     def not_refused(self, cells: pd.Series) -> Flags:
         return ~cells.index.isin(self.unusable.get(cells.name, []))
 
-    def _count(
-        self, check: str, cells: pd.Series, words: Callable[[int], str], kind: str = ""
-    ) -> None:
+    def _count(self, check: str, cells: pd.Series, words: Wording, kind: str = "") -> None:
         """A file is read in pieces, and one note counts for them all."""
         key = check + kind, cells.name
         if key not in self._counted:

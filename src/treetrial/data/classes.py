@@ -62,7 +62,6 @@ def in_learnt_classes(labels: pd.Series, parts: pd.Series, checks: Checks) -> pd
     if len(learnt) < 2 or labels.nunique() > MOST_CLASSES:
         return parts
     new = labels[~labels.isin(learnt)]
-    checks.set_aside(
-        "new_class", new, f"having a class that no train row has ({listing(new.unique())})"
-    )
+    reason = f"having a class that no train row has ({listing(new.unique())})"
+    checks.set_aside("new_class", new, reason)
     return parts.drop(index=new.index)

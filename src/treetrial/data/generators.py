@@ -43,12 +43,8 @@ def fraud(seed: int, rows: int = 6000, redraw: int | None = None) -> tuple[pd.Da
     if redraw is not None:
         random = stream(redraw, "redraw")
         amount, distance, kind, merchant = _transactions(random, rows)
-    logit = (
-        -5.1
-        + np.log1p(amount / 100)
-        + 1.4 * (distance > 150)
-        + 0.9 * (kind == list(MERCHANT_TYPES).index("digital"))
-    )
+    digital = kind == list(MERCHANT_TYPES).index("digital")
+    logit = -5.1 + np.log1p(amount / 100) + 1.4 * (distance > 150) + 0.9 * digital
     probability = 1 / (1 + np.exp(-(logit + offsets[merchant])))
     y = random.binomial(1, probability)
 
@@ -56,12 +52,10 @@ def fraud(seed: int, rows: int = 6000, redraw: int | None = None) -> tuple[pd.Da
     valid, test = train_test_split(held, test_size=0.5, stratify=y[held], random_state=seed)
     split = np.zeros(rows, int)
     split[valid], split[test] = 1, 2
+    numbers = pd.Series(np.arange(1, rows + 1), dtype="int64[pyarrow]")
+    digits = numbers.astype("large_string[pyarrow]").str.pad(6, fillchar="0")
     table = {
-        "record_id": "F"
-        + pd.Series(np.arange(1, rows + 1), dtype="int64[pyarrow]")
-        .astype("large_string[pyarrow]")
-        .str.pad(6, fillchar="0")
-        .astype("str"),
+        "record_id": "F" + digits.astype("str"),
         "amount": amount,
         "distance": distance,
         "merchant_type": _words(MERCHANT_TYPES, kind),
@@ -104,12 +98,11 @@ def sales(
         stock = mean + random.normal(0, 3 * NOISE, len(day))
         y = np.minimum(demand, np.round(stock + np.quantile(demand - stock, 1 - stockouts)).clip(0))
     ends = [7, 2 * days // 3, 5 * days // 6]
+    dates = np.datetime_as_string(np.datetime64("2025-01-06") + np.arange(days))
     table = {
         "record_id": _named("R{:03d}", day) + _named("-{:02d}", item) + _named("-{}", store),
         "day": day,
-        "business_date": _words(
-            np.datetime_as_string(np.datetime64("2025-01-06") + np.arange(days)), day
-        ),
+        "business_date": _words(dates, day),
         "sku_id": _named("SKU{:02d}", item),
         "store_id": _named("ST{}", store),
         "promo_type": _words(PROMOTIONS["name"], np.asarray(promotion)),

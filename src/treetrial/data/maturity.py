@@ -27,13 +27,10 @@ def _export_time(times: pd.Series, given: str | None, checks: Checks) -> pd.Time
         return times.max()
     dated = times.dtype.kind == "M"
     try:
-        return (
-            pd.to_datetime(given, format="ISO8601").tz_localize(times.dt.tz)
-            if dated
-            else float(given)
-        )
+        if dated:
+            return pd.to_datetime(given, format="ISO8601").tz_localize(times.dt.tz)
+        return float(given)
     except (ValueError, TypeError):
         like = "a date such as 2025-04-30" if dated else "a number"
-        raise checks.error(
-            f"'as_of' must be {like}, like column {times.name!r}, not {given!r}"
-        ) from None
+        problem = f"'as_of' must be {like}, like column {times.name!r}, not {given!r}"
+        raise checks.error(problem) from None

@@ -41,10 +41,8 @@ def split_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> p
     )
     for part in PARTS:
         if not (parts == part).any():
-            raise checks.error(
-                f"the split leaves no {part} rows, of {len(table):,} with a target"
-                f". {_way_out(table, study)}"
-            )
+            problem = f"the split leaves no {part} rows, of {len(table):,} with a target"
+            raise checks.error(f"{problem}. {_way_out(table, study)}")
     return parts
 
 
@@ -52,9 +50,8 @@ def _way_out(table: pd.DataFrame, study: FeatureSettings) -> str:
     if study.split.column:
         return f"Column {study.split.column!r} must mark rows as train, valid and test"
     if study.time and (times := table[study.time].nunique()) < len(PARTS):
-        return f"Column {study.time!r} holds {times} distinct times, and three are needed" + (
-            ". Remove 'time' to split at random" * (not study.needs_time)
-        )
+        advice = "" if study.needs_time else ". Remove 'time' to split at random"
+        return f"Column {study.time!r} holds {times} distinct times, and three are needed{advice}"
     if study.label_delay:
         return "Is 'label_delay' too long?"
     if study.split.group and study.time:
@@ -93,11 +90,8 @@ def _forward(times: pd.Series, split: Split) -> pd.Series:
     # A few large times can step over a part, so the cuts move until each part has one.
     valid = np.clip(times[parts == "train"].nunique(), 1, count - 2)
     test = np.clip(times[parts != "test"].nunique(), valid + 1, count - 1)
-    return pd.Series(
-        np.take(PARTS, np.digitize(times.rank(method="dense") - 1, [valid, test])),
-        times.index,
-        "str",
-    )
+    part = np.digitize(times.rank(method="dense") - 1, [valid, test])
+    return pd.Series(np.take(PARTS, part), times.index, "str")
 
 
 def _wait_for_labels(
@@ -133,11 +127,8 @@ def shares_before(strata: pd.Series, groups: pd.Series, random: np.random.Genera
     """
     rows = pd.DataFrame({"stratum": pd.factorize(strata)[0], "group": groups})
     rows["commonness"] = rows.groupby("stratum")["group"].transform("size")
-    by_group = (
-        rows.sort_values("commonness", kind="stable")
-        .groupby("group")["stratum"]
-        .agg(["first", "size"])
-    )
+    rarest_first = rows.sort_values("commonness", kind="stable")
+    by_group = rarest_first.groupby("group")["stratum"].agg(["first", "size"])
     shuffled = by_group.iloc[np.argsort(random.random(len(by_group)))]
     sizes = shuffled.groupby("first")["size"]
     return groups.map((sizes.cumsum() - shuffled["size"] / 2) / sizes.transform("sum"))

@@ -48,9 +48,8 @@ class Inputs:
 
     def followed_by(self, other: Self) -> Self:
         features = pd.concat([self.features, other.features])
-        return replace(
-            self, features=features, metadata=self.metadata.followed_by([other.metadata])
-        )
+        metadata = self.metadata.followed_by([other.metadata])
+        return replace(self, features=features, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,8 @@ class Rows(Inputs):
         return replace(super().take(positions), target=self.target[_as_slice(positions)])
 
     def followed_by(self, other: Self) -> Self:
-        return replace(
-            super().followed_by(other), target=np.concatenate([self.target, other.target])
-        )
+        target = np.concatenate([self.target, other.target])
+        return replace(super().followed_by(other), target=target)
 
     def first_of_each_class(self) -> Ints:
         present = np.flatnonzero(np.bincount(self.target))
@@ -100,9 +98,8 @@ class Dataset:
 
     def with_later_levels(self) -> Self:
         """For the refit, which may know every level of the labelled rows."""
-        columns = self.table.filter(like=REFIT).rename(
-            columns=lambda name: name.removeprefix(REFIT)
-        )
+        columns = self.table.filter(like=REFIT)
+        columns = columns.rename(columns=lambda name: name.removeprefix(REFIT))
         pipeline = self.pipeline.with_later_levels()
         return replace(self, table=self.table.assign(**columns), pipeline=pipeline)
 
@@ -138,17 +135,11 @@ class Dataset:
     @classmethod
     def load(cls, path: Path, features: bool = True, splits: tuple[str, ...] = ()) -> Self:
         """A job that needs only some splits, or no features, is spared reading the rest."""
-        names = [
-            name
-            for name in pyarrow.parquet.read_schema(path).names
-            if features or not re.fullmatch(rf"(?:{REFIT})?f\d+", name)
-        ]
-        table, about = read_parquet(
-            path,
-            columns=[name for name in names if name[0] != "_"],
-            filters=[("split", "in", splits)] if splits else None,
-        )
-        pipeline, classes = FeaturePipeline(**about["pipeline"]), about["classes"]
-        return cls(
-            table, pipeline, about["task"], classes and Classes(**classes), about["labelled"]
-        )
+        names = [name for name in pyarrow.parquet.read_schema(path).names if name[0] != "_"]
+        if not features:
+            names = [name for name in names if not re.fullmatch(rf"(?:{REFIT})?f\d+", name)]
+        filters = [("split", "in", splits)] if splits else None
+        table, about = read_parquet(path, columns=names, filters=filters)
+        pipeline = FeaturePipeline(**about["pipeline"])
+        classes = about["classes"] and Classes(**about["classes"])
+        return cls(table, pipeline, about["task"], classes, about["labelled"])

@@ -34,9 +34,8 @@ class Feature:
         values = column.cat.set_categories(self.levels)
         unseen = column[column.notna() & values.isna()]
         named = listing(map(repr, unseen.unique()[:3]))
-        checks.note_rows(
-            "unseen_levels", unseen, f"had an unseen level, such as {named}, read as missing"
-        )
+        what = f"had an unseen level, such as {named}, read as missing"
+        checks.note_rows("unseen_levels", unseen, what)
         return values
 
 

@@ -60,10 +60,9 @@ class Metadata:
 
     def to_frame(self) -> pd.DataFrame:
         columns = self._given()
-        frames = [columns.pop("baselines"), columns.pop("segments")]
-        return pd.DataFrame(
-            columns | {n: c for each in frames for n, c in each.items()}, copy=False
-        )
+        for frame in columns.pop("baselines"), columns.pop("segments"):
+            columns.update(frame.items())
+        return pd.DataFrame(columns, copy=False)
 
     @staticmethod
     def from_frame(frame: pd.DataFrame) -> "Metadata":

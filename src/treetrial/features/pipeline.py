@@ -47,9 +47,8 @@ class FeaturePipeline(BaseModel):
         table = pipeline._typed(grid, study, checks)
         for key in study.series:
             if not study.for_column("case", key):
-                require_one_spelling(
-                    as_text(grid.cells[key]), table[key], table[study.time], checks
-                )
+                typed = as_text(grid.cells[key])
+                require_one_spelling(typed, table[key], table[study.time], checks)
         filled = [name for name in table if table[name][table[study.target].notna()].notna().all()]
         return pipeline.updated(never_blank=filled), table
 
@@ -77,12 +76,11 @@ class FeaturePipeline(BaseModel):
         checks: Checks,
     ) -> Iterator[pd.DataFrame]:
         """These columns of a new file. One that training did not read is an amount, such as a stock."""
-        levels = {
+        known = {
             label_key(name): each.levels
             for name, each in self.formats.items()
-            if isinstance(each, LabelFormat)
+            if isinstance(each, LabelFormat) and each.levels
         }
-        known = {name: own for name, own in levels.items() if own}
         for grid in read_new_cells(path, needed, optional, known, study, checks):
             table = self._typed(grid, study, checks)
             for name in [*study.series, *filter(self._names_periods, [study.time])]:
@@ -129,19 +127,13 @@ class FeaturePipeline(BaseModel):
     def transform(
         self, transformers: Sequence[Transformer], context: Context, checks: Checks
     ) -> pd.DataFrame:
-        columns = make_columns(
-            transformers, context, {each.name for each in self.features}.__contains__
-        )
-        return pd.DataFrame(
-            {
-                f"f{at}": each.encode(columns[each.name], checks)
-                for at, each in enumerate(self.features)
-            }
-        )
+        names = {each.name for each in self.features}
+        columns = make_columns(transformers, context, names.__contains__)
+        encoded = [each.encode(columns[each.name], checks) for each in self.features]
+        return pd.DataFrame({f"f{at}": column for at, column in enumerate(encoded)})
 
 
 def as_given(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """These keys of a new file's rows, spelt as that file spells them."""
-    return pd.DataFrame(
-        {name: table.get(AS_GIVEN.format(name), table[name]) for name in names}, table.index
-    )
+    columns = {name: table.get(AS_GIVEN.format(name), table[name]) for name in names}
+    return pd.DataFrame(columns, table.index)

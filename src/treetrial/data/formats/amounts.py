@@ -34,9 +34,8 @@ def split_amounts(text: pd.Series) -> pd.DataFrame:
     meanings = for_each_distinct(
         affixes, lambda each: pd.DataFrame(map(_meaning, each), columns=["sign", "unit", "side"])
     )
-    return meanings.astype({"sign": float, "unit": "str", "side": "str"}).assign(
-        digits=parts["digits"], affixes=affixes
-    )
+    meanings = meanings.astype({"sign": float, "unit": "str", "side": "str"})
+    return meanings.assign(digits=parts["digits"], affixes=affixes)
 
 
 def _meaning(affixes: str) -> tuple[float, str | None, str | None]:

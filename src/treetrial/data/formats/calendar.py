@@ -17,9 +17,8 @@ MONTHS = {
     for length in range(3, len(name) + 1)
     if name[:length] != "jui"
 } | {"mrz": 3}
-UNITS = {"q": "q", "qtr": "q", "h": "h", "m": "m", "p": "p"} | dict.fromkeys(
-    ["w", "wk", "week", "kw", "cw"], "w"
-)
+WEEK_UNITS = ["w", "wk", "week", "kw", "cw"]
+UNITS = {"q": "q", "qtr": "q", "h": "h", "m": "m", "p": "p"} | dict.fromkeys(WEEK_UNITS, "w")
 FILLER = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|^fy|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|de)\b"
     r"|(?<=\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$"  # the end of a span, as pandas writes a week

@@ -48,16 +48,10 @@ class DateFormat(ValueFormat):
         text = text_cells(cells).dropna()
         labels = _labels(text[:0] if layout else text)
         order = _order(labels, text, order, checks)
-        own = cls(
-            order=order,
-            dotted=bool(_by_dots(list(text[labels.index]))),
-            part=_part(labels),
-            layout=layout,
-            periods=isinstance(cells.dtype, pd.PeriodDtype)
-            or any(each.is_period for each in labels)
-            or bool(layout and layout != "serial" and "dd" not in layout),
-            zone=zone,
-        )
+        periods = isinstance(cells.dtype, pd.PeriodDtype) or any(each.is_period for each in labels)
+        periods |= bool(layout and layout != "serial" and "dd" not in layout)
+        dotted, part = bool(_by_dots(list(text[labels.index]))), _part(labels)
+        own = cls(order=order, dotted=dotted, part=part, layout=layout, periods=periods, zone=zone)
         stamps = own._stamps(cells)
         short = {row: each.fields(order).get("y") for row, each in labels.items()}
         short_years = pd.Series(short, dtype=float).dropna()
@@ -74,17 +68,11 @@ class DateFormat(ValueFormat):
                 "'timezone: Europe/Berlin' or 'timezone: UTC'",
             )
         if len(shifts):
-            checks.note(
-                "timezone", cells.name, f"Times have offsets, and days are cut in {zone or 'UTC'}"
-            )
+            message = f"Times have offsets, and days are cut in {zone or 'UTC'}"
+            checks.note("timezone", cells.name, message)
         offsets = "needed" if shifts.any() else None if len(shifts) else "barred"
-        return own.model_copy(
-            update={
-                "first_year": first_year,
-                "aware": bool(zone and len(shifts)),
-                "offsets": None if zone else offsets,
-            }
-        )
+        clock = {"aware": bool(zone and len(shifts)), "offsets": None if zone else offsets}
+        return own.model_copy(update={"first_year": first_year, **clock})
 
     def read(self, cells: pd.Series, separator: str, checks: Checks) -> pd.Series:
         if self.order or self.layout or not self.format_1:
@@ -143,10 +131,8 @@ class DateFormat(ValueFormat):
         )
         numbers = text[text.str.fullmatch(NUMBER if self.layout else r"[0-9]{8}")]
         days[numbers.index] = self._from_numbers(numbers.str.replace(",", ".").astype(float))
-        wall = days + _seconds(parts["time"].fillna(0))
-        return pd.DataFrame(
-            {"wall": wall, "offset": parts["offset"], "timed": parts["time"].notna()}
-        )
+        wall, timed = days + _seconds(parts["time"].fillna(0)), parts["time"].notna()
+        return pd.DataFrame({"wall": wall, "offset": parts["offset"], "timed": timed})
 
     def _day(self, text: str) -> object:
         label = Label.of(text)
@@ -205,12 +191,10 @@ def mostly_dates(text: pd.Series) -> bool:
     yearless = short and 1 <= min(short) <= 7 and 28 <= max(short) <= 31
     if yearless or text.str.fullmatch(YEARLESS, case=False).any():
         return False
-    valid = {
-        day: label.shape != "?"
-        and any(label.day(order, part) for order in ORDERS for part in "mwp")
-        for day, label in labels.items()
-    }
-    return sum(map(valid.__getitem__, days)) > len(text) / 2
+    known = [day for day, label in labels.items() if label.shape != "?"]
+    readings = [(order, part) for order in ORDERS for part in "mwp"]
+    valid = {day for day in known if any(labels[day].day(*each) for each in readings)}
+    return sum(day in valid for day in days) > len(text) / 2
 
 
 def _part(labels: pd.Series) -> str:
@@ -244,9 +228,8 @@ def _order(labels: pd.Series, text: pd.Series, given: str | None, checks: Checks
     possible = [order for order in ORDERS if fitting[order] == max(fitting.values())]
     if given in possible or not len(own):
         return given if given in ORDERS else None
-    firsts, _, lasts = (
-        len(set(each)) for each in zip(*(each.numbers for each in own), strict=True)
-    )
+    by_position = zip(*(each.numbers for each in own), strict=True)
+    firsts, _, lasts = (len(set(numbers)) for numbers in by_position)
     if "year_first" in possible and len(possible) > 1 and lasts > max(firsts, 12):
         checks.ask(
             text[own.index],

@@ -33,8 +33,7 @@ class DurationFormat(ValueFormat):
 def _seconds(cells: pd.Series) -> pd.Series:
     if cells.dtype == "str":
         # As in a spreadsheet, 1:30 is an hour and a half.
-        text = cells.where(cells.str.fullmatch(DURATION)).str.replace(
-            r"^(-?\d+:\d\d)$", r"\1:00", regex=True
-        )
+        text = cells.where(cells.str.fullmatch(DURATION))
+        text = text.str.replace(r"^(-?\d+:\d\d)$", r"\1:00", regex=True)
         cells = pd.to_timedelta(text, errors="coerce")
     return cells.dt.total_seconds() if cells.dtype.kind == "m" else pd.Series(np.nan, cells.index)

@@ -31,9 +31,8 @@ def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: C
         case "id":
             return IdFormat()
         case "label":
-            return LabelFormat.fit(
-                cells, study.for_column("case", name), name == study.target, checks
-            )
+            letter_case = study.for_column("case", name)
+            return LabelFormat.fit(cells, letter_case, name == study.target, checks)
         case "time":
             return _fit_time(cells, separator, study, checks)
         case "date":
@@ -95,9 +94,8 @@ def _kind_by_cells(cells: pd.Series, checks: Checks) -> str:
     if cells.dtype.kind in "fiu":
         return "number"
     some = sample(cells)
-    plain = (
-        cells.dtype == "str" and some.str.fullmatch(PLAIN).all() and not _has_dotted_months(some)
-    )
+    digits = cells.dtype == "str" and some.str.fullmatch(PLAIN).all()
+    plain = digits and not _has_dotted_months(some)
     if not plain and len(some := _filled_sample(cells)):
         if _holds_dates(some):
             return "date"
@@ -124,25 +122,22 @@ def _holds_numbers(some: pd.Series, checks: Checks) -> bool:
         own = NumberFormat.fit(some, "", mark, checks).model_copy(update={"boolean": False})
         values = values.fillna(own.model_copy(update={"decimal": mark}).parse(some, ""))
     words, numbers = some[values.isna()], values.count()
-    few = len(words) <= max(1, STRAY_SHARE * numbers) or (
-        words.nunique() <= 3 and values.nunique() > 10
-    )
+    few_kinds = words.nunique() <= 3 and values.nunique() > 10
+    few = len(words) <= max(1, STRAY_SHARE * numbers) or few_kinds
     if (numbers > len(words) and few) or _amounts_in_several_units(text):
         return True
     if numbers > len(words):
         first = f"row {words.index[0]} holds {as_text(words).iloc[0]!r}"
-        checks.note(
-            "mixed", some.name, f"Read as categories, since many cells are not numbers: {first}"
-        )
+        message = f"Read as categories, since many cells are not numbers: {first}"
+        checks.note("mixed", some.name, message)
     return False
 
 
 def _amounts_in_several_units(text: pd.Series) -> bool:
     """As categories, 1.2k and 3.4M or 12 kg and 500 g would teach a model nothing."""
     parts = split_amounts(text.drop_duplicates())
-    measured = parts["digits"].str.fullmatch(r"[\d,]+\.\d+|[\d.]+,\d+") | (
-        parts["unit"].str.len() > 0
-    )
+    has_decimals = parts["digits"].str.fullmatch(r"[\d,]+\.\d+|[\d.]+,\d+")
+    measured = has_decimals | (parts["unit"].str.len() > 0)
     amounts = parts[measured & (parts["affixes"].str.match(r"\W*#") | parts["sign"].notna())]
     many = len(amounts) >= max(FEWEST_AMOUNTS, 0.8 * len(parts), len(text) / 4)
     return bool(many and 1 < amounts["affixes"].nunique() <= MOST_UNITS)
@@ -150,18 +145,13 @@ def _amounts_in_several_units(text: pd.Series) -> bool:
 
 def _plain_numbers(cells: pd.Series) -> pd.Series:
     """Typed numbers, and text that is digits with at most one mark."""
-    numbers = [
-        part.where(part.str.fullmatch(NUMBER)).str.replace(",", ".")
-        if part.dtype == "str"
-        else part
-        for part in by_type(cells.dropna().drop_duplicates())
-        if part.dtype.kind in "fiuO"
-    ]
-    return (
-        pd.concat([each.astype(float) for each in numbers] or [pd.Series()])
-        .dropna()
-        .rename(cells.name)
-    )
+    numbers = []
+    for part in by_type(cells.dropna().drop_duplicates()):
+        if part.dtype == "str":
+            part = part.where(part.str.fullmatch(NUMBER)).str.replace(",", ".")
+        if part.dtype.kind in "fiuO":
+            numbers.append(part.astype(float))
+    return pd.concat(numbers or [pd.Series()]).dropna().rename(cells.name)
 
 
 def _feature_layout(cells: pd.Series, study: TableSettings, checks: Checks) -> str | None:
@@ -205,9 +195,8 @@ def _fit_time(cells: pd.Series, separator: str, study: TableSettings, checks: Ch
         # A table's rows come in the same order either way, but a forecast's calendar would be lost.
         checks.ask(values[: len(values) * periodic], doubt)
         checks.note("serial_dates", cells.name, f"Read as plain numbers. Each {doubt}")
-    numbers = NumberFormat.fit(
-        cells, separator, study.for_column("decimal", str(cells.name)), checks
-    )
+    decimal = study.for_column("decimal", str(cells.name))
+    numbers = NumberFormat.fit(cells, separator, decimal, checks)
     unread = cells[cells.notna() & numbers.parse(cells, separator).isna()]
     checks.refuse(
         unread[~is_no_value(unread)],

@@ -96,14 +96,11 @@ def require_one_spelling(
     """Two spellings of a key that both have rows at most times may be two series, not a slip."""
     if typed.nunique() == read.nunique():
         return
-    rows = pd.DataFrame(
-        {"typed": typed.map(lambda key: label_key(key, True), "ignore"), "key": read, "time": times}
-    )
-    rows = rows.drop_duplicates()
+    spellings = typed.map(lambda key: label_key(key, True), "ignore")
+    rows = pd.DataFrame({"typed": spellings, "key": read, "time": times}).drop_duplicates()
     shared = rows.duplicated(["key", "time"])
-    share = shared.groupby(rows["key"]).transform("sum") / rows.groupby("key")["time"].transform(
-        "nunique"
-    )
+    time_counts = rows.groupby("key")["time"].transform("nunique")
+    share = shared.groupby(rows["key"]).transform("sum") / time_counts
     checks.ask(
         typed[rows.index[shared & (share > 0.5)]],
         "differs from another key only in letter case, and both have rows at the same times. Set "

@@ -89,13 +89,11 @@ class NumberFormat(ValueFormat):
         sizes = np.abs(known).clip(max=LARGEST)
         fine, large = not np.allclose(sizes.round(2), sizes, 1e-12, 0), bool((sizes >= 1000).any())
         small = bool((sizes % 1).any() and (sizes <= LARGEST_FRACTION).mean() >= 0.9)
-        return self.model_copy(
-            update={
-                "doubtful_mark": None if fine == large else "decimal" if fine else "thousands",
-                "fractions": self.fractions or (small and not self.unit),
-                "boolean": self.boolean or bool(np.isin(known, [0, 1]).all()),
-            }
-        )
+        doubtful_mark = None if fine == large else "decimal" if fine else "thousands"
+        fractions = self.fractions or (small and not self.unit)
+        boolean = self.boolean or bool(np.isin(known, [0, 1]).all())
+        learnt = {"doubtful_mark": doubtful_mark, "fractions": fractions, "boolean": boolean}
+        return self.model_copy(update=learnt)
 
     def parse(self, cells: pd.Series, separator: str) -> pd.Series:
         return for_each_type(cells, partial(self._parse, separator=separator))
@@ -138,14 +136,10 @@ class NumberFormat(ValueFormat):
         priced = unit.str.fullmatch(CURRENCY) & (not self.unit)
         fits = (priced | unit.isin(["", self.unit])) & ((side == "") | bool(self.negative))
         # Moving the point in the text gives the very number that a workbook stores.
-        hundredths = (
-            values[percent]
-            .clip(-1e300, 1e300)
-            .map(lambda value: float(f"{value:.15f}e-2"), "ignore")
-        )
-        values = (
-            values.mask(unit == "", self._bare(values)).where(fits).fillna(hundredths.astype(float))
-        )
+        percentages = values[percent].clip(-1e300, 1e300)
+        hundredths = percentages.map(lambda value: float(f"{value:.15f}e-2"), "ignore")
+        values = values.mask(unit == "", self._bare(values)).where(fits)
+        values = values.fillna(hundredths.astype(float))
         values = values.mask(text.str.fullmatch(ACCOUNTING_ZERO), 0)
         values = values.mask(text.str.fullmatch(INFINITE, case=False), np.inf)
         return values.fillna(text.str.lower().map(TRUTH)) if self.boolean else values
@@ -157,9 +151,8 @@ class NumberFormat(ValueFormat):
             "thousands": np.fmax(point, comma),
             None: {".": point, ",": comma, None: np.nan}[self.stated],
         }
-        values = point.fillna(comma).mask(
-            digits.str.fullmatch(DOUBTFUL), readings[self.doubtful_mark]
-        )
+        doubtful = digits.str.fullmatch(DOUBTFUL)
+        values = point.fillna(comma).mask(doubtful, readings[self.doubtful_mark])
         return values.mask(point.notna() & ~digits.str.contains(",") & (separator == ","), point)
 
     def problem(self, cell: pd.Series, separator: str) -> str:

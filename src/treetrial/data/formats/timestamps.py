@@ -24,17 +24,15 @@ ZONES = {
 def split_timestamps(text: pd.Series) -> pd.DataFrame:
     """The `day` as text, and `time` and `offset` in seconds. A bad time leaves no day."""
     plain = normalised(text).str.replace(WHOLE_HOUR, r"\1\3:00\2", regex=True)
-    plain = plain.str.replace(NO_COLON, r"\1\2:\3:\4\5", regex=True).str.replace(
-        r":(\D|$)", r"\1", regex=True
-    )
+    plain = plain.str.replace(NO_COLON, r"\1\2:\3:\4\5", regex=True)
+    plain = plain.str.replace(r":(\D|$)", r"\1", regex=True)
     parts = extract(plain, TIMESTAMP)
     hour, minute, second = (
         cast(parts[name].str.replace(",", ".").mask(parts[name] == ""), pa.float64())
         for name in ("hour", "minute", "second")
     )
-    hour = hour.mask(
-        parts["half"].isin(["a", "p"]) & (hour <= 12), hour % 12 + 12 * (parts["half"] == "p")
-    )
+    twelve_hour = parts["half"].isin(["a", "p"]) & (hour <= 12)
+    hour = hour.mask(twelve_hour, hour % 12 + 12 * (parts["half"] == "p"))
     time = 3600 * hour + 60 * minute + second.fillna(0)
     offset = for_each_distinct(zone := parts["zone"].str.strip(), _offsets)
     wrong = (time > 86_400) | (minute > 59) | (second > 60) | ((zone != "") & offset.isna())

@@ -27,9 +27,8 @@ def localised(table: pd.DataFrame, study: TableSettings) -> pd.Series:
     times, zone = table[study.time], study.timezone
     twice = times.dt.tz_localize(zone, "NaT", "shift_forward").isna() & times.notna()
     steps = times.diff()
-    own = times[twice][
-        :: -1 if (steps < pd.Timedelta(0)).sum() > (steps > pd.Timedelta(0)).sum() else 1
-    ]
+    newest_first = (steps < pd.Timedelta(0)).sum() > (steps > pd.Timedelta(0)).sum()
+    own = times[twice][:: -1 if newest_first else 1]
     nights = [own.dt.normalize(), *(table[key][own.index] for key in study.series)]
     # An export that is sorted by the wall clock has each time's two rows side by side.
     again = own.groupby([*nights, own]).cumcount() > 0
@@ -45,10 +44,8 @@ def require_zone(table: pd.DataFrame, study: TableSettings, checks: Checks) -> N
     if study.timezone or not _is_hourly_wall_clock(times, study):
         return
     repeats = times[table.duplicated([*study.series, study.time])]
-    nights = (
-        repeats.dt.month.isin(AUTUMN) & repeats.dt.hour.isin(NIGHT) & (repeats.dt.day_of_week > 4)
-    )
-    if nights.all():
+    autumn_nights = repeats.dt.month.isin(AUTUMN) & repeats.dt.hour.isin(NIGHT)
+    if (autumn_nights & (repeats.dt.day_of_week > 4)).all():
         checks.ask(
             repeats,
             "comes twice, as an hour does when the clocks go back. Name the zone in the study, as in "

@@ -63,11 +63,8 @@ class Frequency:
         """How many months a period lasts, or 0 if it is not a matter of months."""
         if self.uneven is None:
             return int(self.gap) if self.monthly else 0
-        return (
-            round(months)
-            if abs((months := self.gap / MONTH) / max(round(months), 1) - 1) < 0.04
-            else 0
-        )
+        months = self.gap / MONTH
+        return round(months) if abs(months / max(round(months), 1) - 1) < 0.04 else 0
 
     @property
     def length(self) -> pd.Timedelta:
@@ -98,9 +95,8 @@ class Frequency:
         if self.uneven is not None:
             first = self.uneven.index[self.uneven.searchsorted(times.min())]
             last = self.uneven.index[-1] + count
-            known = pd.concat(
-                [self.uneven, pd.Series({last: self.uneven.iloc[-1] + count * self.gap})]
-            )
+            end = pd.Series({last: self.uneven.iloc[-1] + count * self.gap})
+            known = pd.concat([self.uneven, end])
             every = known.reindex(range(first, last + 1)).interpolate().dt.round("D")
             return pd.Index(every[:count]).astype(times.dtype)
         if not self.monthly:
@@ -139,8 +135,7 @@ def _step(gap: pd.Timedelta | float) -> Step:
         return Step(year, 4, 13, sorted({1, year}), [(year, 3)], [], ["day_of_year"])
     day = max(1, round(DAY / gap))
     if day == 1:
-        return Step(
-            7, 7, 28, [1, 7, 14, 28, 364], [(7, 4), (7, 12)], ["weekday"], ["day", "day_of_year"]
-        )
+        lags, cycles = [1, 7, 14, 28, 364], [(7, 4), (7, 12)]
+        return Step(7, 7, 28, lags, cycles, ["weekday"], ["day", "day_of_year"])
     lags, cycles = [1, day, 2 * day, 7 * day], [(day, 7), (7 * day, 4)]
     return Step(7 * day, day, 7 * day, lags, cycles, ["time_of_day", "weekday"], ["day_of_year"])

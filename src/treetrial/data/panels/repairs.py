@@ -18,9 +18,8 @@ def repaired(
     table[study.time] = in_zone(table, study, checks)
     period = period_of(table[study.time], study, checks)
     coverage = usual_coverage(table, study, period) if period else None
-    return without_gaps(
-        one_row_each(table, study, period, coverage, checks), study, checks
-    ), coverage
+    table = one_row_each(table, study, period, coverage, checks)
+    return without_gaps(table, study, checks), coverage
 
 
 def one_row_each(
@@ -44,9 +43,8 @@ def one_row_each(
     table = _by_wall_clock(table, study)
     repeats = table.loc[table.duplicated(keys := [*study.series, study.time]), keys]
     if len(repeats):
-        shown = [
-            f"{' / '.join(map(str, key))} (row {row})" for row, *key in repeats[:5].itertuples()
-        ]
+        first = repeats[:5].itertuples()
+        shown = [f"{' / '.join(map(str, key))} (row {row})" for row, *key in first]
         raise checks.error(
             f"{len(repeats):,} rows repeat a series and time, such as {listing(shown)}. 'series' "
             "must list all the columns that tell series apart; to add rows up, set 'period'"
@@ -69,12 +67,10 @@ def without_gaps(table: pd.DataFrame, study: TableSettings, checks: Checks) -> p
         checks.note("absent_periods", study.time, f"{absent:,} absent periods count as unknown")
     if launched := (~started[:-1, 1]).sum():
         checks.note("launches", study.time, f"{launched:,} series start after the first period")
-    if stopped := (~present[:-1, max(0, end + 1 - panel.frequency.step.long) :].any(axis=1)).sum():
-        checks.note(
-            "delistings",
-            study.time,
-            f"{stopped:,} series have no row in the last {panel.frequency.step.long} periods",
-        )
+    recent = panel.frequency.step.long
+    if stopped := (~present[:-1, max(0, end + 1 - recent) :].any(axis=1)).sum():
+        message = f"{stopped:,} series have no row in the last {recent} periods"
+        checks.note("delistings", study.time, message)
     return table.sort_values([study.time, *study.series], kind="stable")
 
 
@@ -84,11 +80,8 @@ def _by_wall_clock(table: pd.DataFrame, study: TableSettings) -> pd.DataFrame:
     if getattr(times.dtype, "tz", None) is None:
         return table
     wall = times.dt.tz_localize(None)
-    return (
-        table.assign(**{str(study.time): wall})
-        if (wall - wall.dt.normalize()).nunique() == 1
-        else table
-    )
+    at_one_hour = (wall - wall.dt.normalize()).nunique() == 1
+    return table.assign(**{str(study.time): wall}) if at_one_hour else table
 
 
 def _filled(
@@ -106,13 +99,11 @@ def _filled(
     added[study.time] = panel.frequency.times_from(table[study.time], period.max())[period - 1]
     added[study.target] = 0.0
     for name in carried:
-        values = (
-            table[[study.time, name]].drop_duplicates().set_index(study.time)[name].sort_index()
-        )
+        pairs = table[[study.time, name]].drop_duplicates()
+        values = pairs.set_index(study.time)[name].sort_index()
         # Unless all the series that meet at a time agree on it, as they do on a holiday.
-        if name == study.split.column or (
-            values.index.is_unique and len(table) > 1.5 * len(values)
-        ):
+        agreed = values.index.is_unique and len(table) > 1.5 * len(values)
+        if name == study.split.column or agreed:
             shared = values[~values.index.duplicated()].reindex(added[study.time], method="ffill")
             added[name] = shared.array
         else:

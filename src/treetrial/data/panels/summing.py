@@ -9,14 +9,8 @@ from treetrial.data.formats.labels import label_key
 from treetrial.data.panels.periods import DAY, MONTH, Frequency
 
 CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
-LENGTHS = {
-    "hour": DAY / 24,
-    "day": DAY,
-    "week": 7 * DAY,
-    "month": MONTH,
-    "quarter": 3 * MONTH,
-    "year": 12 * MONTH,
-}
+MONTH_LENGTHS = {"month": MONTH, "quarter": 3 * MONTH, "year": 12 * MONTH}
+LENGTHS = {"hour": DAY / 24, "day": DAY, "week": 7 * DAY, **MONTH_LENGTHS}
 FEWEST_STEPS = 6  # to be sure of the step of some times
 UNUSUAL = 0.02  # of the periods start later, or end earlier, than a whole one may
 LEEWAY = 0.05  # of a period
@@ -78,7 +72,7 @@ def usual_coverage(table: pd.DataFrame, study: TableSettings, period: str) -> Pe
     if len(inner := (extents := _extents(table, study, period))[1:-1]) < 2:
         return None
     # Months differ by three days.
-    leeway = LEEWAY * inner["max"].max() + 3 * 86_400 * (period in ("month", "quarter", "year"))
+    leeway = LEEWAY * inner["max"].max() + 3 * 86_400 * (period in MONTH_LENGTHS)
     start = inner["min"].quantile(1 - UNUSUAL, "higher") + leeway
     end = inner["max"].quantile(UNUSUAL, "lower") - leeway
     return PeriodCoverage(start=start, end=end, last_was_cut=bool(extents["max"].iloc[-1] < end))
@@ -94,24 +88,17 @@ def summed(
     times, extents = table[study.time], _extents(table, study, period)
     starts, cut_short = period_starts(times, period), [False, False]
     if coverage and len(extents):
-        cut_short = [
-            extents["min"].iloc[0] > coverage.start,
-            extents["max"].iloc[-1] < coverage.end,
-        ]
+        first, last = extents["min"].iloc[0], extents["max"].iloc[-1]
+        cut_short = [first > coverage.start, last < coverage.end]
     # An export cut in mid-period would look like a collapse in demand.
     partial = starts.isin(extents.index[[0, -1]][cut_short] if any(cut_short) else [])
-    checks.set_aside(
-        "partial_period", times[partial], "lying in a period that the file holds only part of"
-    )
-    groups = table.assign(**{str(study.time): starts})[~partial].groupby(
-        [*study.series, study.time], sort=False
-    )
+    reason = "lying in a period that the file holds only part of"
+    checks.set_aside("partial_period", times[partial], reason)
+    whole = table.assign(**{str(study.time): starts})[~partial]
+    groups = whole.groupby([*study.series, study.time], sort=False)
     unknown = groups[study.target].transform("sum", skipna=False).isna()
-    checks.set_aside(
-        "no_target",
-        table[study.target][unknown.index[unknown]],
-        "lying in a period with a blank target",
-    )
+    targets = table[study.target][unknown.index[unknown]]
+    checks.set_aside("no_target", targets, "lying in a period with a blank target")
     stockout, sums = study.stockouts, groups.head(1).copy()
     added = [study.target, study.current, *((stockout.column, stockout.demand) if stockout else ())]
     merged = [label_key(note["column"]) for note in checks.notes if note["check"] == "merged"]
@@ -121,16 +108,11 @@ def summed(
                 f"column {name!r} has cells that are merged over several rows, and each would be added "
                 "once for each row. Unmerge them, and give each row its own amount"
             )
-        # A period with a blank amount has no known total.
-        own = (
-            groups[name].sum(min_count=1, skipna=name != study.target)
-            if name in added
-            else groups[name].mean()
-        )
-        sums[name] = own.to_numpy()
-    checks.note(
-        "summed",
-        study.target,
-        f"{(~partial).sum():,} rows were summed to {len(sums):,}, by {study.period}",
-    )
+        if name in added:
+            # A period with a blank amount has no known total.
+            sums[name] = groups[name].sum(min_count=1, skipna=name != study.target).to_numpy()
+        else:
+            sums[name] = groups[name].mean().to_numpy()
+    message = f"{(~partial).sum():,} rows were summed to {len(sums):,}, by {study.period}"
+    checks.note("summed", study.target, message)
     return sums

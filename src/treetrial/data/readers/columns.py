@@ -23,9 +23,8 @@ def read_study_cells(path: Path, study: TableSettings, checks: Checks) -> Grid:
     [grid] = read_grids(path, wanted, keys, study.encoding, checks)
     for key, name in named + study.spelt_columns:
         if label_key(name) not in map(label_key, grid.cells) and not _was_hidden(key, name, checks):
-            raise checks.error(
-                f"no column {name!r}, which {key!r} names. {suggest(name, grid.cells)}"
-            )
+            advice = suggest(name, grid.cells)
+            raise checks.error(f"no column {name!r}, which {key!r} names. {advice}")
     cells = _without_missing_words(_used_columns(grid.cells, named, study, checks), study)
     if study.unknown and cells[study.target].notna().all():
         words = listing(map(repr, study.unknown))
@@ -47,11 +46,8 @@ def read_new_cells(
         in_file = {label_key(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if label_key(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
-        found = {
-            name: grid.cells[in_file[label_key(name)]]
-            for name in wanted
-            if label_key(name) in in_file
-        }
+        present = [name for name in wanted if label_key(name) in in_file]
+        found = {name: grid.cells[in_file[label_key(name)]] for name in present}
         yield Grid(_without_missing_words(pd.DataFrame(found), study), grid.separator)
 
 
@@ -80,7 +76,6 @@ def _without_missing_words(cells: pd.DataFrame, study: TableSettings) -> pd.Data
             text = as_text(column)
             # Only a cell that starts as some word does can be that word, which spares folding the rest.
             alike = text[text.str[:1].str.casefold().isin([word[:1] for word in words])].unique()
-            cells[name] = column.mask(
-                text.isin([each for each in alike if label_key(each) in words])
-            )
+            missing = [each for each in alike if label_key(each) in words]
+            cells[name] = column.mask(text.isin(missing))
     return cells

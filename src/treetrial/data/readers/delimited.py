@@ -129,18 +129,16 @@ def _body(
         for row in ragged:
             if row.number > skip and row.text.replace(separator, "").strip():
                 problem = f"has {row.actual_columns} cells but the header has {len(names)}"
-                spills = "\n" in row.text.strip()
-                raise checks.error(
-                    f"row {row.number} {OPEN_QUOTE if spills else problem}: {row.text[:80]!r}"
-                )
+                if "\n" in row.text.strip():
+                    problem = OPEN_QUOTE
+                raise checks.error(f"row {row.number} {problem}: {row.text[:80]!r}")
         if done and not len(table):
             return
         # Each row moves down by the number of rows set aside above it.
         kept = np.arange(done, done + len(table)) + 1
         above = [row.number - at for at, row in enumerate(ragged)]
-        cells = (
-            table.to_pandas().set_axis(kept + np.searchsorted(above, kept, "right")).loc[skip + 1 :]
-        )
+        numbers = kept + np.searchsorted(above, kept, "right")
+        cells = table.to_pandas().set_axis(numbers).loc[skip + 1 :]
         for at, (_, column) in enumerate(cells.items()):
             if has_bytes_below(column, " "):
                 _require_closed_quotes(column.rename(names[at]), at, len(names), separator, checks)

@@ -93,9 +93,8 @@ def _tidy(cells: pd.DataFrame, header: list[str], checks: Checks) -> pd.DataFram
     checks.rows += int(filled.sum())
     first = table.iloc[:, 0]
     headers = table[first == first.name] if first.dtype in ("str", object) else table[:0]
-    headers = headers.loc[
-        [list(row) == list(table) for row in headers.astype(object).fillna("").to_numpy()]
-    ]
+    texts = headers.astype(object).fillna("").to_numpy()
+    headers = headers.loc[[list(row) == list(table) for row in texts]]
     checks.set_aside("repeated_header", headers.iloc[:, 0], "repeating the header")
     kept = filled & ~table.index.isin(headers.index)
     return table if kept.all() else table[kept]

@@ -29,9 +29,8 @@ def without_totals(
     for at, (name, column) in enumerate(table.items()):
         if at == 0 or text_cells(column[:200]).str.contains(r"[^\d.,:T e-]").any():
             totals = _subtotals(table, str(name), levels)
-            totals = totals.union(
-                _unlabelled(table.drop(index=totals) if len(totals) else table, name)
-            )
+            others = table.drop(index=totals) if len(totals) else table
+            totals = totals.union(_unlabelled(others, name))
             checks.set_aside("totals", column[totals], "adding up other rows")
             table = table.drop(index=totals) if len(totals) else table
     for _ in range(MOST_FOOTER_ROWS * is_end):
@@ -49,15 +48,8 @@ def _subtotals(table: pd.DataFrame, name: str, levels: Levels) -> pd.Index:
     if rows.empty:
         return rows.index
     known = set(map(label_key, levels.get(label_key(name), ())))
-    rows = rows[
-        rows.isin(
-            [
-                each
-                for each in rows.unique()
-                if re.match(NAMED_TOTAL, each) and label_key(each) not in known
-            ]
-        )
-    ]
+    named = [each for each in rows.unique() if re.match(NAMED_TOTAL, each)]
+    rows = rows[rows.isin([each for each in named if label_key(each) not in known])]
     if rows.empty or len(rows) > len(table) / 2:
         return rows.index[:0]
     marked = table.index.isin(rows.index)
@@ -99,10 +91,8 @@ def _adds_up(table: pd.DataFrame, marked: np.ndarray) -> pd.Series:
         sums = [running[at] - edges[:-2], edges[2:] - running[at], running[at], running[-1]]
         fits = np.any([np.isclose(own, each, 1e-6, 0.011) for each in sums], axis=0) & (own != 0)
         # One small whole number equals a sum of a few others too often by chance.
-        found.append(
-            fits
-            & ((len(at) > 2) | (counts[-1] > 2) & (np.abs(own) > np.abs(values[~marked]).max()))
-        )
+        large = (counts[-1] > 2) & (np.abs(own) > np.abs(values[~marked]).max())
+        found.append(fits & ((len(at) > 2) | large))
     return pd.Series(max(found, key=np.sum), table.index[at])
 
 
@@ -112,15 +102,12 @@ def _ends_with_a_total(table: pd.DataFrame, levels: Levels) -> bool:
     words = last.iloc[0].dropna().astype("str")
     words = words[words.str.fullmatch(FOOTER, case=False)]
     for name, word in words.items():
-        if (
-            label_key(word) in map(label_key, levels.get(label_key(name), ()))
-            or (others[name] == word).any()
-        ):
+        known = map(label_key, levels.get(label_key(name), ()))
+        if label_key(word) in known or (others[name] == word).any():
             return False
         # The word stands where the other rows have a number, a date or a name of their own.
         first = as_text(others[name])
         if gaps or (name == table.columns[0] and (first.is_unique or first.str.match(r"\d").all())):
             return True
-    return bool(
-        gaps and len(others) >= FEWEST_ADDED and _adds_up(table, table.index == last.index[0]).all()
-    )
+    is_last = table.index == last.index[0]
+    return bool(gaps and len(others) >= FEWEST_ADDED and _adds_up(table, is_last).all())

@@ -58,9 +58,8 @@ def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[st
     sheets, named = {}, {}
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = sheets[about.name] = book.get_sheet_by_name(
-                about.name, load_merged_cells=merges
-            )
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
+            sheets[about.name] = sheet
             head = sheet.to_python(skip_empty_area=False, nrows=HEAD_LINES)
             full = [names for names in map(_names, head) if sum(map(bool, names)) > sheet.width / 2]
             counts = [count_named(names, wanted) for names in full] or [0]
@@ -75,10 +74,9 @@ def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[st
         )
     if len(book.sheet_names) > 1:
         checks.note("sheet", "", f"Of {len(book.sheet_names)} sheets, only {name!r} was read")
-    rows: Rows = sheets[name].to_python(
-        skip_empty_area=False, preserve_errors=True, empty_as_none=True
-    )
-    return name, rows, sheets[name].merged_cell_ranges if merges else []
+    best = sheets[name]
+    rows: Rows = best.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    return name, rows, best.merged_cell_ranges if merges else []
 
 
 def _fill_merged(rows: Rows, merges: Merges, header: int, checks: Checks) -> int:
@@ -110,12 +108,8 @@ def _as_shown(
     from openpyxl import load_workbook
 
     sheet, stored = load_workbook(path)[name], load_workbook(path, data_only=True)[name]
-    hidden = {
-        at - 1
-        for each in sheet.column_dimensions.values()
-        if each.hidden
-        for at in range(each.min, each.max + 1)
-    }
+    spans = [each for each in sheet.column_dimensions.values() if each.hidden]
+    hidden = {at - 1 for span in spans for at in range(span.min, span.max + 1)}
     # A column that the study names was meant, even if it is tucked away.
     shown = [
         at for at, title in enumerate(cells) if at not in hidden or count_named([title], wanted)

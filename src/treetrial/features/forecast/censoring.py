@@ -39,9 +39,8 @@ class DemandFilter:
         self.doubt -= self._pull[:, :, None] * (gain * (known * (1 - unknown))[:, None])[:, None, :]
         rate = np.maximum(1 / (self.seen / len(self.profile) + 3), 0.08)
         self._season += rate * errors / self._total
-        rate = (
-            known * (self.seen > 1) * np.maximum(1 / np.maximum(self.seen - 1, 1), 0.5 / self._long)
-        )
+        rate = np.maximum(1 / np.maximum(self.seen - 1, 1), 0.5 / self._long)
+        rate = known * (self.seen > 1) * rate
         self.variance += rate * (errors**2 / self._total - (1 - unknown) * self.variance)
 
 

@@ -126,12 +126,9 @@ class ForecastContext(Context):
         }
         if self.study.stockouts:
             columns["stockouts"] = self.stockout_share
-        return PanelMetadata(
-            **{
-                name: pd.Series(each, self.rows.index, copy=False) for name, each in columns.items()
-            },
-            baselines=pd.DataFrame(self.baselines, self.rows.index, copy=False),
-        )
+        index = self.rows.index
+        series = {name: pd.Series(each, index, copy=False) for name, each in columns.items()}
+        return PanelMetadata(**series, baselines=pd.DataFrame(self.baselines, index, copy=False))
 
 
 def _or(values: Floats, fallback: Floats | float) -> Floats:

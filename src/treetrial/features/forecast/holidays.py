@@ -29,9 +29,8 @@ def _calendar(place: str, years: range = range(0)) -> Any:
         return country_holidays(country.upper(), subdiv or None, years, language="en_US")
     except NotImplementedError:
         places = [f"{country.upper()}-{name}" for name in national.subdivisions]
-        raise InputError(
-            f"holidays: {country.upper()} has no region {region!r}. {suggest(place, places)}"
-        ) from None
+        problem = f"holidays: {country.upper()} has no region {region!r}"
+        raise InputError(f"{problem}. {suggest(place, places)}") from None
 
 
 def note_regional_holidays(times: pd.Series, place: str, checks: Checks) -> None:

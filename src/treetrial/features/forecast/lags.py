@@ -15,10 +15,8 @@ from treetrial.features.transformers import Features
 def lags(context: ForecastContext) -> Features:
     study, step, past = context.study, context.step, context.past
     chosen, y, extra = study.history, study.target, study.history.automatic
-    spans, more_spans = (
-        [step.short, step.long],
-        [2, 4, 2 * step.short, 4 * step.long, 13 * step.long],
-    )
+    spans = [step.short, step.long]
+    more_spans = [2, 4, 2 * step.short, 4 * step.long, 13 * step.long]
     relative = context.relative
     for lag in _given(chosen.lags, step.lags):
         yield f"{y}_lag_{lag}", relative(past.lag, lag)

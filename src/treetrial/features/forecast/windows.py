@@ -39,9 +39,8 @@ class Windows:
         return found
 
     def _window(self, span: int, whole: bool, spread: bool = False, cycle: int = 1) -> Floats:
-        _windows(
-            self.grid, span, cycle, whole, spread, np.empty((3, self.grid.shape[1])), self._figures
-        )
+        running = np.empty((3, self.grid.shape[1]))
+        _windows(self.grid, span, cycle, whole, spread, running, self._figures)
         return self._for_rows(self._figures, cycle)
 
     def lag(self, cycle: int) -> Floats:
@@ -71,10 +70,8 @@ class Windows:
 
     def since(self) -> Floats:
         """How long before the origin that was."""
-        return (
-            self._origin
-            - self.of(np.where(self.seen, np.arange(self.grid.shape[1]), np.nan)).last()
-        )
+        periods = np.where(self.seen, np.arange(self.grid.shape[1]), np.nan)
+        return self._origin - self.of(periods).last()
 
     def age(self) -> Ints:
         """The periods from the series' first value to the origin, both counted."""
