@@ -23,12 +23,10 @@ def curves_table(
         curves = _classification(each, classes) if classes else _regression(each, times)
         losses = np.array(each.fit_info["curve"])
         for name, x, y in [*curves, ("learning", np.arange(1, len(losses) + 1), losses)]:
-            kept = np.unique(
-                np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS)).round().astype(int)
-            )
-            frames.append(
-                pd.DataFrame({"model": each.model, "curve": name, "x": x[kept], "y": y[kept]})
-            )
+            spaced = np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS))
+            kept = np.unique(spaced.round().astype(int))
+            points = {"model": each.model, "curve": name, "x": x[kept], "y": y[kept]}
+            frames.append(pd.DataFrame(points))
     return pd.concat(frames).astype({"x": float, "y": float})
 
 
@@ -50,11 +48,8 @@ def confusion_table(scored: Iterable[Predictions], classes: Classes | None) -> p
     for each in in_base(scored, "test"):
         if classes:
             counted = pd.crosstab(each.target, each.predicted.argmax(axis=1)).stack()
-            rows += [
-                (each.model, classes.names[a], classes.names[p], n)
-                for (a, p), n in counted.items()
-                if n
-            ]
+            for (actual, predicted), count in counted[counted > 0].items():
+                rows.append((each.model, classes.names[actual], classes.names[predicted], count))
     return pd.DataFrame(rows, columns=["model", "actual", "predicted", "rows"])
 
 
@@ -66,14 +61,8 @@ def _regression(each: Predictions, times: pd.Series | None) -> Iterator[Curve]:
         moments = (times.astype("int64") / 1e6 if dated else times).to_numpy()
         # Where origins overlap, each period is shown by its latest forecast.
         latest = ~pd.Index(each.rows).duplicated("last")
-        totals = (
-            pd.DataFrame({"actual": each.target, "forecast": each.predicted})[latest]
-            .groupby(moments[latest])
-            .sum()
-        )
-        for name, values in totals.iloc[-MOST_POINTS:].items():
-            yield (
-                f"{name}_by_{'date' if dated else 'period'}",
-                values.index.to_numpy(),
-                values.to_numpy(),
-            )
+        values = pd.DataFrame({"actual": each.target, "forecast": each.predicted})
+        totals = values[latest].groupby(moments[latest]).sum()
+        axis = "date" if dated else "period"
+        for name, total in totals.iloc[-MOST_POINTS:].items():
+            yield f"{name}_by_{axis}", total.index.to_numpy(), total.to_numpy()

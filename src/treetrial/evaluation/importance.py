@@ -19,22 +19,17 @@ def importances_table(name: str, model: Model, dataset: Dataset, seed: int) -> p
     random, model = stream(seed, "importance"), model.explainer_model()
     rows = dataset.rows("test").sample(PERMUTED_ROWS, random)
     gains = model.gains(rows)
-    shap = (
-        np.abs(
-            model.contributions(
-                rows.sample(SHAP_ROWS if dataset.n_classes < 3 else SHAP_ROWS_FOR_CLASSES, random)
-            )
-        ).mean(axis=(0, 2))
-        if model.explains
-        else gains * np.nan
-    )
+    if model.explains:
+        count = SHAP_ROWS if dataset.n_classes < 3 else SHAP_ROWS_FOR_CLASSES
+        shap = np.abs(model.contributions(rows.sample(count, random))).mean(axis=(0, 2))
+    else:
+        shap = gains * np.nan
     leading = np.argsort(-np.fmax(_shares(gains), _shares(shap)), kind="stable")[:MOST_PERMUTED]
     rises = np.full(len(gains), np.nan)
     rises[leading] = _rises(model, rows, leading, random.permutation(len(rows.target)))
     columns = {"gain": _shares(gains), "permutation": rises, "shap": _shares(shap)}
-    return pd.DataFrame(
-        {"model": name, "column": [each.name for each in dataset.features]} | columns
-    )
+    names = [each.name for each in dataset.features]
+    return pd.DataFrame({"model": name, "column": names} | columns)
 
 
 def _shares(values: Floats) -> Floats:
@@ -46,13 +41,8 @@ def _rises(model: Model, rows: Rows, columns: Floats, order: Floats) -> Floats:
     copies = [
         rows.features.assign(**{f"f{at}": rows.features[f"f{at}"].array[order]}) for at in columns
     ]
-    predicted = model.predict(
-        Inputs(
-            pd.concat([rows.features, *copies]),
-            rows.metadata.followed_by([rows.metadata] * len(copies)),
-        )
-    )
-    losses = np.array(
-        [main_loss(rows.target, each) for each in np.split(predicted, len(copies) + 1)]
-    )
+    features = pd.concat([rows.features, *copies])
+    metadata = rows.metadata.followed_by([rows.metadata] * len(copies))
+    predicted = np.split(model.predict(Inputs(features, metadata)), len(copies) + 1)
+    losses = np.array([main_loss(rows.target, each) for each in predicted])
     return losses[1:] - losses[0]

@@ -27,10 +27,8 @@ class QuickModel:
     """A quick model, to be fitted on any choice of columns."""
 
     def __init__(self, dataset: Dataset, seed: int) -> None:
-        self.train, self.valid = (
-            dataset.rows(split).sample(MOST_ROWS, stream(seed, "leaks"))
-            for split in ("train", "valid")
-        )
+        self.train = dataset.rows("train").sample(MOST_ROWS, stream(seed, "leaks"))
+        self.valid = dataset.rows("valid").sample(MOST_ROWS, stream(seed, "leaks"))
         self.classes = dataset.n_classes
         y = self.train.target
         self._centre = 0.0 if self.classes else float(y.mean())
@@ -47,30 +45,22 @@ class QuickModel:
 
     def fit(self, columns: list[str]) -> tuple[Floats, Floats]:
         """Validation predictions, and each column's gain."""
-        params: dict[str, Any] = {
-            "learning_rate": 0.25,
-            "num_leaves": 15,
-            "lambda_l2": 1,
-            "max_bin": 63 if len(columns) > 1 else 255,
-        }
+        params: dict[str, Any] = {"learning_rate": 0.25, "num_leaves": 15, "lambda_l2": 1}
+        params["max_bin"] = 63 if len(columns) > 1 else 255
         params |= {"min_data_in_leaf": 5, "min_data_per_group": 5, "max_delta_step": 3}
         params |= {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbose": -1}
-        if self.classes:
-            params |= (
-                {"objective": "multiclass", "num_class": self.classes}
-                if self.classes > 2
-                else {"objective": "binary"}
-            )
+        if self.classes > 2:
+            params |= {"objective": "multiclass", "num_class": self.classes}
+        elif self.classes:
+            params["objective"] = "binary"
         train, valid = (
             lightgbm.Dataset(rows.features[columns], (rows.target - self._centre) / self._spread)
             for rows in (self.train, self.valid)
         )
         stop = lightgbm.early_stopping(5, verbose=False)
         model = lightgbm.train(params, train, 60, [valid], callbacks=[stop])
-        predicted = (
-            np.asarray(model.predict(self.valid.features[columns], num_threads=1)) * self._spread
-            + self._centre
-        )
+        scaled = np.asarray(model.predict(self.valid.features[columns], num_threads=1))
+        predicted = scaled * self._spread + self._centre
         both = np.column_stack([1 - predicted, predicted]) if self.classes == 2 else predicted
         return both, model.feature_importance("gain")
 
@@ -79,9 +69,8 @@ def find_leaks(
     dataset: Dataset, seed: int, trusted: set[str], hidden: set[str], compare_rows: bool
 ) -> list[Note]:
     """The last three are a task's `LeakScope`."""
-    names = {
-        f"f{at}": each.name for at, each in enumerate(dataset.features) if each.name not in hidden
-    }
+    features = enumerate(dataset.features)
+    names = {f"f{at}": each.name for at, each in features if each.name not in hidden}
     alarms = [*_suspect_columns(QuickModel(dataset, seed), names, trusted)]
     return [*alarms, *_shared_rows(dataset)] if compare_rows else alarms
 
@@ -96,18 +85,13 @@ def _suspect_columns(probe: QuickModel, names: dict[str, str], trusted: set[str]
         suspects = [columns[at] for at in np.argsort(-gains, kind="stable")[:SUSPECTS]]
         for column in suspects if skill >= REAL_SKILL else ():
             if names[column] not in trusted and (evidence := _gives_target_away(probe, column)):
-                yield _alarm(
-                    "leak_single_column",
-                    names[column],
-                    f"alone nearly gives the target ({evidence})",
-                )
+                finding = f"alone nearly gives the target ({evidence})"
+                yield _alarm("leak_single_column", names[column], finding)
                 columns, cleared = [each for each in columns if each != column], False
     if len(columns) < max(2, len(names)) or skill < REAL_SKILL or names[suspects[0]] in trusted:
         return
-    lost = [
-        1 - probe.skill(probe.fit([c for c in columns if c != each])[0]) / skill
-        for each in suspects[:2]
-    ]
+    reduced = [[name for name in columns if name != each] for each in suspects[:2]]
+    lost = [1 - probe.skill(probe.fit(others)[0]) / skill for others in reduced]
     # Two columns that matter only together are an interaction, not a leak.
     if lost[0] >= max(ABOUT_HALF, 2 * lost[1]):
         finding = f"carries most of the model's skill: without it, {min(lost[0], 1):.0%} is lost"
@@ -116,10 +100,8 @@ def _suspect_columns(probe: QuickModel, names: dict[str, str], trusted: set[str]
 
 def _gives_target_away(probe: QuickModel, column: str) -> str | None:
     alone = probe.fit([column])[0]
-    if (
-        probe.classes
-        and (auc := all_metrics(probe.valid.target, alone)["roc_auc"]) >= NEARLY_PERFECT_AUC
-    ):
+    auc = all_metrics(probe.valid.target, alone)["roc_auc"] if probe.classes else 0.0
+    if auc >= NEARLY_PERFECT_AUC:
         return f"ROC-AUC {auc:.3f}"
     if (skill := probe.skill(alone)) >= NEARLY_ALL:
         return f"it removes {skill:.0%} of a constant prediction's loss"
@@ -139,9 +121,8 @@ def _shared_rows(dataset: Dataset) -> Iterator[Note]:
         pd.util.hash_pandas_object(dataset.rows(split).features, index=False)
         for split in ("train", "valid", "test")
     )
-    copies = pd.concat(
-        [valid[valid.isin(train)], test[test.isin(train) | test.isin(valid)]]
-    ).sort_index()
+    copies = pd.concat([valid[valid.isin(train)], test[test.isin(train) | test.isin(valid)]])
+    copies = copies.sort_index()
     # Where rows can take only a few forms, repeats are bound to happen and mean nothing.
     if len(copies) and train.nunique() > len(train) / 4:
         share = len(copies) / (len(valid) + len(test))

@@ -33,12 +33,10 @@ def checks_table(notes: list[dict[str, str]], scored: Iterable[Predictions]) -> 
 
 def settings_table(scored: Iterable[Predictions]) -> pd.DataFrame:
     """Each model's parameters, given or chosen."""
-    rows = [
-        (each.model, key, str(value))
-        for each in in_base(scored, "valid")
-        for key, value in (
-            each.fit_info.get("params", {}) | {"rounds": each.fit_info.get("rounds")}
-        ).items()
-        if value is not None
-    ]
+    rows = []
+    for each in in_base(scored, "valid"):
+        params = each.fit_info.get("params", {}) | {"rounds": each.fit_info.get("rounds")}
+        rows += [
+            (each.model, key, str(value)) for key, value in params.items() if value is not None
+        ]
     return pd.DataFrame(rows, columns=["model", "parameter", "setting"])

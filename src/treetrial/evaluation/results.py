@@ -25,30 +25,12 @@ TEXT_COLUMNS = (
     "id",
 )
 _METHOD, _RATES = ["model", "condition", "method"], ["mean_predicted", "actual_rate"]
+_RULE = ["model", "condition", "rule", "split", "threshold"]
+_OUTCOMES = ["alerts", "tp", "fp", "fn", "tn", "precision", "recall", "f1", "accuracy"]
+_SAVING = ["saving", "saving_low", "saving_high"]
 # The tables that only some tasks fill, with the columns that they have when empty.
 DECISION_TABLES = {
-    "decisions": [
-        "model",
-        "condition",
-        "rule",
-        "split",
-        "threshold",
-        "alerts",
-        "tp",
-        "fp",
-        "fn",
-        "tn",
-        "precision",
-        "recall",
-        "f1",
-        "accuracy",
-        "expected_low",
-        "expected_high",
-        "saving",
-        "saving_low",
-        "saving_high",
-        "note",
-    ],
+    "decisions": [*_RULE, *_OUTCOMES, "expected_low", "expected_high", *_SAVING, "note"],
     "capacity": ["model", "share", "reviewed", "caught", "saving"],
     "calibration": [*_METHOD, "brier", "log_loss", *_RATES],
     "reliability": [*_METHOD, "rows", *_RATES],
@@ -64,12 +46,11 @@ def read_result(path: Path) -> pd.DataFrame:
     text = names.intersection(TEXT_COLUMNS)
     # A class may be called None or NA, so only an empty cell is missing, and never in text.
     blanks = {name: [""] for name in names.difference(text)}
-    table = pd.read_csv(
-        path, dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=blanks
-    )
-    return table.assign(
-        **{name: table[name].str.replace(f"^'({FORMULA})", r"\1", regex=True) for name in text}
-    )
+    types = dict.fromkeys(text, "str")
+    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=blanks)
+    for name in text:
+        table[name] = table[name].str.replace(f"^'({FORMULA})", r"\1", regex=True)
+    return table
 
 
 @dataclass(frozen=True)
@@ -136,18 +117,14 @@ class Results:
     def intervals(self, metric: str | None = None) -> pd.DataFrame:
         """Each model's test value of one metric, and its limits, in order of rank."""
         table = self.metrics[self.metrics["metric"] == (metric or self.main_metric)]
-        return (
-            table.query("condition == 'base' and split == 'test'")
-            .set_index("model")
-            .loc[self.ranking]
-        )
+        tested = table.query("condition == 'base' and split == 'test'")
+        return tested.set_index("model").loc[self.ranking]
 
     def differences(self, against: str) -> pd.DataFrame:
         """Each model's main test metric, less that of the `leader` or of the best `baseline`."""
         table = self.comparisons
-        return table[
-            (table["against"] == against) & (table["metric"] == self.main_metric)
-        ].set_index("model")
+        chosen = (table["against"] == against) & (table["metric"] == self.main_metric)
+        return table[chosen].set_index("model")
 
     @property
     def beats_baseline(self) -> bool:

@@ -48,21 +48,15 @@ def score_models(
     for each in scored:
         keys = each.model, each.condition, each.split
         if each.split == "test":
-            values = drawn[keys[:2]] = resampled_metrics(
-                each.target, each.predicted, test, scales["test"]
-            )
-            rows += [
-                (*keys, name, *METRICS[name].within_limits(test.interval(v)))
-                for name, v in values.items()
-            ]
+            resampled = resampled_metrics(each.target, each.predicted, test, scales["test"])
+            drawn[each.model, each.condition] = resampled
+            for name, values in resampled.items():
+                rows.append((*keys, name, *METRICS[name].within_limits(test.interval(values))))
         elif each.split == "valid":
-            rows += [
-                (*keys, *item, np.nan, np.nan)
-                for item in all_metrics(each.target, each.predicted, scales["valid"]).items()
-            ]
-    losses = {
-        each.model: main_loss(each.target, each.predicted) for each in in_base(scored, "valid")
-    }
+            metrics = all_metrics(each.target, each.predicted, scales["valid"])
+            rows += [(*keys, *item, np.nan, np.nan) for item in metrics.items()]
+    valid = in_base(scored, "valid")
+    losses = {each.model: main_loss(each.target, each.predicted) for each in valid}
     winner = choose_winner(scored, units_of(dataset.rows("valid")))
     rivals = {"leader": winner, "baseline": leader(losses, "baseline")}
     differences = [

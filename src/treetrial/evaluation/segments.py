@@ -28,14 +28,10 @@ def chosen_segments(
     study: FeatureSettings, dataset: Dataset, table: pd.DataFrame
 ) -> dict[str, list[Any]]:
     """The study's columns, or else a few likely ones, and their levels."""
-    sizes = {
-        each.name: len(each.levels)
-        for each in dataset.features
-        if each.levels and each.name in table
-    }
-    fewest = [
-        name for name in sorted(sizes, key=sizes.__getitem__)[:3] if sizes[name] <= MOST_LEVELS
-    ]
+    features = [each for each in dataset.features if each.name in table]
+    sizes = {each.name: len(each.levels) for each in features if each.levels}
+    smallest = sorted(sizes, key=sizes.__getitem__)[:3]
+    fewest = [name for name in smallest if sizes[name] <= MOST_LEVELS]
     train = dataset.rows("train").features.index
     usual = dict.fromkeys([*study.series[:2], *study.known[:3], *fewest])
     return {name: _levels(table[name][train]) for name in study.segments or usual}
@@ -82,12 +78,9 @@ def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
     else:
         dated = column.dtype.kind == "M"
         edges = [str(pd.Timestamp(edge, unit="us")) if dated else f"{edge:g}" for edge in levels]
-        names = np.array(
-            [f"up to {edge}" for edge in edges] + [f"above {edges[-1]}" if edges else "all"]
-        )
-        labels = pd.Series(
-            names[np.searchsorted(levels, column.astype("int64" if dated else float))], column.index
-        )
+        names = [f"up to {edge}" for edge in edges] + [f"above {edges[-1]}" if edges else "all"]
+        bins = np.searchsorted(levels, column.astype("int64" if dated else float))
+        labels = pd.Series(np.array(names)[bins], column.index)
     return labels.mask(column.isna(), "(missing)")
 
 

@@ -73,9 +73,8 @@ def serving_costs(model: Model, rows: Rows, saved: Path) -> dict[str, float]:
 
 def costs_table(measured: dict[str, dict[str, float]], weights: pd.DataFrame) -> pd.DataFrame:
     """A combination costs what its members do together."""
-    table = pd.DataFrame(
-        {name: each for name, each in measured.items() if "failure" not in each}
-    ).T[COLUMNS]
+    succeeded = {name: each for name, each in measured.items() if "failure" not in each}
+    table = pd.DataFrame(succeeded).T[COLUMNS]
     for name, members in weights.groupby("model", sort=False)["member"]:
         parts = table.loc[members]
         table.loc[name] = parts.sum().mask(table.columns == "peak_memory_mb", parts.max())

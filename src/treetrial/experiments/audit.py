@@ -24,17 +24,6 @@ from treetrial.training.folds import cross_validate, make_folds
 
 FOLDS = 5
 FEWEST_LISTED = 200
-SUSPECTS = [
-    "condition",
-    "rank",
-    "row",
-    "split",
-    "label",
-    "expected",
-    "evidence",
-    "suspect",
-    "altered",
-]
 EFFECTS = [
     "condition",
     "model",
@@ -90,20 +79,18 @@ def audit(
         order, count = np.argsort(-evidence, kind="stable"), int(np.ceil(share * len(evidence)))
         suspect = np.argsort(order) < count
         names = np.array(dataset.classes.names) if dataset.classes else None
-        listed = pd.DataFrame(
-            {
-                "condition": condition,
-                "rank": np.argsort(order) + 1,
-                "row": pool.features.index,
-                "split": np.where(np.arange(len(order)) < n_train, "train", "valid"),
-                "label": pool.target if names is None else names[pool.target],
-                "expected": expected if names is None else names[expected],
-                "evidence": evidence,
-                "suspect": suspect * 1,
-                "altered": (pool.target != np.append(clean.target, valid.target)) * 1,
-            }
-        )
-        lists.append(listed.iloc[order[: max(count, FEWEST_LISTED)]])
+        columns = {
+            "condition": condition,
+            "rank": np.argsort(order) + 1,
+            "row": pool.features.index,
+            "split": np.where(np.arange(len(order)) < n_train, "train", "valid"),
+            "label": pool.target if names is None else names[pool.target],
+            "expected": expected if names is None else names[expected],
+            "evidence": evidence,
+            "suspect": suspect * 1,
+            "altered": (pool.target != np.append(clean.target, valid.target)) * 1,
+        }
+        lists.append(pd.DataFrame(columns).iloc[order[: max(count, FEWEST_LISTED)]])
         for config in models:
             found = _effect_of_dropping(config, pool, n_train, suspect, dataset.rows("test"), test)
             effects += [(condition, config.name, count, *each) for each in found]
@@ -115,21 +102,13 @@ def score_labels(dataset: Dataset, pool: Rows, seed: int, threads: int) -> tuple
     # To explain a label, later rows may serve as well as earlier ones.
     timeless = replace(pool, metadata=replace(pool.metadata, time=None))
     folds = make_folds(timeless, len(pool.target), FOLDS, dataset.n_classes > 0, seed)
-    guesses = np.array(
-        [
-            cross_validate(
-                model_config(dataset, name, params, seed, threads), pool, folds
-            ).predicted
-            for name, params in (
-                [("hist_shallow", {}), ("hist_deep", {})] if dataset.classes else REFERENCE_MODELS
-            )
-        ]
-    )
+    models = [("hist_shallow", {}), ("hist_deep", {})] if dataset.classes else REFERENCE_MODELS
+    configs = [model_config(dataset, name, params, seed, threads) for name, params in models]
+    guesses = np.array([cross_validate(config, pool, folds).predicted for config in configs])
     if dataset.classes:
         # Against each class's own rate, or every row of a rare class would look wrong.
-        lifts = np.log(guesses.mean(axis=0) + 1e-9) - np.log(
-            np.bincount(pool.target) / len(pool.target)
-        )
+        rates = np.bincount(pool.target) / len(pool.target)
+        lifts = np.log(guesses.mean(axis=0) + 1e-9) - np.log(rates)
         rows = np.arange(len(lifts))
         own, lifts[rows, pool.target] = lifts[rows, pool.target], -np.inf
         return lifts.argmax(axis=1), lifts.max(axis=1) - own

@@ -25,11 +25,8 @@ def conditions(
     for name in ("undersampled", "oversampled") if study.resampling else ():
         yield Condition(name, train, replace(config, resampling=name))
     if study.contamination:
-        yield Condition(
-            "contaminated",
-            contaminated(train, config.n_classes, study),
-            replace(config, floored=False),
-        )
+        spoilt = contaminated(train, config.n_classes, study)
+        yield Condition("contaminated", spoilt, replace(config, floored=False))
 
 
 def balancing_weights(labels: Floats) -> Floats:

@@ -34,21 +34,14 @@ def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int
     assert study.stockouts
     found, estimates = [], dict[str, Floats]()
     for method in "estimate", "exclude", "keep":
-        own = study.model_copy(
-            update={"stockouts": study.stockouts.model_copy(update={"method": method})}
-        )
+        stockouts = study.stockouts.model_copy(update={"method": method})
+        own = study.model_copy(update={"stockouts": stockouts})
         dataset = Forecast().build(table, FeaturePipeline(), own, Checks(""))
-        config, test = (
-            model_config(dataset, EXPERIMENT.uses[0], {}, study.seed, threads),
-            dataset.rows("test"),
-        )
-        model, held = backtest(
-            dataset, config, dataset.rows("train"), 2, study.backtest or Backtest()
-        )
-        for split, (rows, predicted) in {
-            "valid": held["valid"],
-            "test": (test, model.predict(test)),
-        }.items():
+        config = model_config(dataset, EXPERIMENT.uses[0], {}, study.seed, threads)
+        train, test = dataset.rows("train"), dataset.rows("test")
+        model, held = backtest(dataset, config, train, 2, study.backtest or Backtest())
+        forecasts = {"valid": held["valid"], "test": (test, model.predict(test))}
+        for split, (rows, predicted) in forecasts.items():
             recorded = table.loc[rows.features.index]
             sales = recorded[study.target].to_numpy()
             yardsticks = {
@@ -59,8 +52,6 @@ def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int
             }
             for name, values in yardsticks.items():
                 if (known := ~np.isnan(actual := np.asarray(values))).any():
-                    found += [
-                        (method, split, name, *item)
-                        for item in all_metrics(actual[known], predicted[known]).items()
-                    ]
+                    metrics = all_metrics(actual[known], predicted[known])
+                    found += [(method, split, name, *item) for item in metrics.items()]
     return pd.DataFrame(found, columns=["method", "split", "against", "metric", "value"])

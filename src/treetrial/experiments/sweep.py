@@ -72,11 +72,8 @@ def sweep(
     for keys, sides in _draws(dataset, study, how):
         for loss in how.losses if has_losses else [usual]:
             own = replace(config, params=config.params | {"loss": loss}) if has_losses else config
-            predicted = fit_model(own, *sides).predict(test)
-            found += [
-                (config.name, loss, *keys, *item)
-                for item in all_metrics(test.target, predicted).items()
-            ]
+            metrics = all_metrics(test.target, fit_model(own, *sides).predict(test))
+            found += [(config.name, loss, *keys, *item) for item in metrics.items()]
     return _summarised(pd.DataFrame(found, columns=[*KEYS, "value"]))
 
 
@@ -121,20 +118,17 @@ def _segment(dataset: Dataset, name: str | None, train: Rows, valid: Rows) -> tu
 
 def _summarised(draws: pd.DataFrame) -> pd.DataFrame:
     """The mean over draws with its t interval, and the share of squared error's damage undone."""
-    table = draws.groupby(KEYS, sort=False, dropna=False)["value"].agg(
-        value="mean", sem="sem", n="size"
-    )
+    values = draws.groupby(KEYS, sort=False, dropna=False)["value"]
+    table = values.agg(value="mean", sem="sem", n="size")
     table, margin = table.reset_index(), (stdtrit(table["n"] - 1, 0.975) * table["sem"]).to_numpy()
     table["low"], table["high"] = table["value"] - margin, table["value"] + margin
     clean = table.query("kind == 'clean'")[["loss", "metric", "value"]]
     table = table.merge(clean.rename(columns={"value": "clean"}), "left")
     squared = table.query("loss == 'squared_error'").drop(columns="loss")
-    beside = table.merge(
-        squared, "left", on=[key for key in KEYS if key != "loss"], suffixes=("", "_squared")
-    )
+    shared = [key for key in KEYS if key != "loss"]
+    beside = table.merge(squared, "left", on=shared, suffixes=("", "_squared"))
     damage = (beside["value_squared"] - beside["clean_squared"]).clip(lower=0)
-    robust = (table["loss"] != "squared_error") & table["metric"].map(
-        lambda name: METRICS[name].best != "zero"
-    )
+    one_sided = table["metric"].map(lambda name: METRICS[name].best != "zero")
+    robust = (table["loss"] != "squared_error") & one_sided
     table["recovered"] = ratio(beside["value_squared"] - beside["value"], damage).where(robust)
     return table[COLUMNS]

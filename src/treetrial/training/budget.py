@@ -37,9 +37,7 @@ def model_config(
         own["learning_rate"] = min(0.25, round(own["learning_rate"] * size_factor, 3))
     if spec.grows:
         own["max_leaves"] = round(own["max_leaves"] * np.clip(size_factor / 3, 1, 4))
-    rounds = (
-        int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
-        if own
-        else MOST_ROUNDS
-    )
+    rounds = MOST_ROUNDS
+    if own:
+        rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
     return ModelConfig(name, dataset.n_classes, seed, threads, own | params, most_rounds=rounds)

@@ -69,13 +69,8 @@ def correlations_table(scored: Iterable[Predictions]) -> pd.DataFrame:
         for each in in_base(scored, "valid")
         if MODELS[each.model].learns and MODELS[each.model].folds
     }
-    return (
-        pd.DataFrame(errors)
-        .corr()
-        .rename_axis("model")
-        .reset_index()
-        .melt("model", var_name="other", value_name="correlation")
-    )
+    matrix = pd.DataFrame(errors).corr().rename_axis("model").reset_index()
+    return matrix.melt("model", var_name="other", value_name="correlation")
 
 
 def _errors(target: Floats, predicted: Floats) -> Floats:

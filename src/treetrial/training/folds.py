@@ -22,9 +22,8 @@ MOST_OUT_OF_FOLD = 200_000
 def random_blocks(rows: Rows, count: int, classify: bool, seed: int) -> Ints:
     """A number below `count` for each row, with classes spread evenly and groups kept whole."""
     strata = pd.Series(rows.target if classify else np.zeros(len(rows.target)))
-    groups = pd.Series(
-        np.asarray(strata.index if rows.metadata.group is None else rows.metadata.group)
-    )
+    group = rows.metadata.group
+    groups = pd.Series(np.asarray(strata.index if group is None else group))
     return (shares_before(strata, groups, stream(seed, "folds")).to_numpy() * count).astype(int)
 
 
@@ -34,9 +33,8 @@ def make_folds(pool: Rows, n_train: int, count: int, classify: bool, seed: int) 
     if time is not None:
         # The later half of the train rows, in blocks, and then the valid rows. Each follows its past.
         share = (time[:n_train].rank().to_numpy() - 0.5) / n_train
-        block = np.append(
-            np.floor((2 * share - 1) * (count - 1)), np.full(size - n_train, count - 1)
-        )
+        train_blocks = np.floor((2 * share - 1) * (count - 1))
+        block = np.append(train_blocks, np.full(size - n_train, count - 1))
         masks = [(block < at, block == at) for at in range(count)]
     else:
         block = random_blocks(pool, count, classify, seed)
@@ -86,9 +84,8 @@ def cross_validate(config: ModelConfig, pool: Rows, folds: list[Fold]) -> CrossV
 
     models = in_parallel(fit, range(len(folds)), config.threads, pool)
     held = np.concatenate([rows for _, rows in folds])
-    predicted = np.concatenate(
-        [m.predict(pool.take(rows)) for m, (_, rows) in zip(models, folds, strict=True)]
-    )
+    pairs = zip(models, folds, strict=True)
+    predicted = np.concatenate([model.predict(pool.take(rows)) for model, (_, rows) in pairs])
     return CrossValidated(models, np.sort(held), predicted[np.argsort(held)])
 
 
@@ -105,14 +102,10 @@ def model_for_new_rows(config: ModelConfig, pool: Rows, done: CrossValidated) ->
 def fit_folds(config: ModelConfig, train: Rows, valid: Rows, count: int) -> tuple[Model, HeldOut]:
     """Every train and valid row is predicted by a model that did not see it."""
     pool, n_train = train.followed_by(valid), len(train.target)
-    done = cross_validate(
-        config, pool, make_folds(pool, n_train, count, config.n_classes > 0, config.seed)
-    )
-    sides = {
-        "oof": np.flatnonzero(done.held < n_train),
-        "valid": np.flatnonzero(done.held >= n_train),
-    }
+    folds = make_folds(pool, n_train, count, config.n_classes > 0, config.seed)
+    done = cross_validate(config, pool, folds)
     held_out = {
-        split: (pool.take(done.held[at]), done.predicted[at]) for split, at in sides.items()
+        split: (pool.take(done.held[side]), done.predicted[side])
+        for split, side in [("oof", done.held < n_train), ("valid", done.held >= n_train)]
     }
     return model_for_new_rows(config, pool, done), held_out

@@ -43,10 +43,8 @@ def refit_winner(
     fit_info = {each.model: each.fit_info for each in in_base(scored, "valid")}
     winner = choose_winner(scored, units_of(dataset.rows("valid")))
     small = cells(dataset) <= LARGE_CELLS
-    members, folds = (
-        list(fit_info[winner].get("weights", [winner])),
-        _test_folds(dataset, rows, seed),
-    )
+    members = list(fit_info[winner].get("weights", [winner]))
+    folds = _test_folds(dataset, rows, seed)
     in_time, halves = rows.metadata.time is not None, [held for _, held in folds]
     on_all_rows = int(small or in_time) if folds else SEEDS if small else 1
     learnt = [fit for fit, _ in folds] + [np.arange(len(rows.target))] * on_all_rows
@@ -64,12 +62,10 @@ def refit_winner(
         shutil.copytree(saved / winner, folder / winner)
     if not halves:
         return pd.DataFrame(columns=["condition", "split"])
-    unseen: dict[str, Floats] = {
-        name: np.concatenate(
-            [fit.predict(rows.take(half)) for fit, half in zip(own, halves, strict=False)]
-        )
-        for name, own in fits.items()
-    }
+    unseen: dict[str, Floats] = {}
+    for name, own in fits.items():
+        pairs = zip(own, halves, strict=False)
+        unseen[name] = np.concatenate([each.predict(rows.take(half)) for each, half in pairs])
     model = load_model(folder / winner)
     predicted = model.combine(unseen) if isinstance(model, Average) else unseen[winner]
     return prediction_table("base", "valid", rows.take(np.concatenate(halves)), predicted)

@@ -41,10 +41,8 @@ def train_model(
         for split, (rows, predicted) in (held_out | {"test": (test, model.predict(test))}).items():
             tables.append(prediction_table(condition.name, split, rows, predicted))
         altered = int((condition.train.target != train.target).sum())
-        fit_info: dict[str, Any] = {
-            "altered_targets": altered,
-            "params": config.params,
-        } | model.chosen
+        fit_info: dict[str, Any] = {"altered_targets": altered, "params": config.params}
+        fit_info |= model.chosen
         if "column" in fit_info:
             fit_info["column"] = dataset.features[fit_info["column"]].name
         record[condition.name] = fit_info | {"curve": model.curve}

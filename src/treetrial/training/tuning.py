@@ -7,6 +7,7 @@ from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+from optuna.trial import create_trial
 
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_json, write_json
@@ -40,25 +41,17 @@ def tune(
     parts = make_folds(pool, n_train, folds, config.n_classes > 0, config.seed)
     while len(trials) < budget:
         seed = int(stream(config.seed, f"trial {len(trials)}").integers(2**31))
-        search = optuna.create_study(
-            sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
-        )
+        sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
+        search = optuna.create_study(sampler=sampler)
         for each in trials:
-            search.add_trial(
-                optuna.trial.create_trial(
-                    params=each["params"], distributions=space, value=each["loss"]
-                )
-            )
+            trial = create_trial(params=each["params"], distributions=space, value=each["loss"])
+            search.add_trial(trial)
         params = search.ask(space).params
         done = cross_validate(replace(config, params=config.params | params), pool, parts)
         # Trials are judged on train rows, which leaves the valid rows to judge the result.
         judged = done.held < n_train
-        trials.append(
-            {
-                "params": params,
-                "loss": main_loss(pool.target[done.held[judged]], done.predicted[judged]),
-            }
-        )
+        loss = main_loss(pool.target[done.held[judged]], done.predicted[judged])
+        trials.append({"params": params, "loss": loss})
         write_json({"key": key, "trials": trials}, journal)
     return trials[:budget]
 

@@ -11,9 +11,8 @@ MOST_STEPS = 2000  # of a curve, in a resample
 def counts_at_each_score(positive: Flags, scores: Floats) -> tuple[Floats, Floats, Floats]:
     """The distinct scores from the highest down, and the positives and negatives at each."""
     distinct, rows = np.unique(scores, return_counts=True)
-    positives = np.bincount(
-        np.searchsorted(distinct, np.sort(scores[positive])), minlength=len(rows)
-    )
+    places = np.searchsorted(distinct, np.sort(scores[positive]))
+    positives = np.bincount(places, minlength=len(rows))
     return distinct[::-1], positives[::-1], (rows - positives)[::-1]
 
 

@@ -38,10 +38,8 @@ def _mean_over_series(rows: Sample, errors: Floats, finish: Callable[[Floats], F
     """A series that never changed in training has no scale, and is left out."""
     assert rows.scales
     usable = rows.scales.error > 0
-    counts, sums = (
-        rows.weights.totals_by(rows.scales.series, np.where(usable, each, 0))
-        for each in (usable, errors)
-    )
+    counts = rows.weights.totals_by(rows.scales.series, usable.astype(int))
+    sums = rows.weights.totals_by(rows.scales.series, np.where(usable, errors, 0))
     return ratio(np.nansum(finish(ratio(sums, counts)), axis=1), (counts > 0).sum(axis=1))
 
 

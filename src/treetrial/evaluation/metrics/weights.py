@@ -20,9 +20,8 @@ class BootstrapWeights:
         return cls(np.ones((1, 1)), np.zeros(rows, np.intp))
 
     def totals(self, values: Floats | None = None) -> Floats:
-        return np.einsum(
-            "ru,u->r", self.counts, np.bincount(self.units, values, self.counts.shape[1])
-        )
+        by_unit = np.bincount(self.units, values, self.counts.shape[1])
+        return np.einsum("ru,u->r", self.counts, by_unit)
 
     def means(self, values: Floats) -> Floats:
         return ratio(self.totals(values), self.totals())
@@ -32,6 +31,5 @@ class BootstrapWeights:
         if self.counts.shape[1] == 1:
             return self.counts * np.bincount(keys, values)
         shape = keys.max() + 1, self.counts.shape[1]
-        return (
-            sparse.csr_array((values.astype(float), (keys, self.units)), shape) @ self.counts.T
-        ).T
+        by_unit = sparse.csr_array((values.astype(float), (keys, self.units)), shape)
+        return (by_unit @ self.counts.T).T
