@@ -65,22 +65,10 @@ class Task:
         truth: pd.Series | None = None,
     ) -> Dataset:
         """`truth` is a generator's true probability or mean of its own target, row for row."""
-        dataset = self._build(table, pipeline, study, checks, truth)
-        checks.note_balance()
-        return dataset
-
-    def _build(
-        self,
-        table: pd.DataFrame,
-        pipeline: FeaturePipeline,
-        study: FeatureSettings,
-        checks: Checks,
-        truth: pd.Series | None,
-    ) -> Dataset:
-        parts, identifiers = usable_parts(table, study, checks)
+        parts, unwanted = usable_parts(table, study, checks)
         labels = pd.DataFrame({"split": parts, "target": table[study.target][parts.index]})
         return build_dataset(
-            table, labels, truth, pipeline, self.transformers, identifiers, study, checks
+            table, labels, truth, pipeline, self.transformers, unwanted, study, checks
         )
 
     def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
@@ -153,9 +141,8 @@ class Task:
         study: FeatureSettings,
         checks: Checks,
     ) -> Inputs:
-        return Inputs(
-            pipeline.transform(self.transformers, Context(rows, study), checks), Metadata()
-        )
+        features = pipeline.transform(self.transformers, Context(rows, study), checks)
+        return Inputs(features, Metadata())
 
     def is_watched(self, feature: str | None, rows: pd.DataFrame, study: FeatureSettings) -> bool:
         """Whether new rows are a fair sample of this feature, or with None of the predictions."""

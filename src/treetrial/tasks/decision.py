@@ -23,9 +23,8 @@ class Batch:
     fallback: Flags
 
     def take(self, at: Ints) -> "Batch":
-        return Batch(
-            self.table.iloc[at], self.inputs.take(at), self.predicted[at], self.fallback[at]
-        )
+        table, inputs = self.table.iloc[at], self.inputs.take(at)
+        return Batch(table, inputs, self.predicted[at], self.fallback[at])
 
     def followed_by(self, other: "Batch") -> "Batch":
         return Batch(

@@ -22,6 +22,7 @@ from treetrial.formatting import printable
 from treetrial.tasks.registry import task_for
 
 MOST_NUMBERED_CLASSES = 10
+AMOUNT = r"\W*\d[\d.,' ]*(?:e[+-]?\d+)?\W*\w{0,8}"
 TIME_NAME = re.compile(r"time|timestamp|date|day|period|week|year|fy|fiscal.year", re.IGNORECASE)
 CALENDAR_NAME = re.compile(r"date|day|week|month|quarter|period|year|yyyy", re.IGNORECASE)
 MEANINGS = {
@@ -60,9 +61,8 @@ def draft_study(
     relative = os.path.relpath(data.resolve(), output.parent.resolve())
     size = f"{len(table):,} rows, {table.shape[1]} columns"
     lines = [f"# Drafted from {printable(data.name)}: {size}. Check each guess."]
-    for key, value in (
-        {"task": keys["task"], "data": relative, "target": target} | keys | given
-    ).items():
+    settings = {"task": keys["task"], "data": relative, "target": target} | keys | given
+    for key, value in settings.items():
         lines.append(f"{key}: {_yaml(value)}" + (f"  # {MEANINGS[key]}" if key in MEANINGS else ""))
     lines += _suggestions(table, study, leaks)
     return "\n".join(lines) + "\n", [printable(note["message"]) for note in leaks]
@@ -71,48 +71,33 @@ def draft_study(
 def _is_quantity(labels: pd.Series) -> bool:
     levels = pd.Series(labels.cat.categories)
     levels = levels[~levels.str.fullmatch(NO_VALUE, case=False)]
-    if (
-        len(levels) <= 2
-        or levels.str.fullmatch(r"\W*\d[\d.,' ]*(?:e[+-]?\d+)?\W*\w{0,8}").mean() < 0.5
-    ):
+    if len(levels) <= 2 or levels.str.fullmatch(AMOUNT).mean() < 0.5:
         return False
-    return (
-        len(levels) > MOST_NUMBERED_CLASSES or not levels.map(label_key).str.fullmatch(r"\d").all()
-    )
+    many = len(levels) > MOST_NUMBERED_CLASSES
+    return many or not levels.map(label_key).str.fullmatch(r"\d").all()
 
 
 def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str, Any]:
     quantity, others = table[target].dtype != "category", table.drop(columns=target)
     complete = others.dropna(axis="columns")
-    # A few snapshots, or a date that most rows share, could not be split forward.
-    spread = [
-        n
-        for n in complete.select_dtypes("datetime")
-        if table[n].value_counts(normalize=True).max() <= 0.15
-    ]
+    spread = [name for name in complete.select_dtypes("datetime") if _is_spread(table[name])]
     dates = sorted(spread, key=lambda name: -table[name].nunique())
     counted = [
         n
         for n in complete.select_dtypes(float)
         if (TIME_NAME.fullmatch(n) and table[n].nunique() > 31) or _is_calendar(table[n])
     ]
-    time = next(
-        iter([name for name in dates + counted if not re.search("birth|dob", name, re.I)]), None
-    )
-    ids = sorted(
-        (n for n in others if n != time and is_identifier(table[n])),
-        key=lambda n: not named_like_an_id(n),
-    )
+    times = (name for name in dates + counted if not re.search("birth|dob", name, re.I))
+    time = next(times, None)
+    ids = [name for name in others if name != time and is_identifier(table[name])]
+    ids.sort(key=lambda name: not named_like_an_id(name))
     codes = [
         n
         for n in others.select_dtypes(float)
         if named_like_an_id(n) and n not in [*ids, time] and not (table[n] % 1).any()
     ]
-    labels = [
-        name
-        for name in complete
-        if name in codes or (table[name].dtype == "category" and name not in ids)
-    ]
+    categories = [name for name in complete.select_dtypes("category") if name not in ids]
+    labels = [name for name in complete if name in codes or name in categories]
     series = _series_keys(table, time, labels) if time and quantity else None
     if task == "forecast" and series is None:
         raise InputError(
@@ -126,12 +111,14 @@ def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str
     return {key: value for key, value in keys.items() if value}
 
 
+def _is_spread(times: pd.Series) -> bool:
+    """A few snapshots, or a date that most rows share, could not be split forward."""
+    return times.value_counts(normalize=True).max() <= 0.15
+
+
 def _is_calendar(column: pd.Series) -> bool:
     """Years, or dates and weeks written as numbers, under a name that says so."""
-    if (
-        not CALENDAR_NAME.search(str(column.name))
-        or column.value_counts(normalize=True).max() > 0.15
-    ):
+    if not CALENDAR_NAME.search(str(column.name)) or not _is_spread(column):
         return False
     layout = find_layout(column, list(LAYOUTS), "day_first", Checks(""))
     # A car's year is seldom the time of its sale, so a year alone must be all of the name.
@@ -160,9 +147,7 @@ def _suggestions(
         lines += [
             "# Other columns are used only as history. List those known in advance, such as prices:",
             "# known: []",
-        ]
-        lines.append(f"#   from {_yaml(free)}")
-        lines += [
+            f"#   from {_yaml(free)}",
             "# absent: zero  # if a period with no row had no sales",
             "# holidays: GB-ENG  # a country, or a region such as AU-VIC",
             "# orders: {service: 0.95, lead_time: 0, review: 1}  # adds order quantities",
@@ -181,11 +166,9 @@ def _suggestions(
         )
     if leaks:
         lines += ["", "# Likely leaks:", *(f"# - {printable(note['message'])}." for note in leaks)]
-    suspects = [note["column"] for note in leaks if note["column"]]
-    return [
-        *lines,
-        f"# ignore: {_yaml(suspects)}  # columns that are not known when a prediction is made",
-    ]
+    suspects = _yaml([note["column"] for note in leaks if note["column"]])
+    lines.append(f"# ignore: {suspects}  # columns that are not known when a prediction is made")
+    return lines
 
 
 def _yaml(value: object) -> str:

@@ -56,6 +56,7 @@ def build_dataset(
     context = Context(table.loc[labels.index], study)
     pipeline, encoded = pipeline.fit_transform(transformers, context, training, unwanted, checks)
     rows = labels.join([encoded, metadata.to_frame().reindex(labels.index)])
+    checks.note_balance()
     return Dataset(rows, pipeline, study.task)
 
 

@@ -30,9 +30,8 @@ class Calibrator:
 
     def __call__(self, predicted: Floats) -> Floats:
         if self.steps:
-            chances = np.column_stack(
-                [np.interp(own, *line) for own, line in zip(predicted.T, self.steps, strict=True)]
-            )
+            lines = zip(predicted.T, self.steps, strict=True)
+            chances = np.column_stack([np.interp(own, *line) for own, line in lines])
             return chances / chances.sum(axis=1, keepdims=True)
         if self.shifts:
             return softmax(self.slope * _logs(predicted) + self.shifts, axis=1)
@@ -99,10 +98,8 @@ def calibration_tables(
             losses = brier_scores(test.target, chances).mean(), main_loss(test.target, chances)
             overall.append((*keys, *losses, said.mean(), right.mean()))
             bins += [(*keys, *each) for each in _reliability(said, right)]
-    return (
-        pd.DataFrame(overall, columns=DECISION_TABLES["calibration"]),
-        pd.DataFrame(bins, columns=DECISION_TABLES["reliability"]),
-    )
+    calibration = pd.DataFrame(overall, columns=DECISION_TABLES["calibration"])
+    return calibration, pd.DataFrame(bins, columns=DECISION_TABLES["reliability"])
 
 
 def _reliability(said: Floats, right: Floats) -> list[tuple[int, float, float]]:

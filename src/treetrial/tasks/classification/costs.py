@@ -64,10 +64,8 @@ def read_losses(
     path: Path, name: str, pipeline: FeaturePipeline, study: TableSettings
 ) -> tuple[pd.Series, FeaturePipeline]:
     """The column of losses, whether or not the models use it, and a pipeline that knows its format."""
-    checks, kinds = (
-        Checks(str(path)),
-        {label_key(each): own.kind for each, own in pipeline.formats.items()},
-    )
+    checks = Checks(str(path))
+    kinds = {label_key(each): own.kind for each, own in pipeline.formats.items()}
     if kinds.get(label_key(name), "number") != "number":
         raise checks.error(f"column {name!r} is not read as numbers, so it cannot be 'costs.loss'")
     spelling = study.model_dump(include=set(FileSettings.model_fields))
@@ -92,10 +90,7 @@ def usual_loss(losses: pd.Series, dataset: Dataset, checks: Checks) -> float:
 
 
 def complete_losses(losses: pd.Series, usual: float, checks: Checks) -> pd.Series:
-    checks.note_rows(
-        "stakes", losses[losses.isna()], f"had no loss, and count as the median, {usual:g}"
-    )
-    checks.note_rows(
-        "negative_stakes", losses[losses < 0], "had a negative loss, and count as none"
-    )
+    missing, negative = losses[losses.isna()], losses[losses < 0]
+    checks.note_rows("stakes", missing, f"had no loss, and count as the median, {usual:g}")
+    checks.note_rows("negative_stakes", negative, "had a negative loss, and count as none")
     return losses.fillna(usual).clip(lower=0)

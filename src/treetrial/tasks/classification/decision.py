@@ -40,9 +40,8 @@ class ReviewQueue(Calibrated):
         if study.loss_column:
             losses = complete_losses(table[study.loss_column], self.served.usual_loss, checks)
         costs = ReviewCosts.of(table.index, table.get(study.time), losses, study)
-        return self._policy.candidates(
-            table.index.to_numpy(), batch.predicted, classes.positive, costs
-        )
+        rows = table.index.to_numpy()
+        return self._policy.candidates(rows, batch.predicted, classes.positive, costs)
 
     def survey(self, batches: Iterable[Batch]) -> None:
         """A count of alerts is for the whole file, so its highest rows must be known first."""
@@ -77,15 +76,11 @@ class ReviewQueue(Calibrated):
         times = batch.table.get(self.study.time) if self.rule.daily else None
         if times is not None:
             alert &= times.notna().to_numpy()
-            checks.note_rows(
-                "undated", times[times.isna()], "had no time, and so no place in any day's queue"
-            )
+            undated = times[times.isna()]
+            checks.note_rows("undated", undated, "had no time, and so no place in any day's queue")
         elif self.rule.daily:
-            checks.note(
-                "missing_column",
-                self.study.time,
-                "The time column is missing; the file counts as one day",
-            )
+            message = "The time column is missing; the file counts as one day"
+            checks.note("missing_column", self.study.time, message)
         unearned = self._unearned(batch, candidates, alert, checks)
         alert &= ~unearned
         if self.study.costs:
@@ -93,15 +88,12 @@ class ReviewQueue(Calibrated):
         if self.study.main_rule:
             added["score"], added["alert"] = candidates.scores, alert.astype(int)
         self._days.update(_day_sizes(candidates))
-        self._alerts, self._silence = (
-            self._alerts + int(alert.sum()),
-            self.rule.why_silent(candidates),
-        )
+        self._alerts += int(alert.sum())
+        self._silence = self.rule.why_silent(candidates)
         if unearned.any():
             self._silence = "no row within the count is above the base rate"
-        places = pd.DataFrame(
-            {"day": candidates.days, "priority": -self.rule.priority(candidates)}, added.index
-        )
+        priority = -self.rule.priority(candidates)
+        places = pd.DataFrame({"day": candidates.days, "priority": priority}, added.index)
         if times is not None:
             places["time"] = times
         return added, places[alert]

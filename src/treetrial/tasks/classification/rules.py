@@ -28,12 +28,8 @@ class Candidates:
 
     @classmethod
     def joined(cls, parts: list["Candidates"]) -> "Candidates":
-        return cls(
-            *(
-                np.concatenate([np.empty(0, int), *(getattr(each, key.name) for each in parts)])
-                for key in fields(cls)
-            )
-        )
+        columns = ([getattr(each, key.name) for each in parts] for key in fields(cls))
+        return cls(*(np.concatenate([np.empty(0, int), *column]) for column in columns))
 
 
 @dataclass(frozen=True)
@@ -52,9 +48,8 @@ class Rule:
 
     def _ranked(self, candidates: Candidates) -> pd.DataFrame:
         """Each row's batch, its priority, and the number of rows before it in that batch."""
-        rows = pd.DataFrame(
-            {"batch": candidates.days * self.daily, "priority": self.priority(candidates)}
-        )
+        batches = candidates.days * self.daily
+        rows = pd.DataFrame({"batch": batches, "priority": self.priority(candidates)})
         rows = rows.sort_values("priority", ascending=False)
         return rows.assign(place=rows.groupby("batch").cumcount())
 
@@ -68,11 +63,8 @@ class Rule:
         priority = self.priority(candidates)
         if self.most is None:
             return priority >= self.threshold
-        first_out = (
-            self._ranked(rivals or candidates)
-            .query("place == @self.most")
-            .set_index("batch")["priority"]
-        )
+        ranked = self._ranked(rivals or candidates)
+        first_out = ranked.query("place == @self.most").set_index("batch")["priority"]
         bar = first_out.reindex(candidates.days * self.daily, fill_value=-np.inf).to_numpy()
         return (priority >= self.threshold) & (priority > bar)
 
@@ -160,10 +152,8 @@ def choose_rules(
     if study.recall:
         rules["recall"] = Rule(recall_threshold(candidates.scores, positive, study.recall))
     if study.precision:
-        rules["precision"] = Rule(
-            precision_threshold(candidates.scores, positive, study.precision),
-            obstacle="no threshold reaches that precision",
-        )
+        threshold = precision_threshold(candidates.scores, positive, study.precision)
+        rules["precision"] = Rule(threshold, obstacle="no threshold reaches that precision")
     if study.costs:
         rules["cost"] = Rule(math.ulp(0.0), by_saving=True)
     if study.costs and study.capacity:
@@ -175,9 +165,8 @@ def _within_capacity(rule: Rule, study: DecisionSettings, candidates: Candidates
     assert study.capacity
     if share := study.capacity.share:
         threshold = capacity_threshold(rule.priority(candidates), share)
-        obstacle = (
-            COARSE if places(share, len(candidates.days)) else "the capacity is under one row"
-        )
+        room = places(share, len(candidates.days))
+        obstacle = COARSE if room else "the capacity is under one row"
         return replace(rule, threshold=max(rule.threshold, threshold), obstacle=obstacle)
     daily = study.capacity.per_day
     return replace(rule, most=daily or study.capacity.count, daily=bool(daily))

@@ -77,11 +77,9 @@ def _capacity_curves(
     """Test positives caught, and money saved, as more rows are reviewed from the top."""
     positive, flat = test.target == selector.positive, np.zeros(len(test.rows))
     saved = selector.costs.savings(test.rows, positive) if selector.study.costs else np.nan * flat
+    rankings = [(test.model, candidates.scores, candidates.savings), ("random", flat, flat)]
     curves = {}
-    for name, score, worth in (
-        (test.model, candidates.scores, candidates.savings),
-        ("random", flat, flat),
-    ):
+    for name, score, worth in rankings:
         gathered = _gathered(positive, score), _gathered(saved, worth)
         columns = name, SHARES, SHARES * len(saved), *gathered
         curves[name] = pd.DataFrame(dict(zip(CURVE, columns, strict=True)))

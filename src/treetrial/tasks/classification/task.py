@@ -25,15 +25,15 @@ POLICY = TypeAdapter(Policy)
 
 
 class Classification(Task):
-    def _build(
+    def build(
         self,
         table: pd.DataFrame,
         pipeline: FeaturePipeline,
         study: FeatureSettings,
         checks: Checks,
-        truth: pd.Series | None,
+        truth: pd.Series | None = None,
     ) -> Dataset:
-        parts, identifiers = usable_parts(table, study, checks)
+        parts, unwanted = usable_parts(table, study, checks)
         parts = in_learnt_classes(table[study.target][parts.index], parts, checks)
         target = table[study.target][parts.index]
         classes = find_classes(target, parts, study.positive, checks)
@@ -42,7 +42,7 @@ class Classification(Task):
             truth = 1 - truth
         labels = pd.DataFrame({"split": parts, "target": codes})
         dataset = build_dataset(
-            table, labels, truth, pipeline, self.transformers, identifiers, study, checks
+            table, labels, truth, pipeline, self.transformers, unwanted, study, checks
         )
         features = dataset.table[dataset.feature_columns]
         if features[:10_000].duplicated().mean() > MANY_DUPLICATES:

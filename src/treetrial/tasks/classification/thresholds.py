@@ -25,9 +25,8 @@ class Policy:
     def candidates(
         self, rows: Ints, predicted: Floats, positive: int, costs: ReviewCosts
     ) -> Candidates:
-        return costs.candidates(
-            rows, predicted[:, positive], self.calibrator(predicted)[:, positive]
-        )
+        chances = self.calibrator(predicted)[:, positive]
+        return costs.candidates(rows, predicted[:, positive], chances)
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,8 @@ class ThresholdSelector:
         positive, times = dataset.positive, dataset.metadata.time
         if study.main_rule and positive is None:
             raise InputError(NEEDS_POSITIVE)
-        return cls(
-            study,
-            positive,
-            ReviewCosts.of(dataset.table.index, times, losses, study),
-            times is not None,
-            dataset.metadata.duplicates,
-        )
+        costs = ReviewCosts.of(dataset.table.index, times, losses, study)
+        return cls(study, positive, costs, times is not None, dataset.metadata.duplicates)
 
     def policy_of(self, splits: dict[str, Predictions]) -> Policy:
         return self.policy(for_calibration(splits, self.in_time), splits["valid"])
@@ -79,6 +73,5 @@ class ThresholdSelector:
 
     def candidates(self, policy: Policy, each: Predictions) -> Candidates:
         assert self.positive is not None
-        return policy.candidates(
-            each.rows, self._with_ties(each).predicted, self.positive, self.costs
-        )
+        predicted = self._with_ties(each).predicted
+        return policy.candidates(each.rows, predicted, self.positive, self.costs)

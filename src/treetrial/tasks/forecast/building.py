@@ -41,16 +41,10 @@ def build_panel(
         raise checks.error(f"a calendar needs dates, but {study.time!r} holds numbers")
     if study.holidays:
         note_regional_holidays(table[study.time], study.holidays, checks)
-    parts = split_rows(table[target.notna()], study, checks).reindex(
-        table.index, fill_value="history"
-    )
-    rows = assign_origins(
-        pd.Categorical(parts),
-        panel.period,
-        (panel.ids % 10_007 / 10_007)[panel.series],
-        study,
-        checks,
-    )
+    parts = split_rows(table[target.notna()], study, checks)
+    parts = parts.reindex(table.index, fill_value="history")
+    series_draws = (panel.ids % 10_007 / 10_007)[panel.series]
+    rows = assign_origins(pd.Categorical(parts), panel.period, series_draws, study, checks)
     early = panel.period <= rows["origin"][~rows["split"].isin(["train", "later"])].min()
     known = {name: KnownColumn.fit(table[name][early]) for name in study.known}
     learnt, judged = demand_grids(panel, known, study)
@@ -74,6 +68,7 @@ def build_panel(
     segments = _segments(context, metadata, training)
     metadata = replace(metadata, naive_error=error, naive_square=square, segments=segments)
     whole = pd.concat([labels, encoded, metadata.to_frame()], axis=1)
+    checks.note_balance()
     return Dataset(whole, pipeline.updated(known=known), study.task, None, ("train", "later"))
 
 
@@ -101,17 +96,11 @@ def _note_fallbacks(
 ) -> None:
     study, judged = context.study, splits.isin(["valid", "test"])
     if count := (judged & (metadata.age == 0)).sum():
-        checks.note(
-            "fallback",
-            study.target,
-            f"{count:,} valid and test rows had no history at their origin, and got the training mean",
-        )
+        message = "valid and test rows had no history at their origin, and got the training mean"
+        checks.note("fallback", study.target, f"{count:,} {message}")
     if study.current and (count := (judged & metadata.baselines["current"].isna()).sum()):
-        checks.note(
-            "current",
-            study.current,
-            f"{count:,} valid and test rows had no value, and got the moving average",
-        )
+        message = f"{count:,} valid and test rows had no value, and got the moving average"
+        checks.note("current", study.current, message)
     if stockouts := study.stockouts:
         out = context.panel.table[stockouts.column] > 0
         scored = "sales" if stockouts.method == "keep" else "estimated demand"
@@ -142,10 +131,8 @@ def _segments(context: ForecastContext, metadata: PanelMetadata, train: Flags) -
         groups["holiday"] = (context.holidays[0] < max(1, frequency.gap.days), ["no", "yes"])
     if metadata.stockouts is not None:
         groups["stock-out risk"] = (metadata.stockouts >= AT_RISK, ["low", "high"])
-    return pd.DataFrame(
-        {
-            f"({name})": pd.Categorical.from_codes(np.asarray(codes, np.int8), names)
-            for name, (codes, names) in groups.items()
-        },
-        context.rows.index,
-    )
+    columns = {
+        f"({name})": pd.Categorical.from_codes(np.asarray(codes, np.int8), names)
+        for name, (codes, names) in groups.items()
+    }
+    return pd.DataFrame(columns, context.rows.index)

@@ -34,9 +34,8 @@ def _order_lines(
     # Series with no history share one id, so the keys tell them apart.
     own = table.groupby(study.series, sort=False).ngroup() if study.series else 0
     forecasts = forecasts.assign(series=own)
-    rows = forecasts[(forecasts["origin"] == last) & forecasts["lead"].isin(leads)].drop_duplicates(
-        ["series", "lead"]
-    )
+    rows = forecasts[(forecasts["origin"] == last) & forecasts["lead"].isin(leads)]
+    rows = rows.drop_duplicates(["series", "lead"])
     lines, by_series = table.groupby(forecasts["series"]).first(), rows.groupby("series")
     if len(short := lines[by_series.size().reindex(lines.index, fill_value=0) < len(leads)]):
         names = listing(" / ".join(map(str, key)) for key in short[study.series].to_numpy())
@@ -66,22 +65,18 @@ def _order_lines(
         "safety stock above the forecast": wanted > 2 * totals["predicted"],
     }
     reasons = pd.DataFrame(risks).apply(lambda line: "; ".join(line.index[line]), axis="columns")
+    position = (on_hand.clip(lower=0) + on_order).to_numpy()
     results = {
         "forecast": totals["predicted"],
         "order_up_to": wanted,
         "on_hand": on_hand,
         "on_order": on_order,
-        "order": order_sizes(
-            wanted, (on_hand.clip(lower=0) + on_order).to_numpy(), pack.to_numpy()
-        ),
+        "order": order_sizes(wanted, position, pack.to_numpy()),
         "review": np.where(reasons == "", 0, 1),
         "reason": reasons,
     }
-    return (
-        as_given(lines, study.series)
-        .rename(columns={name: f"{name}_id" for name in results})
-        .assign(**results)
-    )
+    keys = as_given(lines, study.series).rename(columns={name: f"{name}_id" for name in results})
+    return keys.assign(**results)
 
 
 class OrderPlan(Decision):
@@ -92,16 +87,14 @@ class OrderPlan(Decision):
         self._quantiles = quantiles
 
     def decide(self, batch: Batch, checks: Checks) -> tuple[pd.DataFrame, pd.DataFrame]:
-        forecasts = forecast_table(batch.inputs.panel, batch.predicted).assign(
-            fallback=batch.fallback
-        )
+        forecasts = forecast_table(batch.inputs.panel, batch.predicted)
+        forecasts = forecasts.assign(fallback=batch.fallback)
         if write := self.served.write_orders:
             leads = open_leads(self.served.history, self.study)
             write(lines := _order_lines(batch.table, forecasts, self._quantiles, leads, self.study))
             total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
-            checks.note(
-                "orders", "", f"{total}, {lines['review'].sum():,} of them marked for review"
-            )
+            marked = f"{lines['review'].sum():,} of them marked for review"
+            checks.note("orders", "", f"{total}, {marked}")
         names = [f"quantile_{level:g}" for level in self.study.quantiles]
         quantiles = np.asarray(self._quantiles.rows(forecasts))
         return pd.DataFrame(quantiles, batch.table.index, names), batch.table[[]]

@@ -28,28 +28,21 @@ def with_newer(
 ) -> pd.DataFrame:
     """Where both have a series and period, the newer file's row stands."""
     own, keys = Checks(str(newer), checks.notes), [*study.series, str(study.time)]
-    needed = [
-        *keys,
-        study.target,
-        *study.known,
-        *([study.stockouts.column] if study.stockouts else []),
-    ]
-    [added] = pipeline.read(
-        newer, needed, [name for name in history if name not in needed], study, own
-    )
+    stockout = [study.stockouts.column] if study.stockouts else []
+    needed = [*keys, study.target, *study.known, *stockout]
+    optional = [name for name in history if name not in needed]
+    [added] = pipeline.read(newer, needed, optional, study, own)
     added, period = added.filter(history.columns), period_of(history[study.time], study, own)
     added[study.time] = lines = _like(added, history[study.time], study, own)
     added = one_row_each(added, study, period, pipeline.coverage, own)
     if period:
-        _require_unbroken(
-            period_starts(lines, period), added, history, pipeline.coverage, study, own
-        )
+        starts = period_starts(lines, period)
+        _require_unbroken(starts, added, history, pipeline.coverage, study, own)
     history, added = on_shared_levels(history[history.index > 0], added)
     both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
     both = both.astype(history.dtypes.to_dict())
-    return without_gaps(
-        both.set_axis([*range(10**9, 10**9 + len(both) - len(added)), *added.index]), study, own
-    )
+    numbers = [*range(10**9, 10**9 + len(both) - len(added)), *added.index]
+    return without_gaps(both.set_axis(numbers), study, own)
 
 
 def _require_unbroken(
@@ -102,17 +95,13 @@ def context_for(
 ) -> ForecastContext:
     """Each row is forecast from the end of the history, so none depends on the others in its file."""
     history, rows = on_shared_levels(history, new)
-    times, summed_to = (
-        _like(rows, history[study.time], study, checks),
-        period_of(history[study.time], study, checks),
-    )
+    times = _like(rows, history[study.time], study, checks)
+    summed_to = period_of(history[study.time], study, checks)
     rows[study.time] = period_starts(times, summed_to) if summed_to else times
     finer = rows.duplicated(keys := [*study.series, study.time]) & ~new.duplicated(keys)
     finer &= rows[keys].notna().all(axis="columns")
-    checks.ask(
-        times[finer],
-        f"is a second time in one {study.period}. Give one row for each series and {study.period}",
-    )
+    advice = f"Give one row for each series and {study.period}"
+    checks.ask(times[finer], f"is a second time in one {study.period}. {advice}")
     panel = Panel.of(history, study, checks)
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
@@ -121,8 +110,7 @@ def context_for(
     demand = demand_grids(panel, known, study)[0]
     context = ForecastContext(panel, demand, rows, (series, period, origin), known, study)
     furthest = study.gap + (study.horizon or 1)
-    checks.refuse(
-        times[period - origin > furthest], f"is more than {furthest} periods after the history"
-    )
+    too_far = times[period - origin > furthest]
+    checks.refuse(too_far, f"is more than {furthest} periods after the history")
     checks.refuse(times[context.past.age() == 0], "is for a series with no history")
     return context

@@ -14,9 +14,8 @@ def cover_totals(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
     """A row for each series and origin, with the demand over the periods that its order must cover."""
     rows = rows[rows["lead"] <= cover]
     groups = rows.assign(unit=rows["unit"] ** 2).groupby(["series", "origin"], sort=False)
-    totals = groups[[name for name in ("target", "predicted", "unit") if name in rows]].sum(
-        min_count=1
-    )
+    amounts = [name for name in ("target", "predicted", "unit") if name in rows]
+    totals = groups[amounts].sum(min_count=1)
     return totals.assign(unit=np.sqrt(totals["unit"]), lead=cover, floor=0.0).reset_index()
 
 
@@ -61,26 +60,19 @@ def evaluate_orders(
 ) -> pd.DataFrame:
     """The test period, lived through with quantile orders and with orders of the mean forecast."""
     review, start = orders.review, test["origin"].min()
-    totals = cover_totals(
-        test[
-            (test["origin"] + orders.cover <= test["period"].max())
-            & ((test["origin"] - start) % review == 0)
-        ],
-        orders.cover,
-    )
+    covered_in_full = test["origin"] + orders.cover <= test["period"].max()
+    at_review = (test["origin"] - start) % review == 0
+    totals = cover_totals(test[covered_in_full & at_review], orders.cover)
     if totals.empty:
         return pd.DataFrame(columns=OUTCOMES)
     series = pd.Index(test["series"].unique())
     turn = ((totals["origin"] - start) // review).to_numpy()
     cell, turns = (series.get_indexer(totals["series"]), turn), turn.max() + 1
     demand = np.zeros((len(series), test["period"].max() - start))
-    demand[series.get_indexer(test["series"]), test["period"] - start - 1] = test["target"].clip(
-        lower=0
-    )
-    levels = {
-        "quantile": total_errors(backtests, orders)(totals)[:, 0],
-        "mean": totals["predicted"].to_numpy(),
-    }
+    places = series.get_indexer(test["series"]), test["period"] - start - 1
+    demand[places] = test["target"].clip(lower=0)
+    quantile = total_errors(backtests, orders)(totals)[:, 0]
+    levels = {"quantile": quantile, "mean": totals["predicted"].to_numpy()}
     rows = []
     for policy, level in levels.items():
         wanted = np.full((len(series), turns), np.nan)
@@ -92,22 +84,10 @@ def evaluate_orders(
             for each in (demand, *replay(demand, wanted, packs[series].to_numpy(), orders))
         )
         short, left = lost.sum(), held[:, -1].sum()
-        cost = (
-            short * orders.shortage + left * orders.overstock
-            if orders.shortage and orders.overstock
-            else np.nan
-        )
+        cost = np.nan
+        if orders.shortage and orders.overstock:
+            cost = short * orders.shortage + left * orders.overstock
         service, covered = (lost.sum(axis=1) < 1e-9).mean(), (totals["target"] <= level).mean()
-        rows.append(
-            (
-                policy,
-                service,
-                covered,
-                1 - ratio(short, asked.sum()),
-                held.mean(),
-                short,
-                left,
-                cost,
-            )
-        )
+        fill_rate = 1 - ratio(short, asked.sum())
+        rows.append((policy, service, covered, fill_rate, held.mean(), short, left, cost))
     return pd.DataFrame(rows, columns=OUTCOMES)

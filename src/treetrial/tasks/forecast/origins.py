@@ -43,17 +43,13 @@ def assign_origins(
     draws = stream(study.seed, "thinning").random(len(fitted))
     fitted = fitted[draws < MOST_FITTED / len(fitted)]
     splits = np.where(period[fitted] <= last["train"], "train", "later")
-    frames = [
-        pd.DataFrame({"position": fitted, "split": splits, "origin": (period - lead)[fitted]})
-    ]
+    origin = (period - lead)[fitted]
+    frames = [pd.DataFrame({"position": fitted, "split": splits, "origin": origin})]
     share = MOST_JUDGED / (parts == "test").sum() / -(-horizon // every)
     judged = series_draws <= max(share, series_draws[parts == "test"].min())
     if not judged.all():
-        checks.note(
-            "judged_series",
-            "",
-            f"Forecasts are scored on about {share:.0%} of the series, drawn at random",
-        )
+        message = f"Forecasts are scored on about {share:.0%} of the series, drawn at random"
+        checks.note("judged_series", "", message)
     for split, (start, end, part) in windows.items():
         rows = np.flatnonzero(judged & (parts == part) & (period >= start) & (period <= end))
         position = np.repeat(rows, -(-horizon // every))

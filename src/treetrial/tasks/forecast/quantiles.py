@@ -43,9 +43,8 @@ class ResidualQuantiles:
         moving = moving if moving.any() else ~moving
         cells = moving.sum() // ROWS_IN_A_CELL
         leads = _edges(rows["lead"], min(MOST_LEADS, int(np.sqrt(cells))))
-        signals = _edges(
-            (rows["predicted"] / unit)[moving], min(MOST_SIGNALS, cells // (len(leads) + 1))
-        )
+        signal = (rows["predicted"] / unit)[moving]
+        signals = _edges(signal, min(MOST_SIGNALS, cells // (len(leads) + 1)))
         cell = cls(usual, leads, signals, [])._cells(rows)
         errors = (rows["target"] - rows["predicted"]).to_numpy() / unit
         samples = [errors[cell == at] for at in range((len(leads) + 1) * (len(signals) + 1))]
@@ -56,9 +55,8 @@ class ResidualQuantiles:
         return cls(usual, leads, signals, found, int(moving.sum()))
 
     def _units(self, rows: pd.DataFrame) -> Floats:
-        least = LEAST_UNIT * np.fmin(
-            self.usual_unit, rows["predicted"].abs().where(rows["predicted"] != 0)
-        )
+        size = rows["predicted"].abs().where(rows["predicted"] != 0)
+        least = LEAST_UNIT * np.fmin(self.usual_unit, size)
         return np.fmax(rows["unit"].fillna(self.usual_unit), least).to_numpy()
 
     def _cells(self, rows: pd.DataFrame) -> Ints:
@@ -73,9 +71,8 @@ class ResidualQuantiles:
 
 
 def _edges(values: pd.Series, count: int) -> list[float]:
-    edges = np.unique(
-        np.quantile(values, np.arange(1, max(count, 1)) / max(count, 1), method="lower")
-    )
+    levels = np.arange(1, max(count, 1)) / max(count, 1)
+    edges = np.unique(np.quantile(values, levels, method="lower"))
     return edges[edges < values.max()].astype(float).tolist()
 
 
@@ -84,11 +81,5 @@ def evaluate_quantiles(
 ) -> pd.DataFrame:
     misses = test[["target"]].to_numpy() - ResidualQuantiles.of(backtests, levels)(test)
     pinball = np.maximum(misses * levels, misses * (np.array(levels) - 1)).mean(axis=0)
-    return pd.DataFrame(
-        {
-            "quantile": levels,
-            "pinball": pinball,
-            "coverage": (misses <= 0).mean(axis=0),
-            "below": (misses < 0).mean(axis=0),
-        }
-    )
+    shares = {"coverage": (misses <= 0).mean(axis=0), "below": (misses < 0).mean(axis=0)}
+    return pd.DataFrame({"quantile": levels, "pinball": pinball, **shares})

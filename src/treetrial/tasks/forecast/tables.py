@@ -68,9 +68,8 @@ def planning_tables(
         name: pd.concat(parts, names=["model"]).reset_index("model")
         for name, parts in found.items()
     }
-    return tables | {
-        "backtests": _backtests_table(dataset, scored, rounds, study.backtest or Backtest())
-    }
+    tables["backtests"] = _backtests_table(dataset, scored, rounds, study.backtest or Backtest())
+    return tables
 
 
 def _backtests_table(
@@ -84,24 +83,16 @@ def _backtests_table(
         ("oof", times["oof"].iloc[at], slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
     ]
     windows += [(split, times[split], slice(None)) for split in ("valid", "test")]
-    rows = [
-        (
-            each.model,
-            number,
-            split.replace("oof", "train"),
-            *map(str, own.agg(["min", "max"])),
-            len(own),
-            *item,
-        )
-        for splits in by_split(scored)
-        for number, (split, own, part) in enumerate(windows, 1)
-        if (each := splits.get(split)) and each.condition == "base"
-        for item in all_metrics(each.target[part], each.predicted[part]).items()
-    ]
-    table = pd.DataFrame(
-        rows, columns=["model", "round", "split", "first", "last", "rows", "metric", "value"]
-    )
-    return table.replace(" 00:00:00$", "", regex=True)
+    rows = []
+    for splits in by_split(scored):
+        for number, (split, own, part) in enumerate(windows, 1):
+            if (each := splits.get(split)) and each.condition == "base":
+                first, last = map(str, own.agg(["min", "max"]))
+                keys = each.model, number, split.replace("oof", "train"), first, last, len(own)
+                metrics = all_metrics(each.target[part], each.predicted[part])
+                rows += [(*keys, *item) for item in metrics.items()]
+    columns = ["model", "round", "split", "first", "last", "rows", "metric", "value"]
+    return pd.DataFrame(rows, columns=columns).replace(" 00:00:00$", "", regex=True)
 
 
 def _forecasts(dataset: Dataset, splits: dict[str, Predictions], *names: str) -> pd.DataFrame:

@@ -50,13 +50,13 @@ class Forecast(Task):
         table, coverage = repaired(table, study, checks)
         return table, pipeline.updated(coverage=coverage)
 
-    def _build(
+    def build(
         self,
         table: pd.DataFrame,
         pipeline: FeaturePipeline,
         study: FeatureSettings,
         checks: Checks,
-        truth: pd.Series | None,
+        truth: pd.Series | None = None,
     ) -> Dataset:
         return build_panel(table, truth, pipeline, self.transformers, study, checks)
 
@@ -88,9 +88,8 @@ class Forecast(Task):
         self, run: TrainedStudy, splits: dict[str, Predictions], refitted: bool
     ) -> Any:
         held_out = EVERY_SPLIT if refitted else ("oof", "valid")
-        return QUANTILES.dump_python(
-            ForecastQuantiles.of(run.dataset, splits, run.study, *held_out)
-        )
+        quantiles = ForecastQuantiles.of(run.dataset, splits, run.study, *held_out)
+        return QUANTILES.dump_python(quantiles)
 
     def load_decision(self, saved: Any) -> ForecastQuantiles:
         return QUANTILES.validate_python(saved)
