@@ -43,9 +43,8 @@ def main(options: argparse.Namespace) -> None:
         raise InputError(first_problem(error)) from None
     except InputError as error:
         keys = [key for key in FileSettings.model_fields if f"'{key}" in str(error)]
-        raise InputError(
-            f"{error}" + "".join(f". For init, that is --{key.replace('_', '-')}" for key in keys)
-        ) from None
+        advice = "".join(f". For init, that is --{key.replace('_', '-')}" for key in keys)
+        raise InputError(f"{error}{advice}") from None
     write_text(text, output)
     print(text, *(f"Leak alarm: {alarm}." for alarm in alarms), sep="\n")
     print(f"Wrote {output}. Check it, then: treetrial run {shlex.quote(str(output))}")

@@ -27,12 +27,11 @@ def main(argv: list[str] | None = None) -> None:
     )
     run.add_argument("-d", "--directory", metavar="DIR", help="default: here")
     run.add_argument("-c", "--cores", metavar="N", help="default: all that it may use")
-    init.add_arguments(
-        subcommands.add_parser("init", help="inspect a file, and write a commented study")
-    )
-    predict.add_arguments(
-        subcommands.add_parser("predict", help="score a new file with a study's saved model")
-    )
+    for name, command, purpose in (
+        ("init", init, "inspect a file, and write a commented study"),
+        ("predict", predict, "score a new file with a study's saved model"),
+    ):
+        command.add_arguments(subcommands.add_parser(name, help=purpose))
     options, rest = parser.parse_known_args(argv)
     if options.command == "run":
         return _run(argv[1:], options.cores == "all", rest)

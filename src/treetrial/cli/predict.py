@@ -32,10 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add each row's top N reasons; default 3",
     )
     parser.add_argument(
-        "--queue",
-        type=Path,
-        metavar="FILE",
-        help="write the rows to review, ranked, with reasons",
+        "--queue", type=Path, metavar="FILE", help="write the rows to review, ranked, with reasons"
     )
     parser.add_argument("--orders", type=Path, metavar="FILE", help="write each series' order")
     parser.add_argument(
@@ -57,9 +54,8 @@ def main(options: argparse.Namespace) -> None:
     study = load_study(options.study)
     folder = options.directory / "results" / options.study.stem / "models"
     keys = "new", "output", "model", "reasons", "history", "queue", "orders", "checks"
-    asked = predicting.Request(
-        threads=options.cores or cpu_count(), **{key: getattr(options, key) for key in keys}
-    )
+    given = {key: getattr(options, key) for key in keys}
+    asked = predicting.Request(threads=options.cores or cpu_count(), **given)
     sources = options.study, options.new, options.history, str(study.data), folder
     taken = [Path(each).resolve() for each in sources if each]
     for path in asked.outputs:

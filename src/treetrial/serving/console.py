@@ -12,11 +12,8 @@ def describe(done: str, notes: pd.DataFrame) -> str:
     lines = [done]
     for check, column, message in notes[~notes["check"].isin(ROUTINE)].itertuples(index=False):
         named = f" {column}:" if column and column not in message else ""
-        lines.append(
-            printable(
-                f"{check.removeprefix('retrain_').replace('_', ' ').capitalize()}:{named} {message}"
-            )
-        )
+        title = check.removeprefix("retrain_").replace("_", " ").capitalize()
+        lines.append(printable(f"{title}:{named} {message}"))
     reasons = notes[notes["check"].str.startswith("retrain_")]["column"].unique()
     if len(reasons):
         lines.append(printable(f"Retrain: the study's limits are passed for {listing(reasons)}."))

@@ -51,15 +51,14 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
         each["name"]: pd.Series(profile["cuts"], dtype=float) + each["offset"]
         for each, profile in zip(saved["features"], saved["profiles"], strict=True)
     }
-    formats = {
-        name: LabelFormat(
-            levels=list(spelling.get(name, {}).values()), has_marks=name == study.target
-        )
-        if kind == "label"
-        else _format(name, reading, history, deciles.get(name, pd.Series(dtype=float)), study)
-        for name, kind in reading["kinds"].items()
-    }
-    formats = {name: each.model_copy(update={"format_1": True}) for name, each in formats.items()}
+    formats = {}
+    for name in reading["kinds"]:
+        if reading["kinds"][name] == "label":
+            levels = list(spelling.get(name, {}).values())
+            own: ColumnFormat = LabelFormat(levels=levels, has_marks=name == study.target)
+        else:
+            own = _format(name, reading, history, deciles.get(name, pd.Series(dtype=float)), study)
+        formats[name] = own.model_copy(update={"format_1": True})
     pipeline = {"formats": formats, "coverage": reading["reach"], "features": features}
     return saved | {"pipeline": pipeline, "segments": segments}
 

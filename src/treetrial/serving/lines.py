@@ -40,15 +40,12 @@ def reasons_for(
         return batch.table[[]]
     classes = None
     if saved.classes and len(saved.classes.names) > 2:
-        classes = (
-            np.full(len(batch.table), saved.classes.positive)
-            if queued
-            else batch.predicted.argmax(axis=1)
-        )
+        classes = batch.predicted.argmax(axis=1)
+        if queued:
+            classes = np.full(len(batch.table), saved.classes.positive)
     names = [each.name for each in saved.features]
-    return _top_reasons(model.explainer_model(), batch.inputs, names, classes, count)[
-        ~batch.fallback
-    ]
+    reasons = _top_reasons(model.explainer_model(), batch.inputs, names, classes, count)
+    return reasons[~batch.fallback]
 
 
 def _top_reasons(
@@ -70,9 +67,7 @@ def ranked(parts: list[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
     """The queue, from each batch's lines and their places."""
     lines, places = (pd.concat(each) for each in zip(*parts, strict=True))
     places = places.sort_values(["day", "priority"], kind="stable")
-    front = places.drop(columns=["day", "priority"]).assign(
-        rank=places.groupby("day").cumcount() + 1
-    )
-    return pd.concat(
-        [front, lines.loc[places.index].drop(columns="alert", errors="ignore")], axis="columns"
-    )
+    rank = places.groupby("day").cumcount() + 1
+    front = places.drop(columns=["day", "priority"]).assign(rank=rank)
+    rest = lines.loc[places.index].drop(columns="alert", errors="ignore")
+    return pd.concat([front, rest], axis="columns")

@@ -60,11 +60,10 @@ class Manifest(BaseModel):
 
     @model_validator(mode="after")
     def _decisions_are_whole(self) -> Self:
-        for each in [
-            *(record.decision for record in self.models.values()),
-            *filter(None, [self.refit]),
-        ]:
-            self.task.load_decision(each)
+        for record in self.models.values():
+            self.task.load_decision(record.decision)
+        if self.refit:
+            self.task.load_decision(self.refit)
         return self
 
     @property
@@ -83,9 +82,9 @@ class Manifest(BaseModel):
             saved = read_json(path)
             if saved["format"] > FORMAT:
                 raise InputError(f"{path} was saved by a newer treetrial; upgrade to use it")
-            return cls.model_validate(
-                upgraded(saved, path.parent) if saved["format"] == 1 else saved
-            )
+            if saved["format"] == 1:
+                saved = upgraded(saved, path.parent)
+            return cls.model_validate(saved)
         except FileNotFoundError:
             raise InputError(
                 f"there are no saved models in {path.parent.resolve()}. Run the study first, or "
@@ -99,6 +98,5 @@ def main_score(predicted: Floats, classes: Classes | None) -> pd.Series:
     """The one number of a prediction that is watched, and that raises alerts."""
     if classes is None:
         return pd.Series(predicted)
-    return pd.Series(
-        predicted.max(axis=1) if classes.positive is None else predicted[:, classes.positive]
-    )
+    scores = predicted.max(axis=1) if classes.positive is None else predicted[:, classes.positive]
+    return pd.Series(scores)

@@ -34,9 +34,8 @@ class Monitor:
         if study.id in table and sum(map(len, self._ids)) < MOST_IDS:
             self._ids.append(table[study.id].dropna())
         elif study.id and study.id not in table:
-            self._checks.note(
-                "missing_column", study.id, "The id column is missing; rows are numbered instead"
-            )
+            message = "The id column is missing; rows are numbered instead"
+            self._checks.note("missing_column", study.id, message)
         if keys := self._saved.task.keys(study):
             repeats = table[study.time][table.duplicated(keys)].dropna()
             self._checks.note_rows("duplicate_ids", repeats, "repeat a series and time")
@@ -44,39 +43,26 @@ class Monitor:
         draws = self._random.random(len(table))
         bar = np.sort(np.append(self._draws, draws))[:MOST_ROWS][-1]
         new, old = np.flatnonzero(draws <= bar), np.flatnonzero(self._draws <= bar)
-        self._sample = (
-            self._sample.take(old).followed_by(batch.take(new)) if self._sample else batch.take(new)
-        )
+        drawn = batch.take(new)
+        self._sample = self._sample.take(old).followed_by(drawn) if self._sample else drawn
         self._draws = np.append(self._draws[old], draws[new])
 
     def report(self, record: ModelRecord, limit: Retrain) -> None:
         saved, checks, sample = self._saved, self._checks, self._sample
         assert sample
         if self._fallbacks:
-            checks.note(
-                "fallback",
-                "",
-                f"{self._fallbacks:,} rows could not be scored, and got the baseline",
-            )
+            message = f"{self._fallbacks:,} rows could not be scored, and got the baseline"
+            checks.note("fallback", "", message)
         if self._ids and len(repeated := (ids := pd.concat(self._ids))[ids.duplicated()]):
-            checks.note_rows(
-                "duplicate_ids",
-                repeated,
-                f"repeat an id, such as {listing(map(repr, repeated[:3]))}",
-            )
-        for feature, then, (_, column) in zip(
-            saved.features, saved.profiles, sample.inputs.features.items(), strict=True
-        ):
+            examples = listing(map(repr, repeated[:3]))
+            checks.note_rows("duplicate_ids", repeated, f"repeat an id, such as {examples}")
+        columns = sample.inputs.features.items()
+        for feature, then, (_, column) in zip(saved.features, saved.profiles, columns, strict=True):
             if saved.task.is_watched(feature.name, sample.table, saved.settings):
                 watch_column(feature.name, column, then, limit, checks)
         if saved.task.is_watched(None, sample.table, saved.settings):
-            watch_column(
-                "(the predictions)",
-                main_score(sample.predicted, saved.classes),
-                record.scores,
-                limit,
-                checks,
-            )
+            scores = main_score(sample.predicted, saved.classes)
+            watch_column("(the predictions)", scores, record.scores, limit, checks)
         if saved.settings.target in sample.table:
             watch_errors(sample.table, sample.predicted, saved, record, limit, checks)
 
@@ -111,9 +97,8 @@ def watch_errors(
         column = column.where(pd.Series(mature, column.index))
     if saved.classes:
         codes = column.cat.set_categories(saved.classes.names).cat.codes
-        checks.note_rows(
-            "unknown_class", column[column.notna() & (codes < 0)], "had a class not in training"
-        )
+        unknown = column[column.notna() & (codes < 0)]
+        checks.note_rows("unknown_class", unknown, "had a class not in training")
         column = codes.astype(float).mask(codes < 0)
     labelled = np.flatnonzero(column.notna())
     if not len(labelled):

@@ -45,9 +45,8 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
     (saved, run), checks = runs.load(folder), LenientChecks(str(asked.new))
     _require_possible(asked, saved)
     if problem := runs.why_unfinished(folder):
-        checks.note(
-            "older_run", "", f"These predictions come from the last complete run. {problem}"
-        )
+        message = f"These predictions come from the last complete run. {problem}"
+        checks.note("older_run", "", message)
     _note_changes(study, saved, checks)
     if saved.classes and len(names := saved.classes.names) == 2:
         checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
@@ -113,9 +112,8 @@ def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Sc
 
 def _require_possible(asked: Request, saved: Manifest) -> None:
     if asked.model and asked.model not in saved.models:
-        raise InputError(
-            f"the run has no model {asked.model!r}. {suggest(asked.model, saved.models)}"
-        )
+        advice = suggest(asked.model, saved.models)
+        raise InputError(f"the run has no model {asked.model!r}. {advice}")
     if asked.queue and (not saved.classes or saved.classes.positive is None):
         raise InputError("--queue needs a classification with a positive class")
     if asked.orders and not saved.settings.orders:
@@ -139,9 +137,5 @@ def _note_changes(study: Study, saved: Manifest, checks: Checks) -> None:
     elif Path(study.data).exists() and data_digest(Path(study.data)) != saved.data:
         changed.append("data")
     if changed:
-        checks.note(
-            "study_changed",
-            "",
-            f"The study has changed since the run ({listing(changed)}). "
-            "These predictions come from the run",
-        )
+        message = f"The study has changed since the run ({listing(changed)})"
+        checks.note("study_changed", "", f"{message}. These predictions come from the run")

@@ -27,9 +27,8 @@ def describe_run(
 ) -> Manifest:
     """`saved` are the models' folders and the history."""
     dataset, task, winner = run.dataset, task_for(study.task), str(results.best())
-    overall = results.metrics.query("condition == 'base' and split == 'test'").assign(
-        column="", level=""
-    )
+    overall = results.metrics.query("condition == 'base' and split == 'test'")
+    overall = overall.assign(column="", level="")
     losses = pd.concat([overall, results.segments]).query("metric == @results.main_metric")
     losses = losses.set_index("model")[["column", "level", "value", "low", "high"]]
     models = {
@@ -44,17 +43,15 @@ def describe_run(
     segments = chosen_segments(study, dataset, run.table)
     # A column that was left out, such as an id, is not worth the room that its labels would take.
     used = {study.target, *segments, *(each.name for each in dataset.features)}
+    labels = run.table if task.keeps_history else run.table.filter(used)
+    usual = dataset.rows(task.usual_split).features
     return Manifest(
         study=study.model_dump(mode="json", exclude_unset=True),
         data=data_digest,
         digests={path.name: content_digest(path) for path in saved},
-        pipeline=dataset.pipeline.with_labels(
-            run.table if task.keeps_history else run.table.filter(used)
-        ),
+        pipeline=dataset.pipeline.with_labels(labels),
         classes=dataset.classes,
-        profiles=[
-            Histogram.of(each) for _, each in dataset.rows(task.usual_split).features.items()
-        ],
+        profiles=[Histogram.of(each) for _, each in usual.items()],
         segments=segments,
         metric=results.main_metric,
         winner=winner,
