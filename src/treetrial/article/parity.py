@@ -54,11 +54,8 @@ def pairings(classify: bool) -> Iterator[tuple[Any, Any, bool]]:
         shape: dict[str, Any] = {"criterion": criterion, "max_depth": 3, "min_samples_leaf": 10}
         yield ours("CART", **shape), single(random_state=0, **shape), False
     if classify:
-        yield (
-            ours("AdaBoost", **ROUNDS),
-            ensemble.AdaBoostClassifier(random_state=0, **ROUNDS),
-            False,
-        )
+        oracle = ensemble.AdaBoostClassifier(random_state=0, **ROUNDS)
+        yield ours("AdaBoost", **ROUNDS), oracle, False
     boosted = (
         ensemble.GradientBoostingClassifier if classify else ensemble.GradientBoostingRegressor
     )
@@ -66,19 +63,13 @@ def pairings(classify: bool) -> Iterator[tuple[Any, Any, bool]]:
     yield ours("GBDT", **shape), boosted(random_state=0, **shape), False
     xgboost = XGBClassifier if classify else XGBRegressor
     shape = ROUNDS | {"max_depth": 3, "reg_lambda": 1, "reg_alpha": 0.1}
-    yield (
-        ours("NewtonGBDT", gamma=0.5, **shape),
-        xgboost(tree_method="exact", gamma=1, n_jobs=1, **shape),
-        False,
-    )
+    oracle = xgboost(tree_method="exact", gamma=1, n_jobs=1, **shape)
+    yield ours("NewtonGBDT", gamma=0.5, **shape), oracle, False
     lightgbm = LGBMClassifier if classify else LGBMRegressor
     # LightGBM estimates row counts, and may refuse a leaf of one row even when the minimum is 0.
     shape = ROUNDS | {"reg_lambda": 1, "min_child_weight": 0.9}
-    yield (
-        ours("HistGBDT", max_leaves=8, min_samples_leaf=1, **shape),
-        lightgbm(num_leaves=8, **shape, **LIGHTGBM),
-        True,
-    )
+    oracle = lightgbm(num_leaves=8, **shape, **LIGHTGBM)
+    yield ours("HistGBDT", max_leaves=8, min_samples_leaf=1, **shape), oracle, True
     catboost = CatBoostClassifier if classify else CatBoostRegressor
     shape = ROUNDS | {"max_depth": 3, "reg_lambda": 3}
     yield ours("OrderedGBDT", boosting="plain", **shape), catboost(**shape, **CATBOOST), True
@@ -110,11 +101,8 @@ def parity_table(seed: int) -> pd.DataFrame:
             scores = [raw_scores(model.fit(X[:ROWS], y[:ROWS]), X) for model in (ours, oracle)]
             gap = np.abs(scores[0] - scores[1])
             library = type(oracle).__module__.partition(".")[0]
-            names = (
-                type(ours).__name__,
-                getattr(ours, "criterion", ""),
-                f"{library}.{type(oracle).__name__}",
-            )
-            rows.append((*names, gap[:ROWS].max(), gap[ROWS:].max()))
+            learner, criterion = type(ours).__name__, getattr(ours, "criterion", "")
+            oracle_name = f"{library}.{type(oracle).__name__}"
+            rows.append((learner, criterion, oracle_name, gap[:ROWS].max(), gap[ROWS:].max()))
     table = pd.DataFrame(rows, columns=["learner", "criterion", "oracle", "train", "held_out"])
     return table.assign(agrees=table["train"] <= TOLERANCE)

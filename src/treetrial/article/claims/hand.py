@@ -1,5 +1,6 @@
 """The articles' worked examples: their tables, and the published figures read from them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +33,11 @@ def fraud(table: pd.DataFrame) -> Worked:
     splits = steps.category_splits(table, ["merchant_type", "merchant_id"])
     kind, merchant = splits.loc["merchant_type"], splits.loc["merchant_id"]
     rows = steps.gradients(logistic, table["y"], 0.0)[["g", "h"]]
-    rows["leaf"] = np.select(
-        [table["amount"] > 350, table["distance"] > 160], ["large", "far"], "usual"
-    )
+    large, far = table["amount"] > 350, table["distance"] > 160
+    rows["leaf"] = np.select([large, far], ["large", "far"], "usual")
     rows[["leaf_g", "leaf_h"]] = rows.groupby("leaf")[["g", "h"]].transform("sum")
-    rows["leaf_weight"] = [
-        leaf_weight(g, h, LAMBDA, 0) for g, h in rows[["leaf_g", "leaf_h"]].to_numpy()
-    ]
+    sums = rows[["leaf_g", "leaf_h"]].to_numpy()
+    rows["leaf_weight"] = [leaf_weight(g, h, LAMBDA, 0) for g, h in sums]
     rows["probability"] = Logistic().predict(RATE * rows[["leaf_weight"]].to_numpy())[:, 1]
     return {"fraud_category_splits": splits, "fraud_logistic_round": rows}, {
         "id3_root_entropy": kind["entropy_before"],
@@ -83,21 +82,11 @@ def sales_first_order(table: pd.DataFrame) -> Worked:
 
 def sales_second_order(table: pd.DataFrame) -> Worked:
     columns, y = ["discount", "lag7"], table["y"]
-    stump, tree = (
-        steps.boosting_round(
-            NewtonGBDTRegressor(
-                n_estimators=1, max_depth=depth, learning_rate=RATE, reg_lambda=LAMBDA, gamma=GAMMA
-            ),
-            table[columns],
-            y,
-        )
-        for depth in (1, 2)
-    )
-    nodes = {
-        "root": table,
-        "left": table.query("discount <= 25"),
-        "right": table.query("discount > 25"),
-    }
+    newton = partial(NewtonGBDTRegressor, learning_rate=RATE, reg_lambda=LAMBDA, gamma=GAMMA)
+    stump = steps.boosting_round(newton(n_estimators=1, max_depth=1), table[columns], y)
+    tree = steps.boosting_round(newton(n_estimators=1, max_depth=2), table[columns], y)
+    left, right = table.query("discount <= 25"), table.query("discount > 25")
+    nodes = {"root": table, "left": left, "right": right}
     cuts = {node: steps.newton_cuts(rows, columns, steps.mean(y)) for node, rows in nodes.items()}
     gains = {node: each["net_gain"] for node, each in cuts.items()}
     tables = {"sales_newton_cuts": pd.concat(cuts, names=["node"]), "sales_newton_round": tree}

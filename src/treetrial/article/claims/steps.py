@@ -51,13 +51,8 @@ def gradients(
 
 def mean(y: pd.Series) -> float:
     value = np.empty(1)
-    evaluate_node(
-        new_workspace(SQUARED, len(y), 1),
-        limits(len(y)),
-        _grad_hess(SQUARED, y),
-        _entries(len(y)),
-        value,
-    )
+    work = new_workspace(SQUARED, len(y), 1)
+    evaluate_node(work, limits(len(y)), _grad_hess(SQUARED, y), _entries(len(y)), value)
     return value[0]
 
 
@@ -107,9 +102,8 @@ def _cuts(
 def cart_cuts(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Every candidate cut, with the squared error that it leaves."""
     y = table["y"]
-    gains = pd.concat(
-        _cuts(table, name, SQUARED, _grad_hess(SQUARED, y), 0)["gain"] for name in columns
-    )
+    grad_hess = _grad_hess(SQUARED, y)
+    gains = pd.concat(_cuts(table, name, SQUARED, grad_hess, 0)["gain"] for name in columns)
     rows = []
     for (name, threshold), gain in gains.items():
         left, right = y[table[name] <= threshold], y[table[name] > threshold]
@@ -134,13 +128,13 @@ def boosting_round(model: GBDTRegressor, X: pd.DataFrame, y: pd.Series) -> pd.Da
     """One round of a booster, row by row."""
     start, tree = model.fit(X, y).init_score_[0], model.trees_[0]
     before, prediction = gradients(derivatives.squared, y, start), model.predict(X)
+    leaves = predict_leaves(tree, column_major(X.to_numpy(float)))
     steps = {
         "y": y,
         "start": start,
         "g": before["g"],
         "h": before["h"],
-        "leaf_weight": tree.values[predict_leaves(tree, column_major(X.to_numpy(float))), 0]
-        / model.learning_rate,
+        "leaf_weight": tree.values[leaves, 0] / model.learning_rate,
         "prediction": prediction,
         "next_g": gradients(derivatives.squared, y, prediction)["g"],
     }
@@ -154,10 +148,9 @@ def histogram(table: pd.DataFrame, column: str, edges: list[float]) -> pd.DataFr
     tree = model.fit(bins, table["y"]).trees_[0]
     leaves = predict_leaves(tree, column_major(np.unique(bins)[:, None]))
     h = tree.nodes["weight"][leaves]
+    up_to = pd.Index([*edges, np.inf], name="up_to")
     sums = pd.DataFrame({"g": -tree.values[leaves, 0] * h, "h": h})
-    return sums.join(sums.cumsum().add_prefix("running_")).set_axis(
-        pd.Index([*edges, np.inf], name="up_to")
-    )
+    return sums.join(sums.cumsum().add_prefix("running_")).set_axis(up_to)
 
 
 def target_statistics(table: pd.DataFrame, column: str) -> pd.DataFrame:

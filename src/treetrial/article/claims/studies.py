@@ -12,10 +12,8 @@ BOOSTERS = ("xgboost", "lightgbm", "catboost")
 
 def fraud_figures(results: Results, predictions: list[Path]) -> dict[str, float]:
     frauds = results.splits.set_index("split")["class 1"]
-    fixed, capacity = (
-        results.test_alerts(rule).set_index(["model", "condition"])
-        for rule in ("fixed", "capacity")
-    )
+    fixed = results.test_alerts("fixed").set_index(["model", "condition"])
+    capacity = results.test_alerts("capacity").set_index(["model", "condition"])
     figures = {"fraud_positives": frauds.sum(), "fraud_test_positives": frauds["test"]}
     for model in BOOSTERS:
         figures[f"{model}_base_tp"] = fixed["tp"][model, "base"]
@@ -28,16 +26,13 @@ def fraud_figures(results: Results, predictions: list[Path]) -> dict[str, float]
 def sales_figures(results: Results, predictions: list[Path]) -> dict[str, float]:
     splits = results.splits.set_index("split")
     clean, contaminated = results.scores("test"), results.scores("test", "contaminated")
-    scored = {
-        (each.model, each.condition, each.split): each for each in load_predictions(predictions)
-    }
-    test = scored["xgboost", "base", "test"]
+    loaded = load_predictions(predictions)
+    scored = {(each.model, each.condition, each.split): each for each in loaded}
+    test, spoilt = scored["xgboost", "base", "test"], scored["xgboost", "contaminated", "test"]
     errors = test.predicted - test.target
     return clean.loc["xgboost"].add_prefix("xgboost_").to_dict() | {
         "sales_train_rows": splits["rows"]["train"],
-        "sales_contaminated_rows": scored["xgboost", "contaminated", "test"].fit_info[
-            "altered_targets"
-        ],
+        "sales_contaminated_rows": spoilt.fit_info["altered_targets"],
         "contamination_hurts": (contaminated > clean)[["mae", "rmse"]].all(axis="columns").sum(),
         "sales_test_total": splits["sum"]["test"],
         "xgboost_absolute_error": np.abs(errors).sum(),

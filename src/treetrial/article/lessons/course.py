@@ -39,10 +39,8 @@ class Lesson:
     def run(self, tiny: bool, threads: int) -> pd.DataFrame:
         def one(seed: int) -> list[tuple[object, ...]]:
             draw = Draw(seed, stream(seed, self.name), TINY_SCALE if tiny else 1)
-            return [
-                (seed, panel, method, str(x), float(value))
-                for panel, method, x, value in self.module.measure(draw)
-            ]
+            points = self.module.measure(draw)
+            return [(seed, panel, method, str(x), float(y)) for panel, method, x, y in points]
 
         seeds = range(TINY_SEEDS if tiny else getattr(self.module, "SEEDS", SEEDS))
         found = map_in_threads(one, seeds, threads)
@@ -51,9 +49,8 @@ class Lesson:
     def verdicts(self, table: pd.DataFrame) -> pd.DataFrame:
         values = {key: own.to_numpy() for key, own in table.groupby(COLUMNS[1:4])["value"]}
         rows = []
-        for claim, margin, margins in self.module.claims(
-            lambda panel, method, x: values[panel, method, str(x)]
-        ):
+        claims = self.module.claims(lambda panel, method, x: values[panel, method, str(x)])
+        for claim, margin, margins in claims:
             value, low, high = interval(margins)
             verdict = "supported" if low > 0 else "contradicted" if high < 0 else "undecided"
             rows.append((claim, verdict, margin, value, low, high))

@@ -30,29 +30,18 @@ def _panel(axes: Any, rows: pd.DataFrame) -> None:
     """The settings are spaced evenly. Lines join them only where they are numbers."""
     settings, methods = list(rows["x"].unique()), rows["method"].nunique()
     ordered = pd.to_numeric(rows["x"], errors="coerce").notna().all()
-    for at, ((method, own), marker) in enumerate(
-        zip(rows.groupby("method", sort=False), cycle(MARKERS))
-    ):
-        found = {
-            x: interval(values.to_numpy()) for x, values in own.groupby("x", sort=False)["value"]
-        }
+    spacing, markers = 0.03 if ordered else 0.15, cycle(MARKERS)
+    style = {"linestyle": "-" if ordered else "", "markersize": 4.5, "linewidth": 1.3}
+    for at, (method, own) in enumerate(rows.groupby("method", sort=False)):
+        by_setting = own.groupby("x", sort=False)["value"]
+        found = {x: interval(values.to_numpy()) for x, values in by_setting}
         mean, low, high = np.array(list(found.values())).T
-        places = np.array(list(map(settings.index, found))) + (at - (methods - 1) / 2) * (
-            0.03 if ordered else 0.15
-        )
-        style = {
-            "linestyle": "-" if ordered else "",
-            "marker": marker,
-            "markersize": 4.5,
-            "linewidth": 1.3,
-        }
-        axes.errorbar(places, mean, [mean - low, high - mean], label=method, **style)
+        places = np.array(list(map(settings.index, found))) + (at - (methods - 1) / 2) * spacing
+        errors = [mean - low, high - mean]
+        axes.errorbar(places, mean, errors, label=method, marker=next(markers), **style)
     crowded = sum(map(len, settings)) > 36
-    axes.set_xticks(
-        range(len(settings)),
-        [each.replace(" ", "\n") if crowded else each for each in settings],
-        size=9,
-    )
+    labels = [each.replace(" ", "\n") if crowded else each for each in settings]
+    axes.set_xticks(range(len(settings)), labels, size=9)
     axes.set_xlim(-0.5, len(settings) - 0.5)
     for edge in range(1, 1 if ordered else len(settings)):
         axes.axvline(edge - 0.5, color="0.88", linewidth=0.8)

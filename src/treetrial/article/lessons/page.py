@@ -44,17 +44,10 @@ def course_page(folder: Path, examples: Path) -> str:
     for name in LESSONS:
         title, _, story = inspect.cleandoc(str(Lesson(name).module.__doc__)).partition("\n\n")
         verdicts = read_result(folder / "verdicts" / f"{name}.csv")
-        lessons.append(
-            {
-                "name": name,
-                "title": title,
-                "story": story,
-                "figure": inline((folder / f"{name}.svg").read_text("utf-8")),
-                "verdicts": verdicts.assign(value=with_intervals(verdicts)).drop(
-                    columns=["low", "high"]
-                ),
-                "surprises": (verdicts["verdict"] == "contradicted").sum(),
-            }
-        )
+        figure = inline((folder / f"{name}.svg").read_text("utf-8"))
+        table = verdicts.assign(value=with_intervals(verdicts)).drop(columns=["low", "high"])
+        surprises = (verdicts["verdict"] == "contradicted").sum()
+        lesson = {"name": name, "title": title, "story": story, "figure": figure}
+        lessons.append(lesson | {"verdicts": table, "surprises": surprises})
     worked = [(text, read_result(examples / f"{name}.csv")) for name, text in EXAMPLES.items()]
     return render("lessons.html", lessons=lessons, worked=worked)

@@ -26,12 +26,8 @@ class Sample(NamedTuple):
 
 def friedman(X: Floats) -> Floats:
     """Friedman's first test function (1991): an interaction, a bend and two slopes, in five columns."""
-    return (
-        10 * np.sin(np.pi * X[:, 0] * X[:, 1])
-        + 20 * (X[:, 2] - 0.5) ** 2
-        + 10 * X[:, 3]
-        + 5 * X[:, 4]
-    )
+    interaction, bend = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]), 20 * (X[:, 2] - 0.5) ** 2
+    return interaction + bend + 10 * X[:, 3] + 5 * X[:, 4]
 
 
 @dataclass(frozen=True)

@@ -35,14 +35,8 @@ def measure(draw: Draw) -> Points:
 
 def claims(found: Found) -> Claims:
     exact = found(ERROR, "exact", 255)
-    yield (
-        "255 bins cost under 1% in error",
-        "0.01 less the relative rise in RMSE",
-        1.01 - found(ERROR, "histogram", 255) / exact,
-    )
+    margin = 1.01 - found(ERROR, "histogram", 255) / exact
+    yield "255 bins cost under 1% in error", "0.01 less the relative rise in RMSE", margin
     yield "Very few bins do cost", "RMSE, 4 bins less exact", found(ERROR, "histogram", 4) - exact
-    yield (
-        "Bins save over half the work",
-        "0.5 less the share of the exact search's work",
-        0.5 - found(WORK, "histogram", 255) / found(WORK, "exact", 255),
-    )
+    margin = 0.5 - found(WORK, "histogram", 255) / found(WORK, "exact", 255)
+    yield "Bins save over half the work", "0.5 less the share of the exact search's work", margin

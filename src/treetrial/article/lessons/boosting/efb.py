@@ -33,14 +33,12 @@ def measure(draw: Draw) -> Points:
     random, rows = draw.random, draw.size(4000, 400)
 
     def sides(X: np.ndarray) -> tuple[Sample, Sample]:
-        return Sample(
-            X, (X * random.normal(size=X.shape[1])).sum(axis=1) + random.normal(0, 0.5, len(X))
-        ).cut(rows)
+        signal = (X * random.normal(size=X.shape[1])).sum(axis=1)
+        return Sample(X, signal + random.normal(0, 0.5, len(X))).cut(rows)
 
     for levels in 4, 10, 25:
-        train, test = sides(
-            np.hstack([np.eye(levels)[random.integers(levels, size=2 * rows)] for _ in range(5)])
-        )
+        one_hot = [np.eye(levels)[random.integers(levels, size=2 * rows)] for _ in range(5)]
+        train, test = sides(np.hstack(one_hot))
         for name, bundle in ("separate", False), ("bundled", True):
             model = HistGBDTRegressor(bundle=bundle, **draw.settings()).fit(*train)
             yield SAVED, name, levels, histogram_work(model.trees_, width(model), 0)[0] / 1e6
@@ -53,23 +51,12 @@ def measure(draw: Draw) -> Points:
 
 
 def claims(found: Found) -> Claims:
-    yield (
-        "Bundling saves most of the work on one-hot columns",
-        "0.5 less the share that is left",
-        0.5 - found(SAVED, "bundled", 25) / found(SAVED, "separate", 25),
-    )
-    yield (
-        "It costs nothing there",
-        "0.001 less the change in RMSE",
-        0.001 - np.abs(found(SAME, "bundled", 25) - found(SAME, "separate", 25)),
-    )
-    yield (
-        "A few conflicts cost under 2%",
-        "0.02 less the relative rise in RMSE at 0.003",
-        1.02 - found(COST, "bundled", 0.003) / found(COST, "bundled", 0),
-    )
-    yield (
-        "Many conflicts cost more",
-        "RMSE, rate 0.3 less none",
-        found(COST, "bundled", 0.3) - found(COST, "bundled", 0),
-    )
+    claim = "Bundling saves most of the work on one-hot columns"
+    margin = 0.5 - found(SAVED, "bundled", 25) / found(SAVED, "separate", 25)
+    yield claim, "0.5 less the share that is left", margin
+    margin = 0.001 - np.abs(found(SAME, "bundled", 25) - found(SAME, "separate", 25))
+    yield "It costs nothing there", "0.001 less the change in RMSE", margin
+    margin = 1.02 - found(COST, "bundled", 0.003) / found(COST, "bundled", 0)
+    yield "A few conflicts cost under 2%", "0.02 less the relative rise in RMSE at 0.003", margin
+    margin = found(COST, "bundled", 0.3) - found(COST, "bundled", 0)
+    yield "Many conflicts cost more", "RMSE, rate 0.3 less none", margin

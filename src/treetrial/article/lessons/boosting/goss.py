@@ -20,9 +20,8 @@ PANELS = dict.fromkeys(["HistGBDT", "LightGBM"], ("share of labels flipped", "te
 def measure(draw: Draw) -> Points:
     train, test = draw.classes(10_000), draw.classes()
     ours = draw.settings(max_leaves=15, reg_lambda=1)
-    theirs = draw.settings(
-        num_leaves=15, reg_lambda=1, verbose=-1, deterministic=True, force_col_wise=True
-    )
+    theirs = draw.settings(num_leaves=15, reg_lambda=1, verbose=-1)
+    theirs |= {"deterministic": True, "force_col_wise": True}
     models: dict[tuple[str, str], Any] = {
         ("HistGBDT", "all rows"): HistGBDTClassifier(**ours),
         ("HistGBDT", "uniform"): HistGBDTClassifier(subsample=0.3, **ours),
@@ -33,24 +32,14 @@ def measure(draw: Draw) -> Points:
     }
     for share in 0, 0.05, 0.1, 0.2:
         labels = train.y ^ (draw.random.random(len(train.y)) < share)
-        yield from (
-            (*key, share, test.loss(model.fit(train.X, labels))) for key, model in models.items()
-        )
+        for (panel, method), model in models.items():
+            yield panel, method, share, test.loss(model.fit(train.X, labels))
 
 
 def claims(found: Found) -> Claims:
     for panel in PANELS:
-        lead = {
-            share: found(panel, "uniform", share) - found(panel, "GOSS", share)
-            for share in (0, 0.2)
-        }
-        yield (
-            f"{panel}: GOSS beats uniform sampling",
-            "loss on clean labels, uniform less GOSS",
-            lead[0],
-        )
-        yield (
-            f"{panel}: wrong labels hurt GOSS more",
-            "that lead, clean less 20% flipped",
-            lead[0] - lead[0.2],
-        )
+        clean, noisy = (found(panel, "uniform", x) - found(panel, "GOSS", x) for x in (0, 0.2))
+        claim = f"{panel}: GOSS beats uniform sampling"
+        yield claim, "loss on clean labels, uniform less GOSS", clean
+        claim = f"{panel}: wrong labels hurt GOSS more"
+        yield claim, "that lead, clean less 20% flipped", clean - noisy

@@ -20,42 +20,26 @@ PANELS = {
     GAIN: ("training rows", "share of plain boosting's loss"),
 }
 MODES = "plain", "ordered"
+CATBOOST = {"border_count": 32, "leaf_estimation_iterations": 1}
+QUIET = {"thread_count": 1, "verbose": False, "allow_writing_files": False}
 
 
 def measure(draw: Draw) -> Points:
     test = draw.classes()
-    shape: dict[str, Any] = {
-        "n_estimators": draw.size(200, 10),
-        "learning_rate": 0.05,
-        "random_strength": 0,
-    }
-    quiet = {
-        "thread_count": 1,
-        "verbose": False,
-        "allow_writing_files": False,
-        "random_state": draw.seed,
-    }
+    rounds = draw.size(200, 10)
+    shape: dict[str, Any] = {"n_estimators": rounds, "learning_rate": 0.05, "random_strength": 0}
+    catboost = shape | CATBOOST | QUIET | {"random_state": draw.seed}
     for rows in 100, 300, 1000, 3000:
         train = draw.classes(rows)
-        ours = [
-            test.loss(OrderedGBDTClassifier(boosting=mode, **draw.settings(**shape)).fit(*train))
-            for mode in MODES
-        ]
-        theirs = [
-            test.loss(
-                CatBoostClassifier(
-                    boosting_type=mode.title(),
-                    border_count=32,
-                    leaf_estimation_iterations=1,
-                    **shape,
-                    **quiet,
-                ).fit(*train)
-            )
-            for mode in MODES
-        ]
-        yield from ((LOSS, mode, rows, loss) for mode, loss in zip(MODES, ours, strict=True))
-        yield GAIN, "OrderedGBDT", rows, 1 - ours[1] / ours[0]
-        yield GAIN, "CatBoost", rows, 1 - theirs[1] / theirs[0]
+        ours, theirs = {}, {}
+        for mode in MODES:
+            model = OrderedGBDTClassifier(boosting=mode, **draw.settings(**shape))
+            ours[mode] = test.loss(model.fit(*train))
+            library = CatBoostClassifier(boosting_type=mode.title(), **catboost)
+            theirs[mode] = test.loss(library.fit(*train))
+            yield LOSS, mode, rows, ours[mode]
+        yield GAIN, "OrderedGBDT", rows, 1 - ours["ordered"] / ours["plain"]
+        yield GAIN, "CatBoost", rows, 1 - theirs["ordered"] / theirs["plain"]
 
 
 def claims(found: Found) -> Claims:

@@ -31,9 +31,8 @@ ROUNDS = 1, 3, 10, 30, 100
 def gradient_steps(train: Sample) -> list[float]:
     raw, losses = np.full(len(train.y), logit(train.y.mean())), []
     for _ in range(ROUNDS[-1]):
-        raw += 0.3 * CARTRegressor(max_depth=3, n_jobs=1).fit(
-            train.X, train.y - expit(raw)
-        ).predict(train.X)
+        tree = CARTRegressor(max_depth=3, n_jobs=1).fit(train.X, train.y - expit(raw))
+        raw += 0.3 * tree.predict(train.X)
         losses.append(float(np.mean(np.logaddexp(0, raw) - train.y * raw)))
     return losses
 
@@ -42,46 +41,30 @@ def measure(draw: Draw) -> Points:
     train = draw.classes(1500)
     test = draw.classes()
     shape = draw.settings(learning_rate=0.3, max_depth=3)
+    newton = NewtonGBDTClassifier(reg_lambda=0, min_child_weight=1e-3, **shape)
     curves: dict[str, Any] = {
         "gradient steps": gradient_steps(train),
         "Newton leaves": GBDTClassifier(**shape).fit(*train).history_["train"],
-        "Newton throughout": NewtonGBDTClassifier(reg_lambda=0, min_child_weight=1e-3, **shape)
-        .fit(*train)
-        .history_["train"],
+        "Newton throughout": newton.fit(*train).history_["train"],
     }
-    yield from (
-        (STEPS, name, each, curve[each - 1]) for name, curve in curves.items() for each in ROUNDS
-    )
+    for name, curve in curves.items():
+        yield from ((STEPS, name, each, curve[each - 1]) for each in ROUNDS)
     for name, parameter in ("lambda", "reg_lambda"), ("alpha", "reg_alpha"), ("gamma", "gamma"):
         for size in 0, 0.3, 1, 3, 10, 30:
-            model = (
-                NewtonGBDTClassifier(n_estimators=50, reg_lambda=0, **shape)
-                .set_params(max_depth=6, **{parameter: size})
-                .fit(*train)
-            )
+            model = NewtonGBDTClassifier(n_estimators=50, reg_lambda=0, **shape)
+            model.set_params(max_depth=6, **{parameter: size}).fit(*train)
             yield LOSS, name, size, test.loss(model)
             yield LEAVES, name, size, np.mean([model.trees_[at].is_leaf.sum() for at in range(50)])
 
 
 def claims(found: Found) -> Claims:
-    yield (
-        "Newton's steps converge faster",
-        "training loss at 30 rounds, gradient less Newton",
-        found(STEPS, "gradient steps", 30) - found(STEPS, "Newton throughout", 30),
-    )
-    yield (
-        "Hessians in the splits add to that",
-        "the same, Newton leaves less throughout",
-        found(STEPS, "Newton leaves", 30) - found(STEPS, "Newton throughout", 30),
-    )
+    claim = "Newton's steps converge faster"
+    margin = found(STEPS, "gradient steps", 30) - found(STEPS, "Newton throughout", 30)
+    yield claim, "training loss at 30 rounds, gradient less Newton", margin
+    margin = found(STEPS, "Newton leaves", 30) - found(STEPS, "Newton throughout", 30)
+    yield "Hessians in the splits add to that", "the same, Newton leaves less throughout", margin
     for name in "lambda", "alpha", "gamma":
-        yield (
-            f"{name.capitalize()} curbs overfitting",
-            "test loss, 0 less 3",
-            found(LOSS, name, 0) - found(LOSS, name, 3),
-        )
-    yield (
-        "Gamma makes trees smaller",
-        "leaves, 0 less 3",
-        found(LEAVES, "gamma", 0) - found(LEAVES, "gamma", 3),
-    )
+        margin = found(LOSS, name, 0) - found(LOSS, name, 3)
+        yield f"{name.capitalize()} curbs overfitting", "test loss, 0 less 3", margin
+    margin = found(LEAVES, "gamma", 0) - found(LEAVES, "gamma", 3)
+    yield "Gamma makes trees smaller", "leaves, 0 less 3", margin

@@ -32,59 +32,32 @@ def measure(draw: Draw) -> Points:
     train, valid, test = draw.quantities(1000), draw.quantities(500), draw.quantities()
 
     def stopped(**settings: float) -> HistGBDTRegressor:
-        model = HistGBDTRegressor(
-            n_estimators=3000, max_leaves=8, early_stopping_rounds=50, **draw.settings()
-        )
-        return model.set_params(**settings).fit(*train, eval_set=valid)
+        usual = draw.settings(n_estimators=3000, max_leaves=8, early_stopping_rounds=50)
+        return HistGBDTRegressor(**usual).set_params(**settings).fit(*train, eval_set=valid)
 
     for rate in 1, 0.3, 0.1, 0.03, 0.01:
         model = stopped(learning_rate=rate)
         yield RATE, "boosting", rate, test.loss(model)
         yield ROUNDS, "boosting", rate, model.n_estimators_
-    yield from (
-        (SAMPLING, "boosting", name, test.loss(stopped(**shares)))
-        for name, shares in SHARES.items()
-    )
+    for name, shares in SHARES.items():
+        yield SAMPLING, "boosting", name, test.loss(stopped(**shares))
     for trees in 10, 30, 100, 300, 1000:
         count = draw.settings(n_estimators=draw.size(trees, 1))
-        yield (
-            MORE,
-            "boosting",
-            trees,
-            test.loss(HistGBDTRegressor(learning_rate=0.3, max_leaves=8, **count).fit(*train)),
-        )
-        yield (
-            MORE,
-            "forest",
-            trees,
-            test.loss(RandomForestRegressor(max_features=0.5, **count).fit(*train)),
-        )
+        booster = HistGBDTRegressor(learning_rate=0.3, max_leaves=8, **count)
+        yield MORE, "boosting", trees, test.loss(booster.fit(*train))
+        forest = RandomForestRegressor(max_features=0.5, **count)
+        yield MORE, "forest", trees, test.loss(forest.fit(*train))
 
 
 def claims(found: Found) -> Claims:
-    yield (
-        "A small rate predicts better",
-        "RMSE, rate 1 less 0.03",
-        found(RATE, "boosting", 1) - found(RATE, "boosting", 0.03),
-    )
-    yield (
-        "It needs more rounds",
-        "rounds, rate 0.03 less 0.3",
-        found(ROUNDS, "boosting", 0.03) - found(ROUNDS, "boosting", 0.3),
-    )
+    margin = found(RATE, "boosting", 1) - found(RATE, "boosting", 0.03)
+    yield "A small rate predicts better", "RMSE, rate 1 less 0.03", margin
+    margin = found(ROUNDS, "boosting", 0.03) - found(ROUNDS, "boosting", 0.3)
+    yield "It needs more rounds", "rounds, rate 0.03 less 0.3", margin
     for name in "half the rows", "half the columns":
-        yield (
-            f"Giving each tree {name} helps",
-            "fall in RMSE",
-            found(SAMPLING, "boosting", "none") - found(SAMPLING, "boosting", name),
-        )
-    yield (
-        "Too many trees hurt boosting",
-        "RMSE, 1,000 trees less 30",
-        found(MORE, "boosting", 1000) - found(MORE, "boosting", 30),
-    )
-    yield (
-        "They do not hurt a forest",
-        "RMSE, 30 trees less 1,000",
-        found(MORE, "forest", 30) - found(MORE, "forest", 1000),
-    )
+        margin = found(SAMPLING, "boosting", "none") - found(SAMPLING, "boosting", name)
+        yield f"Giving each tree {name} helps", "fall in RMSE", margin
+    margin = found(MORE, "boosting", 1000) - found(MORE, "boosting", 30)
+    yield "Too many trees hurt boosting", "RMSE, 1,000 trees less 30", margin
+    margin = found(MORE, "forest", 30) - found(MORE, "forest", 1000)
+    yield "They do not hurt a forest", "RMSE, 30 trees less 1,000", margin

@@ -30,17 +30,12 @@ def measure(draw: Draw) -> Points:
         "boosting": GBDTRegressor(max_depth=3),
     }
     for name, model in models.items():
-        guesses = np.array(
-            [model.set_params(**draw.settings()).fit(*each).predict(test.X) for each in samples]
-        )
+        model.set_params(**draw.settings())
+        guesses = np.array([model.fit(*each).predict(test.X) for each in samples])
         variance = guesses.var(axis=0, ddof=1).mean()
         # The mean of a few fits still holds some of their variance.
-        yield (
-            PARTS,
-            "bias²",
-            name,
-            np.square(guesses.mean(axis=0) - truth).mean() - variance / len(samples),
-        )
+        squared_bias = np.square(guesses.mean(axis=0) - truth).mean() - variance / len(samples)
+        yield PARTS, "bias²", name, squared_bias
         yield PARTS, "variance", name, variance
         yield PARTS, "noise", name, np.square(test.y - truth).mean()
 
@@ -52,8 +47,5 @@ def claims(found: Found) -> Claims:
         ("The forest pays for that in bias", "bias²", "forest", "bagging"),
         ("Boosting lowers a small tree's bias", "bias²", "small tree", "boosting"),
     ]:
-        yield (
-            claim,
-            f"{part}, {more} less {less}",
-            found(PARTS, part, more) - found(PARTS, part, less),
-        )
+        margin = found(PARTS, part, more) - found(PARTS, part, less)
+        yield claim, f"{part}, {more} less {less}", margin

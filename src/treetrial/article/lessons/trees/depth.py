@@ -33,23 +33,12 @@ def measure(draw: Draw) -> Points:
 
 def claims(found: Found) -> Claims:
     whole = found("Leaf size", "test", 1)
-    yield (
-        "A deeper tree fits its training rows better",
-        "training RMSE, depth 6 less depth 20",
-        found("Depth", "training", 6) - found("Depth", "training", 20),
-    )
-    yield (
-        "Past some depth it predicts worse",
-        "test RMSE, depth 20 less depth 6",
-        found("Depth", "test", 20) - found("Depth", "test", 6),
-    )
-    yield (
-        "Larger leaves help",
-        "test RMSE, 1 row a leaf less 10",
-        whole - found("Leaf size", "test", 10),
-    )
-    yield (
-        "Pruning helps",
-        "test RMSE, unpruned less alpha 0.1",
-        whole - found("Pruning", "test", 0.1),
-    )
+    claim = "A deeper tree fits its training rows better"
+    margin = found("Depth", "training", 6) - found("Depth", "training", 20)
+    yield claim, "training RMSE, depth 6 less depth 20", margin
+    margin = found("Depth", "test", 20) - found("Depth", "test", 6)
+    yield "Past some depth it predicts worse", "test RMSE, depth 20 less depth 6", margin
+    margin = whole - found("Leaf size", "test", 10)
+    yield "Larger leaves help", "test RMSE, 1 row a leaf less 10", margin
+    margin = whole - found("Pruning", "test", 0.1)
+    yield "Pruning helps", "test RMSE, unpruned less alpha 0.1", margin

@@ -29,29 +29,16 @@ def measure(draw: Draw) -> Points:
     }
     for ahead in 28, 56, 84, 112:
         days = slice(272 + ahead, 300 + ahead)
-        yield from (
-            (FORECAST, name, ahead, each[days].mean())
-            for name, each in (forecasts | {"actual": y}).items()
-        )
-        yield from (
-            (ERROR, name, ahead, np.square(each - y)[days].mean() ** 0.5)
-            for name, each in forecasts.items()
-        )
+        for name, each in (forecasts | {"actual": y}).items():
+            yield FORECAST, name, ahead, each[days].mean()
+        for name, each in forecasts.items():
+            yield ERROR, name, ahead, np.square(each - y)[days].mean() ** 0.5
 
 
 def claims(found: Found) -> Claims:
-    yield (
-        "Trees fall ever further behind",
-        "RMSE, 112 days ahead less 28",
-        found(ERROR, "trees", 112) - found(ERROR, "trees", 28),
-    )
-    yield (
-        "Detrending cures that",
-        "RMSE at 112 days, plain less detrended",
-        found(ERROR, "trees", 112) - found(ERROR, "trees, detrended", 112),
-    )
-    yield (
-        "The trees still add to the line",
-        "RMSE at 112 days, the line less both",
-        found(ERROR, "the line alone", 112) - found(ERROR, "trees, detrended", 112),
-    )
+    margin = found(ERROR, "trees", 112) - found(ERROR, "trees", 28)
+    yield "Trees fall ever further behind", "RMSE, 112 days ahead less 28", margin
+    margin = found(ERROR, "trees", 112) - found(ERROR, "trees, detrended", 112)
+    yield "Detrending cures that", "RMSE at 112 days, plain less detrended", margin
+    margin = found(ERROR, "the line alone", 112) - found(ERROR, "trees, detrended", 112)
+    yield "The trees still add to the line", "RMSE at 112 days, the line less both", margin

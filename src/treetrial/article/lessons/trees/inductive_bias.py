@@ -22,6 +22,7 @@ SEEDS = 8
 ERROR = "Four models on eight kinds of table"
 PANELS = {ERROR: ("", "test RMSE, over the target's spread")}
 RIVALS = "linear", "neighbours", "MLP"
+NET_TRAINING = {"learning_rate_init": 0.01, "max_iter": 1000, "tol": 1e-3}
 
 
 def measure(draw: Draw) -> Points:
@@ -41,29 +42,14 @@ def measure(draw: Draw) -> Points:
     }
     noise = random.normal(0, 0.2, 2 * rows)
     for name, (columns, truth) in tables.items():
-        train, test = Sample(columns, (truth - truth.mean()) / truth.std() + noise).cut(
-            30 if name == "30 rows" else rows
-        )
-        net = MLPRegressor(
-            hidden_layer_sizes=(64, 64),
-            learning_rate_init=0.01,
-            max_iter=1000,
-            tol=1e-3,
-            random_state=draw.seed,
-        )
+        y = (truth - truth.mean()) / truth.std() + noise
+        train, test = Sample(columns, y).cut(30 if name == "30 rows" else rows)
+        net = MLPRegressor(hidden_layer_sizes=(64, 64), random_state=draw.seed, **NET_TRAINING)
         rivals = RidgeCV(np.logspace(-1, 3, 5)), KNeighborsRegressor(), net
-        models = {
-            "trees": HistGBDTRegressor(
-                n_estimators=200, max_leaves=8, min_samples_leaf=5, **draw.settings()
-            )
-        }
-        models |= {
-            key: make_pipeline(StandardScaler(), each)
-            for key, each in zip(RIVALS, rivals, strict=True)
-        }
-        yield from (
-            (ERROR, key, name, test.loss(model.fit(*train))) for key, model in models.items()
-        )
+        settings = draw.settings(n_estimators=200, max_leaves=8, min_samples_leaf=5)
+        yield ERROR, "trees", name, test.loss(HistGBDTRegressor(**settings).fit(*train))
+        for key, rival in zip(RIVALS, rivals, strict=True):
+            yield ERROR, key, name, test.loss(make_pipeline(StandardScaler(), rival).fit(*train))
 
 
 def claims(found: Found) -> Claims:
@@ -71,29 +57,16 @@ def claims(found: Found) -> Claims:
         return found(ERROR, method, table) - found(ERROR, method, start)
 
     def lead(table: str) -> np.ndarray:
-        return np.min([found(ERROR, each, table) for each in RIVALS], axis=0) - found(
-            ERROR, "trees", table
-        )
+        best_rival = np.min([found(ERROR, each, table) for each in RIVALS], axis=0)
+        return best_rival - found(ERROR, "trees", table)
 
     yield "Trees win on steps", "the best rival's error less theirs", lead("steps")
-    yield (
-        "Useless columns hurt them less than an MLP",
-        "rise in error, MLP less trees",
-        rise("MLP", "useless columns") - rise("trees", "useless columns"),
-    )
-    yield (
-        "Skewing a column does not matter to them",
-        "0.01 less the change in error",
-        0.01 - np.abs(rise("trees", "skewed columns")),
-    )
-    yield (
-        "Rotation hurts them more than an MLP",
-        "rise in error, trees less MLP",
-        rise("trees", "rotated smooth") - rise("MLP", "rotated smooth"),
-    )
+    margin = rise("MLP", "useless columns") - rise("trees", "useless columns")
+    yield "Useless columns hurt them less than an MLP", "rise in error, MLP less trees", margin
+    margin = 0.01 - np.abs(rise("trees", "skewed columns"))
+    yield "Skewing a column does not matter to them", "0.01 less the change in error", margin
+    margin = rise("trees", "rotated smooth") - rise("MLP", "rotated smooth")
+    yield "Rotation hurts them more than an MLP", "rise in error, trees less MLP", margin
     for table in "30 rows", "wide sparse":
-        yield (
-            f"A linear model beats them on: {table}",
-            "error, trees less linear",
-            found(ERROR, "trees", table) - found(ERROR, "linear", table),
-        )
+        margin = found(ERROR, "trees", table) - found(ERROR, "linear", table)
+        yield f"A linear model beats them on: {table}", "error, trees less linear", margin

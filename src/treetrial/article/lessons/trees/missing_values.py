@@ -27,37 +27,23 @@ def measure(draw: Draw) -> Points:
             hidden(each.X, 0.2 if cause == "random values" else 0.8 * (each.X > 0.75))
             for each in (train, test)
         )
-        for method, filler in (
-            ("learned direction", np.nan),
-            ("mean imputed", np.nanmean(X, axis=0)),
-        ):
-            model = HistGBDTRegressor(max_leaves=12, **draw.settings()).fit(
-                np.where(np.isnan(X), filler, X), train.y
-            )
-            trials = [(SAME, cause, new)] + [
-                (JUMP, share, hidden(new, share))
-                for share in (0, 0.1, 0.3, 0.5)
-                if cause == "high values"
-            ]
+        fillers = ("learned direction", np.nan), ("mean imputed", np.nanmean(X, axis=0))
+        for method, filler in fillers:
+            model = HistGBDTRegressor(max_leaves=12, **draw.settings())
+            model.fit(np.where(np.isnan(X), filler, X), train.y)
+            trials: list[tuple[str, float | str, Floats]] = [(SAME, cause, new)]
+            if cause == "high values":
+                trials += [(JUMP, share, hidden(new, share)) for share in (0, 0.1, 0.3, 0.5)]
             for panel, x, rows in trials:
-                yield (
-                    panel,
-                    method,
-                    x,
-                    Sample(np.where(np.isnan(rows), filler, rows), test.y).loss(model),
-                )
+                filled = Sample(np.where(np.isnan(rows), filler, rows), test.y)
+                yield panel, method, x, filled.loss(model)
 
 
 def claims(found: Found) -> Claims:
     for cause in "high values", "random values":
-        yield (
-            f"A learned direction beats imputing when {cause} go missing",
-            "RMSE, imputed less learned",
-            found(SAME, "mean imputed", cause) - found(SAME, "learned direction", cause),
-        )
+        claim = f"A learned direction beats imputing when {cause} go missing"
+        margin = found(SAME, "mean imputed", cause) - found(SAME, "learned direction", cause)
+        yield claim, "RMSE, imputed less learned", margin
     for method in "learned direction", "mean imputed":
-        yield (
-            f"New gaps hurt the {method} model",
-            "RMSE, 30% new gaps less none",
-            found(JUMP, method, 0.3) - found(JUMP, method, 0),
-        )
+        margin = found(JUMP, method, 0.3) - found(JUMP, method, 0)
+        yield f"New gaps hurt the {method} model", "RMSE, 30% new gaps less none", margin

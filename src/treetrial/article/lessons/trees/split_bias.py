@@ -28,51 +28,35 @@ TOLERANCE = 0.1
 def measure(draw: Draw) -> Points:
     for levels in 2, 5, 15, 40, 100:
         flags = draw.random.integers(2, size=(800, 4))
-        X = pd.DataFrame(flags, columns=list("abcd")).assign(
-            useless=pd.Categorical(draw.random.integers(levels, size=800))
-        )
+        X = pd.DataFrame(flags, columns=list("abcd"))
+        X["useless"] = pd.Categorical(draw.random.integers(levels, size=800))
         train, test = Sample(X, (draw.random.random(800) < 0.3 + 0.4 * flags[:, 0]) * 1).cut(400)
         for method, stump in (
             ("information gain", ID3Classifier(max_depth=1)),
             ("gain ratio", C45Classifier(max_depth=1, prune=False)),
         ):
             yield ROOT, method, levels, stump.fit(*train).feature_importances_[-1]
-        forest = RandomForestClassifier(
-            n_estimators=draw.size(30, 3),
-            min_samples_leaf=5,
-            unguarded_levels=1000,
-            **draw.settings(),
-        ).fit(*train)
+        settings = draw.settings(min_samples_leaf=5, unguarded_levels=1000)
+        forest = RandomForestClassifier(n_estimators=draw.size(30, 3), **settings).fit(*train)
         nodes, shuffled = forest.trees_.nodes, test.X.sample(frac=1, random_state=draw.random)
         error = np.mean(forest.predict(test.X) != test.y)
-        rises = [
-            np.mean(forest.predict(test.X.assign(**{name: shuffled[name].array})) != test.y) - error
-            for name in X
-        ]
+        permuted = (test.X.assign(**{name: shuffled[name].array}) for name in X)
+        rises = [np.mean(forest.predict(each) != test.y) - error for each in permuted]
+        shap = shap_values(forest.trees_, *forest.tree_inputs(test.X[:50])[:2], 2)
         importances = {
             "gain": forest.feature_importances_,
             "split count": np.bincount(nodes["feature"][nodes["left"] > 0], minlength=5),
-            "SHAP": np.abs(shap_values(forest.trees_, *forest.tree_inputs(test.X[:50])[:2], 2)).sum(
-                axis=(0, 2)
-            ),
+            "SHAP": np.abs(shap).sum(axis=(0, 2)),
             "permutation": np.array(rises),
         }
-        yield from (
-            (SHARE, method, levels, each[-1] / (np.abs(each).sum() or 1))
-            for method, each in importances.items()
-        )
+        for method, each in importances.items():
+            yield SHARE, method, levels, each[-1] / (np.abs(each).sum() or 1)
 
 
 def claims(found: Found) -> Claims:
     for panel, method in (ROOT, "information gain"), (SHARE, "gain"), (SHARE, "split count"):
-        yield (
-            f"{method.capitalize()} favours many values",
-            "rise from 2 levels to 100",
-            found(panel, method, 100) - found(panel, method, 2),
-        )
+        margin = found(panel, method, 100) - found(panel, method, 2)
+        yield f"{method.capitalize()} favours many values", "rise from 2 levels to 100", margin
     for panel, method in (ROOT, "gain ratio"), (SHARE, "permutation"), (SHARE, "SHAP"):
-        yield (
-            f"{method[0].upper()}{method[1:]} does not",
-            f"{TOLERANCE} less that rise",
-            TOLERANCE - found(panel, method, 100) + found(panel, method, 2),
-        )
+        margin = TOLERANCE - found(panel, method, 100) + found(panel, method, 2)
+        yield f"{method[0].upper()}{method[1:]} does not", f"{TOLERANCE} less that rise", margin

@@ -52,12 +52,10 @@ def leads(seed: int) -> dict[str, np.ndarray]:
         dataset = task_for(study.task).build(table, FeaturePipeline(), study, Checks(name))
         spoilt = study.contamination and study.contamination.model_copy(update={"seed": seed + 100})
         for library in LIBRARIES:
-            config = ModelConfig(
-                library, dataset.n_classes, study.seed, params=study.params_of(library)
-            )
-            predictions = train_model(
-                dataset, conditions(dataset, config, TrainingSettings(contamination=spoilt))
-            )[0]
+            params = study.params_of(library)
+            config = ModelConfig(library, dataset.n_classes, study.seed, params=params)
+            training = TrainingSettings(contamination=spoilt)
+            predictions = train_model(dataset, conditions(dataset, config, training))[0]
             for condition, rows in predictions.query("split == 'test'").groupby("condition"):
                 scores = all_metrics(rows["target"].to_numpy(), predictions_in(rows))
                 found[name, condition, library] = scores[metric]
@@ -80,14 +78,9 @@ def claims(found: Found) -> Claims:
     published = leads(PUBLISHED_SEED)
     for contest, words in (FRAUD, "average precision on fraud"), (SALES, "MAE on sales"):
         for first, second in pairwise(np.take(LIBRARIES, np.argsort(-published[contest]))):
-            yield (
-                f"{first} beats {second} in {words}",
-                "its lead, in %",
-                found(GAPS, first, contest) - found(GAPS, second, contest),
-            )
+            margin = found(GAPS, first, contest) - found(GAPS, second, contest)
+            yield f"{first} beats {second} in {words}", "its lead, in %", margin
     for other in LIBRARIES[:2]:
-        yield (
-            f"Contamination hurts catboost less than {other}",
-            "the difference, in % of clean MAE",
-            found(GAPS, "catboost", HARM) - found(GAPS, other, HARM),
-        )
+        claim = f"Contamination hurts catboost less than {other}"
+        margin = found(GAPS, "catboost", HARM) - found(GAPS, other, HARM)
+        yield claim, "the difference, in % of clean MAE", margin

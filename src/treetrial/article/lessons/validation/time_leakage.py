@@ -19,16 +19,10 @@ PANELS = {ERROR: ("", "RMSE")}
 
 def measure(draw: Draw) -> Points:
     random, shape = draw.random, (200, draw.size(30, 4))
-    level = random.normal(0, 0.4, shape).cumsum(axis=0) + random.normal(0, 0.4, (200, 1)).cumsum(
-        axis=0
-    )
-    sales = pd.DataFrame(
-        50
-        + random.normal(0, 8, shape[1])
-        + level
-        + random.normal(0, 2, (200, 1))
-        + random.normal(0, 3, shape)
-    )
+    own_drift = random.normal(0, 0.4, shape).cumsum(axis=0)
+    drift = own_drift + random.normal(0, 0.4, (200, 1)).cumsum(axis=0)
+    level = 50 + random.normal(0, 8, shape[1]) + drift
+    sales = pd.DataFrame(level + random.normal(0, 2, (200, 1)) + random.normal(0, 3, shape))
     day, y = np.indices(shape)[0].ravel(), sales.to_numpy().ravel()
     honest, peeking = (
         np.column_stack([day, sales.shift(lag).rolling(3).mean().to_numpy().ravel()])
@@ -40,24 +34,17 @@ def measure(draw: Draw) -> Points:
         ("random split", honest, by_chance),
         ("unshifted mean", peeking, day >= 120),
     ):
-        model = HistGBDTRegressor(max_leaves=16, **draw.settings()).fit(
-            X[past & ~held], y[past & ~held]
-        )
+        fitted = past & ~held
+        model = HistGBDTRegressor(max_leaves=16, **draw.settings()).fit(X[fitted], y[fitted])
         yield ERROR, "reported", method, Sample(X[past & held], y[past & held]).loss(model)
         yield ERROR, "in use", method, Sample(honest[~past], y[~past]).loss(model)
 
 
 def claims(found: Found) -> Claims:
-    flattery = {
-        each: found(ERROR, "in use", each) - found(ERROR, "reported", each)
-        for each in ("forward split", "random split", "unshifted mean")
-    }
-    for claim, method in (
-        ("A random split flatters", "random split"),
-        ("An unshifted mean flatters", "unshifted mean"),
-    ):
-        yield (
-            claim,
-            "RMSE in use less reported, beyond the forward split's",
-            flattery[method] - flattery["forward split"],
-        )
+    def flattery(method: str) -> np.ndarray:
+        return found(ERROR, "in use", method) - found(ERROR, "reported", method)
+
+    meaning = "RMSE in use less reported, beyond the forward split's"
+    forward = flattery("forward split")
+    yield "A random split flatters", meaning, flattery("random split") - forward
+    yield "An unshifted mean flatters", meaning, flattery("unshifted mean") - forward
