@@ -60,6 +60,5 @@ def inline(text: str) -> str:
 
 def plot(title: str, caption: str, draw: Callable[[Any], object], height: float = 3.3) -> Plot:
     """`draw` is handed the axes."""
-    return Plot(
-        title, caption, inline(svg(title, lambda figure: draw(figure.subplots()), (4.8, height)))
-    )
+    drawn = svg(title, lambda figure: draw(figure.subplots()), (4.8, height))
+    return Plot(title, caption, inline(drawn))

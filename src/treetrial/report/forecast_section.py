@@ -17,16 +17,15 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
         return
     winner = results.best()
     if len(results.orders) and study.orders:
-        yield Section(
-            "Orders",
+        text = (
             f"The test period, replayed with {winner}. Each order brings stock up to the "
             f"{study.orders.level:.0%} quantile, or to the mean, of demand over "
             f"{study.orders.cover} periods. Service is the share of review periods with no "
-            "shortage; covered, the share in which demand stayed within that level.",
-            [],
-            results.orders.query("model == @winner").drop(columns="model").dropna(axis="columns"),
-            {"Every model": results.orders.dropna(axis="columns")},
+            "shortage; covered, the share in which demand stayed within that level."
         )
+        own = results.orders.query("model == @winner").drop(columns="model").dropna(axis="columns")
+        folded = {"Every model": results.orders.dropna(axis="columns")}
+        yield Section("Orders", text, [], own, folded)
     yield _backtests(results, study)
     yield Section(
         "Quantiles",
@@ -39,9 +38,8 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
     )
     if len(stockouts):
         rows = stockouts.query("metric in ['rmse', 'bias']")
-        table = rows.pivot(
-            index=["split", "against", "method"], columns="metric", values="value"
-        ).reset_index()
+        keys = ["split", "against", "method"]
+        table = rows.pivot(index=keys, columns="metric", values="value").reset_index()
         yield Section(
             "Stock-outs",
             "One model, with each treatment of the periods that ran out. Sales understate demand, "
@@ -58,34 +56,21 @@ def _backtests(results: Results, study: Study) -> Section:
     table = rows.pivot(index="model", columns="round", values="value").loc[results.ranking]
     shown = list(dict.fromkeys([results.best(), results.best("baseline"), *study.benchmarks]))
     leads = results.segments.query("column == '(horizon)' and model in @shown")
-    plots = [
-        plot(
-            f"{title} by horizon",
-            "On the test rows. Where origins are a week apart, each lead is also one weekday.",
-            partial(_by_lead, leads[leads["metric"] == metric], shown),
-        )
-        for title, metric in (("Error", "rmse"), ("Bias", "bias"))
-        if leads["level"].nunique() > 1
-    ]
-    return Section(
-        "Backtests",
-        "RMSE in each round. The last round is the test period, which no choice has seen.",
-        plots,
-        table.add_prefix("round ").reset_index(),
-        {"The rounds": rounds[["round", "split", "first", "last", "rows"]]},
-    )
+    caption = "On the test rows. Where origins are a week apart, each lead is also one weekday."
+    plots = []
+    if leads["level"].nunique() > 1:
+        for title, metric in ("Error", "rmse"), ("Bias", "bias"):
+            draw = partial(_by_lead, leads[leads["metric"] == metric], shown)
+            plots.append(plot(f"{title} by horizon", caption, draw))
+    text = "RMSE in each round. The last round is the test period, which no choice has seen."
+    folded = {"The rounds": rounds[["round", "split", "first", "last", "rows"]]}
+    return Section("Backtests", text, plots, table.add_prefix("round ").reset_index(), folded)
 
 
 def _by_lead(rows: pd.DataFrame, models: list[Any], axes: Any) -> None:
     for model in models:
         own = rows[rows["model"] == model]
-        axes.plot(
-            [int(level.split()[0]) for level in own["level"]],
-            own["value"],
-            marker="o",
-            markersize=4,
-            linewidth=1.4,
-            label=model,
-        )
+        leads = [int(level.split()[0]) for level in own["level"]]
+        axes.plot(leads, own["value"], marker="o", markersize=4, linewidth=1.4, label=model)
     axes.set(xlabel="periods ahead", ylabel=metric_label(rows["metric"].iloc[0]))
     axes.legend()

@@ -9,20 +9,14 @@ from treetrial.report.wording import count_statuses
 
 
 def index_page(folder: Path, names: list[str], lessons: bool) -> str:
-    headlines = {name: (folder / name / "work/headline.txt").read_text("utf-8") for name in names}
-    studies = {
-        name: text.partition("\n")[0].removeprefix(f"{name}: ") for name, text in headlines.items()
-    }
+    studies = {}
+    for name in names:
+        headline = (folder / name / "work/headline.txt").read_text("utf-8")
+        studies[name] = headline.partition("\n")[0].removeprefix(f"{name}: ")
     claims, parity = (
         pd.read_csv(path, dtype={"published": "str"}) if path.exists() else None
         for path in (folder / "claims.csv", folder / "parity.csv")
     )
     counted = claims is not None and count_statuses(claims)
-    return render(
-        "index.html",
-        studies=studies,
-        claims=claims,
-        parity=parity,
-        statuses=counted,
-        lessons=lessons,
-    )
+    tables = {"claims": claims, "parity": parity}
+    return render("index.html", studies=studies, statuses=counted, lessons=lessons, **tables)

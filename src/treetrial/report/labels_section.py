@@ -33,49 +33,31 @@ def label_sections(results: Results, details: dict[str, pd.DataFrame]) -> Iterat
 def _sweep(results: Results, sweep: pd.DataFrame) -> Section:
     metric = "mae" if results.main_metric == "rmse" else results.main_metric
     rows = sweep[sweep["metric"] == metric]
-    model = next(
-        (name for name in results.ranking if name in set(rows["model"])), rows["model"].iloc[0]
-    )
+    swept = set(rows["model"])
+    model = next((name for name in results.ranking if name in swept), rows["model"].iloc[0])
     # Losses are compared within one model; where there is one loss, models are compared.
-    shown, by = (
-        (rows[rows["model"] == model], "loss") if rows["loss"].nunique() > 1 else (rows, "model")
-    )
+    by = "loss" if rows["loss"].nunique() > 1 else "model"
+    shown = rows[rows["model"] == model] if by == "loss" else rows
     named = f" of {model}" * (by == "loss")
     largest = shown[~(shown["size"] < shown["size"].max())]
-    plots = [
-        plot(
-            KINDS[kind],
-            f"Test {metric_label(metric)}{named}, with 95% intervals over draws.",
-            partial(_damage, largest, kind, by),
-        )
-        for kind in largest["kind"].unique()
-        if kind in KINDS
-    ]
+    caption = f"Test {metric_label(metric)}{named}, with 95% intervals over draws."
+    kinds = [kind for kind in largest["kind"].unique() if kind in KINDS]
+    plots = [plot(KINDS[kind], caption, partial(_damage, largest, kind, by)) for kind in kinds]
     table = rows.assign(value=with_intervals(rows)).drop(columns=["metric", "low", "high"])
     table = table.rename(columns={"value": metric_label(metric)}).dropna(axis="columns", how="all")
-    return Section(
-        "When labels are wrong",
-        "Training labels are spoilt in several ways, and the test labels are left alone."
-        + " Recovered is the share of squared error's damage that another loss undoes."
-        * (by == "loss"),
-        plots,
-        folded={
-            name: own.drop(columns="model") for name, own in table.groupby("model", sort=False)
-        },
-    )
+    text = "Training labels are spoilt in several ways, and the test labels are left alone."
+    if by == "loss":
+        text += " Recovered is the share of squared error's damage that another loss undoes."
+    folded = {name: own.drop(columns="model") for name, own in table.groupby("model", sort=False)}
+    return Section("When labels are wrong", text, plots, folded=folded)
 
 
 def _damage(rows: pd.DataFrame, kind: str, by: str, axes: Any) -> None:
     for name, own in rows[rows["kind"].isin(["clean", kind])].groupby(by, sort=False):
         own = own.sort_values("rate")
         axes.plot(own["rate"], own["value"], marker="o", markersize=4, linewidth=1.4, label=name)
-        axes.fill_between(
-            own["rate"],
-            own["low"].fillna(own["value"]),
-            own["high"].fillna(own["value"]),
-            alpha=0.15,
-            linewidth=0,
-        )
+        low, high = own["low"].fillna(own["value"]), own["high"].fillna(own["value"])
+        axes.fill_between(own["rate"], low, high, alpha=0.15, linewidth=0)
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.set(xlabel="share spoilt", ylabel=metric_label(rows["metric"].iloc[0]))
     axes.legend()
@@ -95,10 +77,8 @@ def _audit(results: Results, suspects: pd.DataFrame, effects: pd.DataFrame) -> S
     if len(dirty):
         found = f"{dirty['altered'].sum():,} of the {len(dirty):,} suspects"
         text += f" Under contamination, {found} are rows that were altered."
-    table = main.assign(change=with_intervals(main, "change")).drop(
-        columns=["metric", "dropped", "low", "high"]
-    )
-    top = suspects.query("condition == 'base'")[:LISTED].drop(
-        columns=["condition", "suspect", "altered"]
-    )
+    table = main.assign(change=with_intervals(main, "change"))
+    table = table.drop(columns=["metric", "dropped", "low", "high"])
+    top = suspects.query("condition == 'base'")[:LISTED]
+    top = top.drop(columns=["condition", "suspect", "altered"])
     return Section("Labels to recheck", text, [], table, {"The most suspect rows": top})

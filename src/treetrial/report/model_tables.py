@@ -18,34 +18,27 @@ def models_table(results: Results) -> pd.DataFrame:
     for each in results.scores("test"):
         table[f"test {metric_label(each)}"] = with_intervals(results.intervals(each))
     for role in "leader", "baseline":
-        gaps = with_intervals(results.differences(role)).reindex(
-            table.index, fill_value=Cell("", 0)
-        )
+        gaps = with_intervals(results.differences(role))
+        gaps = gaps.reindex(table.index, fill_value=Cell("", 0))
         table[f"{metric_label(metric)} minus the {role}'s"] = gaps
     return table.reset_index()
 
 
 def condition_table(results: Results, condition: str) -> pd.DataFrame:
-    before, after = (
-        results.scores("test", each).loc[results.ranking] for each in ("base", condition)
-    )
-    table = {
-        metric_label(name): [
-            Cell(f"{cell(a)} → {cell(b)}", as_cell(b - a).number)
-            for a, b in zip(before[name], after[name], strict=True)
-        ]
-        for name in before
-    }
+    def change(old: float, new: float) -> Cell:
+        return Cell(f"{cell(old)} → {cell(new)}", as_cell(new - old).number)
+
+    before = results.scores("test", "base").loc[results.ranking]
+    after = results.scores("test", condition).loc[results.ranking]
+    table = {metric_label(name): list(map(change, before[name], after[name])) for name in before}
     return pd.DataFrame(table, before.index).reset_index()
 
 
 def segments_table(results: Results) -> pd.DataFrame:
     rows = results.segments.set_index(["column", "level", "rows"])
     main, winner = rows[rows["metric"] == results.main_metric], results.best()
-    table = {
-        model: with_intervals(main[main["model"] == model])
-        for model in dict.fromkeys([winner, results.best("baseline")])
-    }
+    shown = dict.fromkeys([winner, results.best("baseline")])
+    table = {model: with_intervals(main[main["model"] == model]) for model in shown}
     if len(bias := rows.query("metric == 'bias' and model == @winner")):
         table[f"bias of {winner}"] = bias["value"]
     return pd.DataFrame(table).reset_index()
@@ -60,27 +53,20 @@ def as_grid(table: pd.DataFrame) -> pd.DataFrame:
 
 def tuning_table(results: Results) -> pd.DataFrame:
     scores = {split: results.scores(split)[results.main_metric] for split in ("valid", "test")}
-    rows = [
-        {"model": original}
-        | {
-            f"{split}, {kind}": each[model]
-            for split, each in scores.items()
-            for kind, model in (("default", original), ("tuned", name))
-        }
-        for name in results.ranking
-        if MODELS[name].tuned and (original := MODELS[name].variant_of) in results.ranking
-    ]
+    rows = []
+    for name in results.ranking:
+        if MODELS[name].tuned and (original := MODELS[name].variant_of) in results.ranking:
+            row = {"model": original}
+            for split, each in scores.items():
+                row |= {f"{split}, default": each[original], f"{split}, tuned": each[name]}
+            rows.append(row)
     return pd.DataFrame(rows)
 
 
 def importance_tables(table: pd.DataFrame, results: Results) -> dict[str, pd.DataFrame]:
+    def strongest(rows: pd.DataFrame) -> pd.DataFrame:
+        order = ["shap", "gain"] if rows["shap"].notna().all() else "gain"
+        return rows.drop(columns="model").nlargest(MOST_COLUMNS, order)
+
     by_model = dict(list(table.groupby("model")))
-    return {
-        model: by_model[model]
-        .drop(columns="model")
-        .nlargest(
-            MOST_COLUMNS, ["shap", "gain"] if by_model[model]["shap"].notna().all() else "gain"
-        )
-        for model in results.ranking
-        if model in by_model
-    }
+    return {model: strongest(by_model[model]) for model in results.ranking if model in by_model}

@@ -24,60 +24,37 @@ class Plots:
         self.confusion, self.costs = details["confusion"], details["costs"].set_index("model")
         self.curves = dict(list(details["curves"].groupby(["curve", "model"])))
         self.winner = str(results.best())
-        self.time_axis = next(
-            (c for c in ("date", "period") if (f"actual_by_{c}", self.winner) in self.curves), None
-        )
+        drawn = [c for c in ("date", "period") if (f"actual_by_{c}", self.winner) in self.curves]
+        self.time_axis = drawn[0] if drawn else None
         leading = results.contenders[:3]
         self.shown = list(dict.fromkeys([self.winner, *leading, str(results.best("baseline"))]))
 
     def __iter__(self) -> Iterator[Plot]:
         winner, models = self.winner, len(self.results.ranking)
         tall = 0.9 + 0.24 * models
-        yield plot(
-            "Test error",
-            "Best on the validation rows first, with 95% intervals. Lower is better.",
-            self._errors,
-            tall,
-        )
+        caption = "Best on the validation rows first, with 95% intervals. Lower is better."
+        yield plot("Test error", caption, self._errors, tall)
         if len(self.confusion):
-            yield plot(
-                "Precision against recall",
-                "On the test rows, as the threshold falls.",
-                self._precision,
-            )
+            caption = "On the test rows, as the threshold falls."
+            yield plot("Precision against recall", caption, self._precision)
             yield plot("ROC curve", "On the test rows. The diagonal is guessing.", self._roc)
             yield plot("Confusion counts", f"Test rows, by what {winner} decides.", self._confusion)
         else:
             if self.time_axis:
-                yield plot(
-                    "Forecast against actual",
-                    "All series added up, over the test period.",
-                    self._totals,
-                )
-            yield plot(
-                "Predicted against actual", f"A sample of the test rows, by {winner}.", self._fit
-            )
-            yield plot(
-                "Residuals",
-                "Prediction minus actual. A slope or a bend is a pattern missed.",
-                self._residuals,
-            )
+                caption = "All series added up, over the test period."
+                yield plot("Forecast against actual", caption, self._totals)
+            caption = f"A sample of the test rows, by {winner}."
+            yield plot("Predicted against actual", caption, self._fit)
+            caption = "Prediction minus actual. A slope or a bend is a pattern missed."
+            yield plot("Residuals", caption, self._residuals)
         if any(curve == "learning" for curve, _ in self.curves):
-            yield plot(
-                "Learning curves", "Held-out loss after each round of boosting.", self._learning
-            )
-        yield plot(
-            "Quality against cost",
-            "Test error and time to fit. Down and left is better.",
-            self._cost,
-        )
+            caption = "Held-out loss after each round of boosting."
+            yield plot("Learning curves", caption, self._learning)
+        caption = "Test error and time to fit. Down and left is better."
+        yield plot("Quality against cost", caption, self._cost)
         if "contaminated" in self.results.conditions:
-            yield plot(
-                "Clean against contaminated",
-                "Test error when some training targets are wrong.",
-                self._contaminated,
-                tall + 0.3,
-            )
+            caption = "Test error when some training targets are wrong."
+            yield plot("Clean against contaminated", caption, self._contaminated, tall + 0.3)
 
     def _lines(self, axes: Any, curve: str, models: list[str], **style: Any) -> None:
         for model in models:
@@ -102,56 +79,36 @@ class Plots:
         axes.set(xlabel="false positive rate", ylabel="true positive rate")
 
     def _confusion(self, axes: Any) -> None:
-        alerts = self.results.test_alerts("capacity").query(
-            "condition == 'base' and model == @self.winner"
-        )
+        alerts = self.results.test_alerts("capacity")
+        alerts = alerts.query("condition == 'base' and model == @self.winner")
         if len(alerts):
-            counts = pd.DataFrame(
-                alerts[["tp", "fn", "fp", "tn"]].to_numpy().reshape(2, 2),
-                ["positive", "negative"],
-                ["alert", "no alert"],
-            )
+            outcomes = alerts[["tp", "fn", "fp", "tn"]].to_numpy().reshape(2, 2)
+            counts = pd.DataFrame(outcomes, ["positive", "negative"], ["alert", "no alert"])
             axes.set_xlabel("at the capacity threshold")
         else:
             own = self.confusion.query("model == @self.winner")
             names = own.groupby("actual")["rows"].sum().nlargest(MOST_CLASSES).index.sort_values()
-            counts = (
-                own.pivot(index="actual", columns="predicted", values="rows")
-                .reindex(names, columns=names)
-                .fillna(0)
-            )
+            counts = own.pivot(index="actual", columns="predicted", values="rows")
+            counts = counts.reindex(names, columns=names).fillna(0)
             axes.set_xlabel("likeliest class")
         shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy(float)
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.2, edgecolors="white")
+        style = {"ha": "center", "va": "center", "size": min(12, 60 / len(counts))}
         for (row, column), count in np.ndenumerate(counts.to_numpy(int)):
             colour = "white" if shares[row, column] > 0.7 else "black"
-            axes.text(
-                column + 0.5,
-                row + 0.5,
-                f"{count:,}",
-                ha="center",
-                va="center",
-                color=colour,
-                size=min(12, 60 / len(counts)),
-            )
+            axes.text(column + 0.5, row + 0.5, f"{count:,}", color=colour, **style)
         middles = np.arange(len(counts)) + 0.5
         axes.set_xticks(middles, _short(counts.columns), rotation=45 * (len(counts) > 4))
         axes.set_yticks(middles, _short(counts.index))
         axes.set(ylabel=f"actual {self.target}", ylim=(len(counts), 0))
 
     def _totals(self, axes: Any) -> None:
-        for curve, model, label in [("actual", self.winner, "actual")] + [
-            ("forecast", m, m) for m in dict.fromkeys([self.winner, self.shown[-1]])
-        ]:
+        forecasts = [("forecast", m, m) for m in dict.fromkeys([self.winner, self.shown[-1]])]
+        for curve, model, label in [("actual", self.winner, "actual"), *forecasts]:
             points = self.curves[f"{curve}_by_{self.time_axis}", model]
             x = pd.to_datetime(points["x"], unit="s") if self.time_axis == "date" else points["x"]
-            axes.plot(
-                x,
-                points["y"],
-                label=label,
-                linewidth=1.4,
-                **({"color": "0.15"} if label == "actual" else {}),
-            )
+            style = {"color": "0.15"} if label == "actual" else {}
+            axes.plot(x, points["y"], label=label, linewidth=1.4, **style)
         axes.set_ylabel(self.target)
         axes.legend()
 
@@ -168,37 +125,30 @@ class Plots:
         axes.set(xlabel="predicted", ylabel="residual")
 
     def _learning(self, axes: Any) -> None:
-        self._lines(
-            axes,
-            "learning",
-            [m for m in self.results.ranking if ("learning", m) in self.curves][: len(COLOURS)],
-        )
+        boosters = [model for model in self.results.ranking if ("learning", model) in self.curves]
+        self._lines(axes, "learning", boosters[: len(COLOURS)])
         axes.set(xlabel="round", ylabel=metric_label(self.results.main_metric))
 
     def _cost(self, axes: Any) -> None:
         errors = self.results.intervals()["value"][self.results.contenders]
         seconds = self.costs["fit_seconds"].clip(lower=1e-3)
         # Only models that no cheaper one beats are named, with the winner; the rest would collide.
-        frontier = errors[
-            errors <= errors[seconds[errors.index].sort_values().index].cummin()[errors.index]
-        ].index
+        cheapest_first = seconds[errors.index].sort_values().index
+        frontier = errors[errors <= errors[cheapest_first].cummin()[errors.index]].index
         axes.scatter(seconds[errors.index], errors, s=18, color="0.65")
-        for model, marker in zip(
-            dict.fromkeys([self.winner, *frontier]), "*osD^v<>Pph", strict=False
-        ):
+        named = dict.fromkeys([self.winner, *frontier])
+        for model, marker in zip(named, "*osD^v<>Pph", strict=False):
             axes.scatter(seconds[model], errors[model], s=34, label=model, marker=marker, zorder=3)
-        axes.set(
-            xscale="log", xlabel="seconds to fit", ylabel=metric_label(self.results.main_metric)
-        )
+        label = metric_label(self.results.main_metric)
+        axes.set(xscale="log", xlabel="seconds to fit", ylabel=label)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelbottom=False)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
     def _contaminated(self, axes: Any) -> None:
         models, metric = self.results.ranking[::-1], self.results.main_metric
-        clean, dirty = (
-            self.results.scores("test", each)[metric][models] for each in ("base", "contaminated")
-        )
+        clean = self.results.scores("test", "base")[metric][models]
+        dirty = self.results.scores("test", "contaminated")[metric][models]
         axes.hlines(models, clean, dirty, "0.7")
         axes.scatter(dirty, models, s=34, label="contaminated", color=COLOURS[1], zorder=3)
         axes.scatter(clean, models, s=14, label="clean", color=COLOURS[0], zorder=3)

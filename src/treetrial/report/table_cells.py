@@ -27,8 +27,7 @@ def with_intervals(
     table: pd.DataFrame, value: str = "value", low: str = "low", high: str = "high"
 ) -> pd.Series:
     def one(value: float, low: float, high: float) -> Cell:
-        return Cell(
-            cell(value), as_cell(value).number, f"{cell(low)} to {cell(high)}" if low == low else ""
-        )
+        interval = f"{cell(low)} to {cell(high)}" if low == low else ""
+        return Cell(cell(value), as_cell(value).number, interval)
 
     return pd.Series(list(map(one, table[value], table[low], table[high])), table.index, object)

@@ -67,9 +67,8 @@ def advice(results: Results, study: Study) -> list[str]:
             * bool(study.orders.shortage)
             + "."
         )
-    alerts = results.test_alerts(study.main_rule or "").query(
-        "condition == 'base' and model == @winner"
-    )
+    alerts = results.test_alerts(study.main_rule or "")
+    alerts = alerts.query("condition == 'base' and model == @winner")
     return lines + [_on_alerts(each, study) for each in alerts.itertuples()]
 
 
@@ -96,11 +95,8 @@ def _on_alerts(outcome: Any, study: Study) -> str:
 def ties(results: Results, costs: pd.DataFrame) -> list[str]:
     """Which models the test rows cannot tell from the winner, and the cheapest of them."""
     gaps = results.differences("leader")
-    tied = [
-        name
-        for name in results.contenders
-        if name in gaps.index and gaps["low"][name] <= 0 <= gaps["high"][name]
-    ]
+    compared = [name for name in results.contenders if name in gaps.index]
+    tied = [name for name in compared if gaps["low"][name] <= 0 <= gaps["high"][name]]
     if not tied:
         return []
     seconds = costs.set_index("model")["fit_seconds"][[results.best(), *tied]]
@@ -113,11 +109,8 @@ def ties(results: Results, costs: pd.DataFrame) -> list[str]:
 def on_combining(results: Results) -> str:
     single = results.best("ours", "library", "baseline")
     test = results.scores("test")[results.main_metric]
-    best = (
-        results.best()
-        if MODELS[str(results.best())].kind == "ensemble"
-        else results.best("ensemble")
-    )
+    winner = results.best()
+    best = winner if MODELS[str(winner)].kind == "ensemble" else results.best("ensemble")
     change = test[best] / test[single] - 1 if test[single] else 0
     return (
         f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the {best}'s "
