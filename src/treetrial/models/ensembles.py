@@ -70,9 +70,8 @@ class Average(Model):
         return np.sum([weight * predictions[name] for name, weight in self.weights.items()], axis=0)
 
     def predict(self, rows: Inputs) -> Floats:
-        return rows.floored(
-            self.combine({name: each.predict(rows) for name, each in self.members.items()})
-        )
+        predictions = {name: each.predict(rows) for name, each in self.members.items()}
+        return rows.floored(self.combine(predictions))
 
     def explainer_model(self) -> Model:
         by_weight = sorted(self.members, key=lambda name: -self.weights[name])
@@ -98,9 +97,8 @@ class Blend(Average):
             }
             picks.append(min(losses, key=losses.__getitem__))
             total = total + predictions[picks[-1]]
-        self.weights = {
-            name: picks.count(name) / len(picks) for name in predictions if name in picks
-        }
+        picked = [name for name in predictions if name in picks]
+        self.weights = {name: picks.count(name) / len(picks) for name in picked}
 
 
 class Stack(Average):
@@ -140,10 +138,8 @@ class Stack(Average):
 
     @staticmethod
     def _inputs(predictions: list[Floats]) -> Floats:
-        stacked = np.array(predictions)
-        return (
-            np.log(np.maximum(stacked, SMALLEST_PROBABILITY**0.3)) if stacked.ndim == 3 else stacked
-        )
+        stacked, floor = np.array(predictions), SMALLEST_PROBABILITY**0.3
+        return np.log(np.maximum(stacked, floor)) if stacked.ndim == 3 else stacked
 
     @staticmethod
     def _link(scores: Floats) -> Floats:

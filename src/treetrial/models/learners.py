@@ -51,19 +51,17 @@ class LearnerAdapter(Model):
         kind = "Classifier" if config.n_classes else "Regressor"
         self.estimator = getattr(import_module(f"treetrial.learners.{module}"), learner + kind)()
         usual = self.estimator.get_params()
-        params: dict[str, Any] = (
-            {"n_jobs": config.threads, "random_state": config.seed} if "n_jobs" in usual else {}
-        )
+        params: dict[str, Any] = {}
+        if "n_jobs" in usual:
+            params = {"n_jobs": config.threads, "random_state": config.seed}
         params |= config.spec.defaults
         params |= {key: limit for key, limit in config.size_limits().items() if key in usual}
         if config.loss in COUNT_LOSSES:
             train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
         watch = {}
         if "early_stopping_rounds" in usual:
-            params |= {
-                "learning_rate": LEARNING_RATE,
-                "n_estimators": config.fixed_rounds or config.most_rounds,
-            }
+            params["learning_rate"] = LEARNING_RATE
+            params["n_estimators"] = config.fixed_rounds or config.most_rounds
             params["early_stopping_rounds"] = None if config.fixed_rounds else PATIENCE
             watch = {"eval_set": (valid.features, valid.target, config.weights(valid))}
         hessian = xgboost_softmax_factor(config.n_classes) if learner == "NewtonGBDT" else 1.0

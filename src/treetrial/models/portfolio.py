@@ -22,47 +22,25 @@ def members(models: dict[str, ModelSpec]) -> list[ModelSpec]:
 
     shallow = {"learning_rate": 0.04, "max_leaves": 4, "max_features": 0.5, "subsample": 0.7}
     deep = {"learning_rate": 0.03, "max_leaves": 24, "max_features": 0.6, "subsample": 0.8}
+    hist_shallow = shallow | {"reg_lambda": 5, "min_samples_leaf": 10}
+    hist_deep = deep | {"reg_lambda": 2, "min_samples_leaf": 10}
     plain = {"max_depth": 6, "boosting": "plain"}
+    ordered_shallow = {"learning_rate": 0.06, "max_depth": 4, "max_bins": 128}
+    ordered_deep = {"learning_rate": 0.05, **plain, "max_features": 0.7, "subsample": 0.7}
+    # CatBoost crosses many-level categories with each other and with ranges of numbers.
+    crossed = {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 129}
+    forest = {"n_estimators": 100, "max_features": 0.33, "min_samples_leaf": 2}
+    hist_direct = FORECASTING | {"max_leaves": 24, "min_samples_leaf": 40}
+    hist_tweedie = FORECASTING | {"max_leaves": 48, "min_samples_leaf": 40, "loss": "tweedie"}
+    ordered_direct = {"learning_rate": 0.02, **plain, "max_features": 0.6, "reg_lambda": 20}
     return [
-        member("hist_shallow", "hist_gbdt", shallow | {"reg_lambda": 5, "min_samples_leaf": 10}),
-        member(
-            "hist_deep", "hist_gbdt", deep | {"reg_lambda": 2, "min_samples_leaf": 10}, grows=True
-        ),
-        member(
-            "ordered_shallow",
-            "ordered_gbdt",
-            {"learning_rate": 0.06, "max_depth": 4, "max_bins": 128},
-            most_cells=8_000_000,
-        ),
-        member(
-            "ordered_deep",
-            "ordered_gbdt",
-            {"learning_rate": 0.05, **plain, "max_features": 0.7, "subsample": 0.7},
-        ),
-        # CatBoost crosses many-level categories with each other and with ranges of numbers.
-        member(
-            "catboost_crossed",
-            "catboost",
-            {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 129},
-            most_cells=2_000_000,
-        ),
-        member(
-            "forest",
-            "random_forest",
-            {"n_estimators": 100, "max_features": 0.33, "min_samples_leaf": 2},
-            most_cells=1_000_000,
-        ),
-        forecaster(
-            "hist_direct", "hist_gbdt", FORECASTING | {"max_leaves": 24, "min_samples_leaf": 40}
-        ),
-        forecaster(
-            "hist_tweedie",
-            "hist_gbdt",
-            FORECASTING | {"max_leaves": 48, "min_samples_leaf": 40, "loss": "tweedie"},
-        ),
-        forecaster(
-            "ordered_direct",
-            "ordered_gbdt",
-            {"learning_rate": 0.02, **plain, "max_features": 0.6, "reg_lambda": 20},
-        ),
+        member("hist_shallow", "hist_gbdt", hist_shallow),
+        member("hist_deep", "hist_gbdt", hist_deep, grows=True),
+        member("ordered_shallow", "ordered_gbdt", ordered_shallow, most_cells=8_000_000),
+        member("ordered_deep", "ordered_gbdt", ordered_deep),
+        member("catboost_crossed", "catboost", crossed, most_cells=2_000_000),
+        member("forest", "random_forest", forest, most_cells=1_000_000),
+        forecaster("hist_direct", "hist_gbdt", hist_direct),
+        forecaster("hist_tweedie", "hist_gbdt", hist_tweedie),
+        forecaster("ordered_direct", "ordered_gbdt", ordered_direct),
     ]

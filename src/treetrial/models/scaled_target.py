@@ -65,8 +65,6 @@ def _relative(rows: Rows, emphasis: float) -> Rows:
     rows = rows.take(usable) if len(usable) < len(rows.target) else rows
     scale, shift = rows.panel.scale, rows.panel.shift
     weights = (scale / scale.max()).clip(lower=1e-12) ** emphasis
-    return Rows(
-        rows.features,
-        replace(rows.panel, weight=None if (weights == 1).all() else weights / weights.mean()),
-        ((rows.target - shift.to_numpy()) / scale.to_numpy()).clip(-1e30, 1e30),
-    )
+    panel = replace(rows.panel, weight=None if (weights == 1).all() else weights / weights.mean())
+    target = ((rows.target - shift.to_numpy()) / scale.to_numpy()).clip(-1e30, 1e30)
+    return Rows(rows.features, panel, target)

@@ -60,9 +60,8 @@ class ModelSpec:
     ranges: dict[str, Range] = field(default_factory=dict)  # where the usual ones do not suit it
     learner: str = ""  # for one of ours, module:class, less "Classifier" or "Regressor"
     uses: str = ""  # another model that it fits
-    most_cells: int | None = (
-        None  # A slow model learns from a sample of so many rows times columns.
-    )
+    # A slow model learns from a sample of so many rows times columns.
+    most_cells: int | None = None
     folds: bool = True  # whether a study's folds apply to it
     served: bool = True  # False if it needs what a new file does not have, and so never wins
     reads_features: bool = False  # of a baseline; the tree models all do

@@ -17,12 +17,9 @@ class StudyModels(StudySettings):
         """The tree models, each followed by its tuned version if the study tunes."""
         portfolio = models_where(lambda spec: self.task in spec.portfolio_for)
         listed = dict.fromkeys(portfolio if self.models is None else self.models)
-        return [
-            each
-            for name in listed
-            for each in [name, *[f"{name}_tuned"] * bool(self.tuning)]
-            if each in MODELS and MODELS[each].is_tree_model
-        ]
+        suffixes = ["", "_tuned"] if self.tuning else [""]
+        names = [name + suffix for name in listed for suffix in suffixes]
+        return [name for name in names if name in MODELS and MODELS[name].is_tree_model]
 
     @property
     def ensembles(self) -> list[str]:
@@ -78,14 +75,12 @@ class StudyModels(StudySettings):
         for key, names in ("models", self.models or []), ("params", self.params):
             for name in names:
                 if name not in (listed if key == "models" else usable):
-                    raise ValueError(
-                        f"{key}: no model {name!r} for task: {self.task}. {suggest(name, listed)}"
-                    )
+                    hint = suggest(name, listed)
+                    raise ValueError(f"{key}: no model {name!r} for task: {self.task}. {hint}")
         for name in self.params:
             accepted = MODELS[name].params.split()
             for key in self.params_of(name):
                 if key not in accepted:
-                    raise ValueError(
-                        f"params.{name}: {key!r} does not apply. {suggest('', accepted)}"
-                    )
+                    hint = suggest("", accepted)
+                    raise ValueError(f"params.{name}: {key!r} does not apply. {hint}")
         return self

@@ -33,15 +33,13 @@ class TwoStage(Model):
         config, self.parts = replace(self.config, name=self.config.spec.uses), {}
         if 0 < np.count_nonzero(train.target) < len(train.target):
             self.parts["chance"] = make_model(replace(config, n_classes=2))
-            self.parts["chance"].fit(
-                *(replace(rows, target=(rows.target != 0) * 1) for rows in (train, valid))
-            )
+            any_demand = (replace(rows, target=(rows.target != 0) * 1) for rows in (train, valid))
+            self.parts["chance"].fit(*any_demand)
         self.parts["size"] = make_model(config)
         self.parts["size"].fit(_with_demand(train), _with_demand(valid))
         self.stages = list(self.parts)
-        self.chosen = {
-            "rounds": round(np.mean([each.chosen["rounds"] for each in self.parts.values()]))
-        }
+        rounds = [each.chosen["rounds"] for each in self.parts.values()]
+        self.chosen = {"rounds": round(np.mean(rounds))}
 
     def predict(self, rows: Inputs) -> Floats:
         chance = self.parts["chance"].predict(rows)[:, 1] if "chance" in self.parts else 1

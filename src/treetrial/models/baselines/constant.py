@@ -9,25 +9,14 @@ from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model
 from treetrial.models.spec import CLASSES, QUANTITIES, ModelSpec
 
+
+def _constant(name: str, **others: Any) -> ModelSpec:
+    return ModelSpec(name, "Constant", "baseline", joins=("blend",), rank=0, **others)
+
+
 SPECS = [
-    ModelSpec(
-        "prior",
-        "Constant",
-        "baseline",
-        tasks=CLASSES,
-        joins=("blend",),
-        fallback_for=CLASSES,
-        rank=0,
-    ),
-    ModelSpec(
-        "mean",
-        "Constant",
-        "baseline",
-        tasks=QUANTITIES,
-        joins=("blend",),
-        fallback_for=("regression",),
-        rank=0,
-    ),
+    _constant("prior", tasks=CLASSES, fallback_for=CLASSES),
+    _constant("mean", tasks=QUANTITIES, fallback_for=("regression",)),
 ]
 
 

@@ -50,7 +50,6 @@ class Current(Linear):
             return super().predict(replace(rows, features=self._column(rows)))
         ready = rows.metadata.baselines
         # For a forecast, the mean of all the series would make a blank look far worse than it is.
-        given = np.where(
-            ready["current"].isna(), ready.get("moving_average", np.nan), ready["current"]
-        )
+        stand_in = ready.get("moving_average", np.nan)
+        given = np.where(ready["current"].isna(), stand_in, ready["current"])
         return np.where(np.isnan(given), self.mean, given)

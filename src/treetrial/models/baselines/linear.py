@@ -36,11 +36,10 @@ class Linear(Model):
         self.means = numbers.mean().fillna(0).tolist()
         self.spreads = numbers.std().where(numbers.max() > numbers.min(), 1).tolist()
         self.gappy = np.flatnonzero(numbers.isna().any()).tolist()
-        estimator = (
-            LogisticRegression(max_iter=1000)
-            if self.config.n_classes
-            else Ridge(tol=1e-6, max_iter=200)
-        )
+        if self.config.n_classes:
+            estimator = LogisticRegression(max_iter=1000)
+        else:
+            estimator = Ridge(tol=1e-6, max_iter=200)
         estimator.fit(self._matrix(train), train.target, self.config.weights(train))
         self.weights = np.atleast_2d(estimator.coef_).tolist()
         self.intercepts = np.atleast_1d(estimator.intercept_).tolist()
@@ -53,21 +52,14 @@ class Linear(Model):
 
     def contributions(self, rows: Inputs) -> Floats:
         """Each feature's term in the sum."""
-        levels = [
-            len(column.cat.categories) + 1
-            for _, column in rows.features.select_dtypes("category").items()
-        ]
+        categories = rows.features.select_dtypes("category")
+        levels = [len(column.cat.categories) + 1 for _, column in categories.items()]
         numbers = len(self.means)
-        owner = np.concatenate(
-            [np.arange(numbers), self.gappy, np.repeat(np.arange(len(levels)) + numbers, levels)]
-        )
+        level_owner = np.repeat(np.arange(len(levels)) + numbers, levels)
+        owner = np.concatenate([np.arange(numbers), self.gappy, level_owner]).astype(int)
         matrix, terms = sparse.csr_array(self._matrix(rows)), np.arange(len(owner))
-        return np.dstack(
-            [
-                (matrix @ sparse.csr_array((each, (terms, owner.astype(int))))).toarray()
-                for each in self.weights
-            ]
-        )
+        by_feature = (sparse.csr_array((each, (terms, owner))) for each in self.weights)
+        return np.dstack([(matrix @ weights).toarray() for weights in by_feature])
 
     def predict(self, rows: Inputs) -> Floats:
         # Unlike BLAS, this adds up each row in the same order whatever the size of the batch.

@@ -46,15 +46,12 @@ class Prophet(Precomputed):
         panel, prophet = train.panel, _library()
         if panel.time.dtype.kind != "M" or panel.series.nunique() > MOST_SERIES:
             raise InputError(f"the model 'prophet' needs dates, and at most {MOST_SERIES} series")
-        self.fits = {
-            str(series): prophet.serialize.model_to_json(
-                prophet.Prophet(uncertainty_samples=0).fit(
-                    _dates(panel.time.iloc[at]).assign(y=train.target[at]), seed=self.config.seed
-                )
-            )
-            for series, at in panel.series.groupby(panel.series).indices.items()
-            if len(at) >= FEWEST_ROWS
-        }
+        self.fits = {}
+        for series, at in panel.series.groupby(panel.series).indices.items():
+            if len(at) >= FEWEST_ROWS:
+                history = _dates(panel.time.iloc[at]).assign(y=train.target[at])
+                model = prophet.Prophet(uncertainty_samples=0).fit(history, seed=self.config.seed)
+                self.fits[str(series)] = prophet.serialize.model_to_json(model)
 
     def predict(self, rows: Inputs) -> Floats:
         panel, predicted = rows.panel, self._given(rows, "moving_average")

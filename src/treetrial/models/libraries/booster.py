@@ -27,10 +27,8 @@ class Booster(Library):
 
     def settings(self) -> dict[str, Any]:
         """The study's parameters under the library's names."""
-        params = {
-            "n_estimators": self.config.fixed_rounds or self.config.most_rounds,
-            "learning_rate": LEARNING_RATE,
-        } | self.config.params
+        rounds = self.config.fixed_rounds or self.config.most_rounds
+        params = {"n_estimators": rounds, "learning_rate": LEARNING_RATE} | self.config.params
         if self.config.n_classes == 2 and (weights := self.config.class_weights) is not None:
             params["scale_pos_weight"] = weights[1] / weights[0]
         # The other losses' gradients have no unit: they are signs, or counts over their mean.

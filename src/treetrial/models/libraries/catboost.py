@@ -12,9 +12,8 @@ from treetrial.models.libraries.booster import PATIENCE, TWEEDIE_POWER, Booster
 from treetrial.models.spec import BOOSTER, ModelSpec
 from treetrial.spread import HUBER_DELTA
 
-SUBSAMPLE = (
-    0.8  # CatBoost's default, which it drops under 100 rows: a fold and its refit would differ.
-)
+# CatBoost's default, which it drops under 100 rows: a fold and its refit would differ.
+SUBSAMPLE = 0.8
 FEWEST_TO_SAMPLE = 20
 
 # Given `subsample`, CatBoost draws rows evenly. Its default draws them by their gradients.
@@ -57,13 +56,9 @@ class CatBoost(Booster):
             # Asked for under 200 rounds, CatBoost takes fewer steps in each leaf and crosses no
             # categories. So a refit asks for as many as the validated fit did, and is cut short.
             settings["n_estimators"] = max(rounds, self.config.most_rounds)
-        self.estimator = (CatBoostClassifier if self.config.n_classes else CatBoostRegressor)(
-            thread_count=self.config.threads,
-            allow_writing_files=False,
-            allow_const_label=True,
-            verbose=False,
-            **settings,
-        )
+        kind = CatBoostClassifier if self.config.n_classes else CatBoostRegressor
+        usual = {"allow_writing_files": False, "allow_const_label": True, "verbose": False}
+        self.estimator = kind(thread_count=self.config.threads, **usual, **settings)
         self.estimator.fit(
             self._labelled(train),
             eval_set=self._labelled(valid),
@@ -96,30 +91,23 @@ class CatBoost(Booster):
         categories = rows.features.select_dtypes("category")
         # CatBoost refuses a missing category; code -1 makes it a level.
         codes = {name: column.cat.codes for name, column in categories.items()}
-        return Pool(
-            rows.features.assign(**codes),
-            target,
-            cat_features=list(codes),
-            weight=weights,
-            thread_count=self.config.threads,
-        )
+        X, threads = rows.features.assign(**codes), self.config.threads
+        return Pool(X, target, cat_features=list(codes), weight=weights, thread_count=threads)
 
     def _predict(self, rows: Inputs) -> Floats:
         pool, threads = self._pool(rows), self.config.threads
         if self.config.n_classes:
             return self.estimator.predict_proba(pool, thread_count=threads)
-        return self.estimator.predict(
-            pool, "Exponent" if self.logged else "RawFormulaVal", thread_count=threads
-        )
+        prediction_type = "Exponent" if self.logged else "RawFormulaVal"
+        return self.estimator.predict(pool, prediction_type, thread_count=threads)
 
     def gains(self, rows: Inputs) -> Floats:
         """CatBoost keeps no gains; its nearest measure is how far splits move predictions."""
         return self.estimator.get_feature_importance(thread_count=self.config.threads)
 
     def _contributions(self, rows: Inputs) -> Floats:
-        return self.estimator.get_feature_importance(
-            self._pool(rows), "ShapValues", thread_count=self.config.threads
-        )
+        pool, threads = self._pool(rows), self.config.threads
+        return self.estimator.get_feature_importance(pool, "ShapValues", thread_count=threads)
 
     def _write(self, folder: Path) -> None:
         self.estimator.save_model(str(folder / "catboost.cbm"))

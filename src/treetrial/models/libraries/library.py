@@ -32,9 +32,8 @@ class Library(Model):
                 for rows in (train, valid)
             )
         self._fit(train, valid)
-        self.curve = [
-            loss / self.scale for loss in self.curve if self.config.loss == "squared_error"
-        ]
+        squared = self.config.loss == "squared_error"
+        self.curve = [loss / self.scale for loss in self.curve] if squared else []
 
     def _choose_units(self, target: Floats, weights: Floats | None) -> None:
         if self.config.loss in COUNT_LOSSES:
@@ -53,12 +52,10 @@ class Library(Model):
 
     def contributions(self, rows: Inputs) -> Floats:
         # Libraries give row by output by feature, with the baseline last.
-        values = np.reshape(
-            self._contributions(rows), (len(rows.features), -1, rows.features.shape[1] + 1)
-        )
-        return values[:, :, :-1].transpose(0, 2, 1).astype(float) / (
-            1 if self.logged else self.scale
-        )
+        count, features = rows.features.shape
+        values = np.reshape(self._contributions(rows), (count, -1, features + 1))
+        scale = 1 if self.logged else self.scale
+        return values[:, :, :-1].transpose(0, 2, 1).astype(float) / scale
 
     @abstractmethod
     def _contributions(self, rows: Inputs) -> Any: ...

@@ -77,9 +77,8 @@ class LightGBM(Booster):
         return self.booster.feature_importance("gain")
 
     def _contributions(self, rows: Inputs) -> Any:
-        return self.booster.predict(
-            rows.features, pred_contrib=True, num_threads=self.config.threads
-        )
+        threads = self.config.threads
+        return self.booster.predict(rows.features, pred_contrib=True, num_threads=threads)
 
     def _write(self, folder: Path) -> None:
         write_text(self.booster.model_to_string(), folder / "lightgbm.txt")

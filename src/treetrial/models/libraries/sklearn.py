@@ -43,9 +43,8 @@ class Tree(Library):
     def _fit(self, train: Rows, valid: Rows) -> None:
         params = self.config.spec.defaults | self.config.params | self.config.size_limits()
         params["max_leaf_nodes"] = params.pop("max_leaves", None)
-        self.estimator = self.estimators[self.config.n_classes > 0](
-            random_state=self.config.seed, **params
-        )
+        kind = self.estimators[self.config.n_classes > 0]
+        self.estimator = kind(random_state=self.config.seed, **params)
         self.levels = {
             name: sorted(column.cat.codes.value_counts().index[:MOST_LEVELS].tolist())
             for name, column in train.features.select_dtypes("category").items()

@@ -73,9 +73,8 @@ class XGBoost(Booster):
         return np.array([totals.get(name, 0.0) for name in rows.features])
 
     def _contributions(self, rows: Inputs) -> Floats:
-        matrix = xgboost.DMatrix(
-            rows.features, enable_categorical=True, nthread=self.config.threads
-        )
+        threads = self.config.threads
+        matrix = xgboost.DMatrix(rows.features, enable_categorical=True, nthread=threads)
         return self.booster.predict(matrix, pred_contribs=True)
 
     def _write(self, folder: Path) -> None:
