@@ -62,7 +62,9 @@ def model_modules(wildcards):
 def experiment_models(experiment, wildcards):
     study = wildcards.study
     models = [wildcards.model] if wildcards.get("model") else plan.experiment_models(study)
-    return {name: plan.studies[study].params_of(name) for name in models if experiment.models != "none"}
+    return {
+        name: plan.studies[study].params_of(name) for name in models if experiment.models != "none"
+    }
 
 
 def experiment_modules(experiment, wildcards):
