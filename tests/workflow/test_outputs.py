@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 from helpers import Project, claims_table
 
-from treetrial import exports
 from treetrial.cli import main
 from treetrial.data.readers import delimited
 from treetrial.errors import InputError
+from treetrial.serving import exports
 
 STUDY = """
 task: classification

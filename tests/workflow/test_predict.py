@@ -10,7 +10,7 @@ from helpers import PANEL, ROOT, Project, claims_table, panel
 from treetrial.cli import main
 from treetrial.config.study import FeatureSettings
 from treetrial.data.readers import delimited
-from treetrial.serving.monitoring import is_watched
+from treetrial.tasks.forecast.task import Forecast
 
 NEW = claims_table(300, seed=5)
 MODELS = ["xgboost", "lightgbm", "catboost", "sklearn_forest", "hist_gbdt", "c45"]
@@ -257,4 +257,6 @@ def test_one_day_of_a_forecast_shows_no_drift_in_its_prices():
     study = FeatureSettings(**PANEL, known=["price"])
     names = ["item", "price", "qty_lag_1", "rain_last", "date_weekday"]
     for days, watched in (1, names[:1]), (30, names[:2]):
-        assert [name for name in names if is_watched(name, panel(days), study)] == watched
+        assert [
+            name for name in names if Forecast().is_watched(name, panel(days), study)
+        ] == watched
