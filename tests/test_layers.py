@@ -1,11 +1,13 @@
 import ast
 import re
 from collections import Counter
+from dataclasses import replace
 from importlib import import_module
 
 import pytest
 from helpers import ROOT
 
+from treetrial import declarations
 from treetrial.config.study import TASKS
 from treetrial.digests import imports, source_file
 from treetrial.experiments.registry import EXPERIMENTS
@@ -18,7 +20,7 @@ ORDERS = {
     PACKAGE / "trees": "runtime core exact histogram symmetric",
 }
 SOURCES = sorted(PACKAGE.rglob("*.py"))
-SCRIPTS = sorted((ROOT / "workflow/scripts").glob("*.py"))
+SCRIPTS = sorted((ROOT / "workflow/scripts").rglob("*.py"))
 
 
 @pytest.mark.parametrize("folder", ORDERS)
@@ -38,7 +40,7 @@ def test_a_folder_imports_only_from_those_before_it(folder):
 
 
 def test_no_folder_holds_more_than_15_files():
-    assert max(Counter(file.parent for file in SOURCES).values()) <= 15
+    assert max(Counter(file.parent for file in SOURCES + SCRIPTS).values()) <= 15
 
 
 def compared_with(names, source):
@@ -85,6 +87,15 @@ def test_what_is_read_without_importing_is_what_the_modules_declare():
         real = import_module(each.module).EXPERIMENT
         assert real.tables == each.tables
         assert not real.settings or real.settings().model_dump() == each.settings().model_dump()
+
+
+def test_a_declaration_may_be_annotated_and_may_not_repeat_a_name(tmp_path, monkeypatch):
+    (tmp_path / "things").mkdir()
+    (tmp_path / "things/a.py").write_text("import absent\nSPECS: list[int] = [1]\nabsent.call()")
+    monkeypatch.setattr(declarations, "SOURCE_ROOT", tmp_path)
+    assert list(declarations.declared("things", "SPECS")) == [("things.a", [1])]
+    with pytest.raises(ValueError, match="'linear' is declared twice"):
+        declarations.by_name([*MODELS.values(), replace(MODELS["mean"], name="linear")])
 
 
 def test_digests_see_every_import_that_python_sees():

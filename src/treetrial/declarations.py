@@ -1,19 +1,15 @@
 """Models and experiments are found, not listed: each declares itself in its own file."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 SOURCE_ROOT = Path(__file__).parents[1]
 # What a declaration may import. None of these loads NumPy, pandas or a model's library.
-LIGHT_IMPORTS = (
-    "typing",
-    "pydantic",
-    "treetrial.config",
-    "treetrial.models.spec",
-    "treetrial.experiments.spec",
-)
+SPEC_MODULES = "treetrial.models.spec", "treetrial.experiments.spec"
+LIGHT_IMPORTS = "typing", "pydantic", "treetrial.config", *SPEC_MODULES
 
 
 def modules_in(package: str) -> dict[str, Path]:
@@ -27,8 +23,11 @@ def declared(package: str, name: str) -> Iterator[tuple[str, Any]]:
     Nothing else is run: importing the modules would cost every command several seconds.
     """
     for module, file in modules_in(package).items():
-        if f"\n{name} = " in (source := file.read_text(encoding="utf-8")):
-            body = _statements_behind(name, ast.parse(source).body)
+        source = file.read_text(encoding="utf-8")
+        if found := re.search(rf"^{name}\b *[:=]", source, re.MULTILINE):
+            body = _statements_behind(
+                source.count("\n", 0, found.start()) + 1, ast.parse(source).body
+            )
             scope: dict[str, Any] = {"__name__": module}
             exec(
                 compile(ast.Module(body, []), file, "exec"),
@@ -37,8 +36,16 @@ def declared(package: str, name: str) -> Iterator[tuple[str, Any]]:
             yield module, scope[name]
 
 
-def _statements_behind(name: str, body: list[ast.stmt]) -> list[ast.stmt]:
-    [value] = [s for s in body if isinstance(s, ast.Assign) and ast.unparse(s.targets[0]) == name]
+def by_name(declarations: Iterable[Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for each in declarations:
+        if found.setdefault(each.name, each) is not each:
+            raise ValueError(f"{each.name!r} is declared twice")
+    return found
+
+
+def _statements_behind(line: int, body: list[ast.stmt]) -> list[ast.stmt]:
+    [value] = [each for each in body if each.lineno == line]
     named = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
     return [
         each

@@ -107,9 +107,10 @@ def test_drift_and_error_call_for_retraining(score):
         "passed for amount, (the predictions)"
         in score(NEW.assign(amount=NEW["amount"] * 9).iloc[:, :-1])[1]
     )
-    assert (
-        "passed for age." in score(NEW.assign(age=NEW["age"].mask(NEW.index < 150)).iloc[:, :-1])[1]
-    )
+    # No training row lacked an age, so these rows fall back, and the predictions move too.
+    said = score(NEW.assign(age=NEW["age"].mask(NEW.index < 150)).iloc[:, :-1])[1]
+    assert "150 rows could not be scored" in said
+    assert "passed for age, (the predictions)." in said
     said = score(NEW.assign(outcome=NEW["outcome"].where(NEW["channel"] != "phone", "fraud")))[1]
     assert "channel = phone" in said.splitlines()[-1]
     assert "channel = web" not in said.splitlines()[-1]

@@ -9,6 +9,9 @@ import pandas as pd
 import pytest
 from helpers import ROOT, Project, claims_table
 
+from treetrial.evaluation.results import Results
+from treetrial.models.registry import MODELS
+
 STUDY = """
 task: classification
 data: claims.csv
@@ -150,6 +153,22 @@ def test_touch_accepts_the_results_as_they_are(built):
     built.write("s.yaml", STUDY.replace("max_depth: 3", "max_depth: 1"))
     assert built.run("s.yaml", "--touch") == built.run("s.yaml") == set()
     assert not (built.results / "s/work/unfinished.txt").exists()
+
+
+def test_touch_does_not_vouch_for_what_is_missing(built):
+    shutil.rmtree(built.results / "s/models")
+    built.run("s.yaml", "--touch")
+    assert "publish" in built.run("s.yaml")
+    assert (built.results / "s/models/manifest.json").exists()
+
+
+def test_an_edited_spec_reaches_the_tables_although_no_prediction_changes(built):
+    winner = Results.load(built.results / "s").best()
+    file = built.folder / "clone/src" / (MODELS[winner].module.replace(".", "/") + ".py")
+    file.write_text(re.sub(r",?\s*\)(,?\s*\]\n\n\nclass)", r", served=False)\1", file.read_text()))
+    built.run("s.yaml", "train")
+    built.run("s.yaml")
+    assert Results.load(built.results / "s").best() != winner
 
 
 def test_snakemakes_report_holds_the_tables_and_plots(built):

@@ -3,12 +3,17 @@
 import re
 import sys
 import tomllib
+from asyncio import CancelledError
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pandas as pd
+import pytest
 from helpers import ROOT, claims_table
 
+from treetrial.pipeline import launching
 from treetrial.pipeline.workers import Workers
 
 STUDY = "task: classification\ndata: d.csv\ntarget: outcome\nid: claim\nexplain: false\n"
@@ -42,7 +47,30 @@ def test_each_rule_runs_the_script_of_its_name():
     text = "".join(file.read_text() for file in (ROOT / "workflow/rules").glob("*.smk"))
     found = re.findall(r'rule ?(\w*):\n(?: .*\n)*?.*fingerprint\("(\w+)".*\n.*\n.*/(\w+)\.py', text)
     assert all((rule or "run_experiment") == named == script for rule, named, script in found)
-    assert {each[2] for each in found} == {file.stem for file in ROOT.glob("workflow/scripts/*.py")}
+    assert {each[2] for each in found} == {
+        file.stem for file in ROOT.glob("workflow/scripts/**/*.py")
+    }
+
+
+def test_the_documented_graph_holds_only_real_arrows(project):
+    keys = "task: classification, target: y, data: {generator: fraud}, models: [lightgbm]"
+    more = "tuning: {}, combine: true, refit: true, sweep: true, audit: true"
+    project.write("s.yaml", f"{{{keys}, {more}, costs: {{review: 1, loss: amount}}}}")
+    forecast = "task: forecast, target: y, data: {generator: sales}, time: date, horizon: 1"
+    project.write("f.yaml", f"{{{forecast}, stockouts: out}}")
+    graph = project.treetrial("run", "s.yaml", "f.yaml", "--rulegraph").stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    real = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    lines = re.findall(r"^  (\w+ --> .*)", (ROOT / "docs/architecture.md").read_text(), re.M)
+    drawn = {arrow for line in lines for arrow in pairwise(line.split(" --> "))}
+    assert drawn <= real
+    assert set(names.values()) - {"all"} == {rule for arrow in drawn for rule in arrow}
+
+
+def test_ctrl_c_that_asyncio_turns_into_a_cancellation_ends_quietly(monkeypatch):
+    monkeypatch.setattr(launching, "parse", Mock(side_effect=CancelledError))
+    with pytest.raises(SystemExit, match="130"):
+        launching.launch([], all_cores=False)
 
 
 def test_the_conda_environment_holds_the_locked_libraries():

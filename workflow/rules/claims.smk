@@ -12,7 +12,7 @@ rule work_hand_examples:
     params:
         fingerprint=fingerprint("work_hand_examples", *HAND_FILES),
     script:
-        "../scripts/work_hand_examples.py"
+        "../scripts/article/work_hand_examples.py"
 
 
 rule compare_with_libraries:
@@ -26,7 +26,7 @@ rule compare_with_libraries:
     params:
         fingerprint=fingerprint("compare_with_libraries"),
     script:
-        "../scripts/compare_with_libraries.py"
+        "../scripts/article/compare_with_libraries.py"
 
 
 rule check_claims:
@@ -49,7 +49,7 @@ rule check_claims:
     params:
         fingerprint=fingerprint("check_claims", CLAIMS),
     script:
-        "../scripts/check_claims.py"
+        "../scripts/article/check_claims.py"
 
 
 rule claims:

@@ -23,7 +23,7 @@ rule evaluate_study:
         settings=study_part(EvaluationSettings),
         folds=study_key("cross_validation"),
         models=from_plan(plan.models),
-        fingerprint=fingerprint("evaluate_study"),
+        fingerprint=fingerprint("evaluate_study", model_modules),
     script:
         "../scripts/evaluate_study.py"
 
@@ -69,7 +69,7 @@ rule gather_details:
     params:
         optional=["importances", *EXPERIMENT_TABLES],
         models=from_plan(plan.models),
-        fingerprint=fingerprint("gather_details"),
+        fingerprint=fingerprint("gather_details", model_modules),
     script:
         "../scripts/gather_details.py"
 
@@ -96,7 +96,7 @@ rule save_predictor:
     params:
         study=study_as_given,
         data=data_with_digest,
-        fingerprint=fingerprint("save_predictor"),
+        fingerprint=fingerprint("save_predictor", model_modules),
     script:
         "../scripts/save_predictor.py"
 
@@ -116,7 +116,7 @@ rule publish_run:
         ENVIRONMENT
     params:
         served=from_plan(plan.served),
-        fingerprint=fingerprint("publish_run"),
+        fingerprint=fingerprint("publish_run", model_modules),
     script:
         "../scripts/publish_run.py"
 

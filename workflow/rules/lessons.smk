@@ -15,7 +15,7 @@ rule run_lesson:
         tiny=plan.tiny_lessons,
         fingerprint=fingerprint("run_lesson", lesson_sources, "lightgbm"),
     script:
-        "../scripts/run_lesson.py"
+        "../scripts/article/run_lesson.py"
 
 
 rule write_course:
@@ -32,7 +32,7 @@ rule write_course:
     params:
         fingerprint=fingerprint("write_course", *map(module_of, LESSONS)),
     script:
-        "../scripts/write_course.py"
+        "../scripts/article/write_course.py"
 
 
 rule lessons:

@@ -6,9 +6,10 @@ from treetrial.config.study import EvaluationSettings, FeatureSettings, FittingS
 from treetrial.config.study import TableSettings, TrainingSettings
 from treetrial.digests import file_digest, software
 
-SCRIPTS = Path(workflow.snakefile).parents[1] / "scripts"
+FOLDER = Path(workflow.snakefile).parents[1]
+SCRIPTS = {file.stem: file for file in FOLDER.glob("scripts/**/*.py")}
 # Snakemake looks for wildcards in this whole path, so the braces of a folder's name are doubled.
-ENVIRONMENT = re.sub("[{}]", r"\g<0>\g<0>", str(SCRIPTS.parent / "envs/treetrial.yaml"))
+ENVIRONMENT = re.sub("[{}]", r"\g<0>\g<0>", str(FOLDER / "envs/treetrial.yaml"))
 # The index also lists what earlier runs left in this directory.
 EARLIER_STUDIES = {
     path.parts[-3]: file_digest(path)
@@ -22,7 +23,7 @@ def fingerprint(script, *sources):
 
     def of_job(wildcards):
         lists = [each(wildcards) if callable(each) else [each] for each in sources]
-        return software(SCRIPTS / f"{script}.py", *sum(lists, []))
+        return software(SCRIPTS[script], *sum(lists, []))
 
     return of_job
 
@@ -54,9 +55,9 @@ def model_settings(wildcards):
 
 
 def model_modules(wildcards):
-    """Of the job's model, or else of all the study's."""
-    models = [wildcards.model] if wildcards.get("model") else plan.models(wildcards.study)
-    return plan.modules(*models)
+    """Of the job's model, or else of all the study's, whose specs say which of them may win."""
+    listed = plan.models(wildcards.study, wildcards.get("view") or "")
+    return plan.modules(*([wildcards.model] if wildcards.get("model") else listed))
 
 
 def experiment_models(experiment, wildcards):

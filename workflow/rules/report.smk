@@ -10,9 +10,9 @@ rule write_summary:
     conda:
         ENVIRONMENT
     params:
-        fingerprint=fingerprint("write_summary"),
+        fingerprint=fingerprint("write_summary", model_modules),
     script:
-        "../scripts/write_summary.py"
+        "../scripts/report/write_summary.py"
 
 
 rule write_manifest:
@@ -30,7 +30,7 @@ rule write_manifest:
         record=record_of,
         fingerprint=fingerprint("write_manifest"),
     script:
-        "../scripts/write_manifest.py"
+        "../scripts/report/write_manifest.py"
 
 
 rule write_page:
@@ -46,9 +46,9 @@ rule write_page:
     conda:
         ENVIRONMENT
     params:
-        fingerprint=fingerprint("write_page"),
+        fingerprint=fingerprint("write_page", model_modules),
     script:
-        "../scripts/write_page.py"
+        "../scripts/report/write_page.py"
 
 
 rule write_index:
@@ -68,7 +68,7 @@ rule write_index:
         lessons=(plan.root / "results/lessons/index.html").exists(),
         fingerprint=fingerprint("write_index"),
     script:
-        "../scripts/write_index.py"
+        "../scripts/report/write_index.py"
 
 
 rule report:

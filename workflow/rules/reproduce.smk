@@ -9,4 +9,4 @@ rule reproduce:
         studies=tuple(map(str, plan.files.values())),
         fingerprint=fingerprint("reproduce"),
     script:
-        "../scripts/reproduce.py"
+        "../scripts/article/reproduce.py"

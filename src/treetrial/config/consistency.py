@@ -6,6 +6,8 @@ if TYPE_CHECKING:
     from treetrial.config.study import StudySettings
 
 MOST_OVERLAP = 100
+FORECAST_KEYS = "series", "known", "horizon", "history", "gap", "holidays", "backtest"
+PANEL_KEYS = "period", "absent", "returns", "stockouts"
 DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
 
 
@@ -19,21 +21,7 @@ def require_consistent(study: "StudySettings") -> None:
 def _keys_suit_task(study: "StudySettings") -> None:
     only = {
         "classification": ("positive", "weighting", "resampling", *DECISION_KEYS),
-        "forecast": (
-            "series",
-            "known",
-            "horizon",
-            "history",
-            "gap",
-            "holidays",
-            "backtest",
-            "period",
-            "absent",
-            "returns",
-            "stockouts",
-            "quantiles",
-            "orders",
-        ),
+        "forecast": (*FORECAST_KEYS, *PANEL_KEYS, "quantiles", "orders"),
     }
     for task, keys in only.items():
         for key in keys:

@@ -8,14 +8,14 @@ from pydantic import create_model, model_validator
 
 from treetrial.config.loading import read_study
 from treetrial.config.sections import Switch
-from treetrial.declarations import declared
+from treetrial.declarations import by_name, declared
 from treetrial.experiments.spec import Experiment
 from treetrial.models.study import StudyModels
 
-EXPERIMENTS: dict[str, Experiment] = {
-    each.name: replace(each, module=module, rule=each.rule or each.name)
+EXPERIMENTS: dict[str, Experiment] = by_name(
+    replace(each, module=module, rule=each.rule or each.name)
     for module, each in declared("treetrial.experiments", "EXPERIMENT")
-}
+)
 _KEYS: dict[str, Any] = {
     name: (Annotated[each.settings | None, Switch], None)
     for name, each in EXPERIMENTS.items()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from treetrial.declarations import declared
+from treetrial.declarations import by_name, declared
 from treetrial.models.portfolio import members
 from treetrial.models.spec import ModelSpec
 
@@ -14,17 +14,10 @@ def _tuned(spec: ModelSpec) -> ModelSpec:
     return replace(named, portfolio_for=(), settings={}, most_cells=None)
 
 
-def _find() -> dict[str, ModelSpec]:
-    found = {
-        spec.name: replace(spec, module=module)
-        for module, specs in declared("treetrial.models", "SPECS")
-        for spec in specs
-    }
-    variants = members(found) + [_tuned(spec) for spec in found.values() if spec.params]
-    return {spec.name: spec for spec in sorted([*found.values(), *variants], key=lambda s: s.rank)}
-
-
-MODELS = _find()
+_SPECS = declared("treetrial.models", "SPECS")
+_FOUND = by_name(replace(spec, module=module) for module, specs in _SPECS for spec in specs)
+_ALL = [*_FOUND.values(), *members(_FOUND), *(_tuned(s) for s in _FOUND.values() if s.params)]
+MODELS: dict[str, ModelSpec] = by_name(sorted(_ALL, key=lambda spec: spec.rank))
 
 
 def models_where(wanted: Callable[[ModelSpec], object]) -> list[str]:

@@ -30,8 +30,9 @@ def forget(log: str) -> None:
 
 
 def record(log: str, written: Iterable[str]) -> None:
-    paths = (path for each in map(Path, written) for path in (each, *each.rglob("*")))
-    checksums = {str(path): file_digest(path) for path in paths if path.is_file()}
+    """What is missing, as after `--touch`, gets a checksum that nothing will match."""
+    found = [path for each in map(Path, written) for path in (each, *each.rglob("*"))]
+    checksums = {str(p): file_digest(p) if p.exists() else "" for p in found if not p.is_dir()}
     write_json({"checksums": checksums}, _file(log))
 
 

@@ -14,9 +14,9 @@ def show_only_progress() -> None:
 
 
 def _progress_only(record: logging.LogRecord) -> bool:
-    fit_info = vars(record)
-    if fit_info.get("event") == LogEvent.PROGRESS:
-        done, total = fit_info["done"], fit_info["total"]
+    fields = vars(record)
+    if fields.get("event") == LogEvent.PROGRESS:
+        done, total = fields["done"], fields["total"]
         if sys.stderr.isatty():
             print(f"\r{done} of {total} jobs done", end="\n" * (done == total), file=sys.stderr)
         elif 10 * done // total > 10 * (done - 1) // total:

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from asyncio import CancelledError
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,6 +28,8 @@ def launch(arguments: list[str], all_cores: bool) -> None:
     except Exception as error:
         print_exception(error)
         succeeded = False
+    except (KeyboardInterrupt, CancelledError):  # asyncio can turn Ctrl-C into the second.
+        sys.exit(130)
     sys.exit(0 if succeeded else 1)
 
 

@@ -29,7 +29,8 @@ def own_jobs(jobs: Iterable[Any]) -> list[Any]:
 
 def written_by(job: Any) -> list[str]:
     """A served folder is no output, since Snakemake must never delete it."""
-    return [*job.output, served["folder"]] if (served := job.params.get("served")) else job.output
+    served = job.params.get("served")
+    return [*job.output, served["folder"]] if served else job.output
 
 
 class Run:

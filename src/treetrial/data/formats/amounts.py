@@ -31,11 +31,11 @@ def split_amounts(text: pd.Series) -> pd.DataFrame:
     """Each cell's `digits` and `affixes`, and their `sign`, `unit` and `side`: dr, cr or none."""
     parts = extract(normalised(text), CELL)
     affixes = parts["before"] + "#" + parts["after"]
-    meanings = for_each_distinct(
+    parsed = for_each_distinct(
         affixes, lambda each: pd.DataFrame(map(_meaning, each), columns=["sign", "unit", "side"])
     )
-    meanings = meanings.astype({"sign": float, "unit": "str", "side": "str"})
-    return meanings.assign(digits=parts["digits"], affixes=affixes)
+    parsed = parsed.astype({"sign": float, "unit": "str", "side": "str"})
+    return parsed.assign(digits=parts["digits"], affixes=affixes)
 
 
 def _meaning(affixes: str) -> tuple[float, str | None, str | None]:

@@ -3,17 +3,14 @@
 from importlib import import_module
 
 from treetrial.arrays import Floats
-from treetrial.declarations import modules_in
+from treetrial.declarations import by_name, modules_in
 from treetrial.evaluation.metrics.base import Metric, Sample
 from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.features.metadata import Scales
 
-_FOUND: list[Metric] = [
-    metric
-    for module in modules_in("treetrial.evaluation.metrics")
-    for metric in getattr(import_module(module), "METRICS", ())
-]
-METRICS = {each.name: each for each in sorted(_FOUND, key=lambda each: not each.main)}
+_MODULES = map(import_module, modules_in("treetrial.evaluation.metrics"))
+_FOUND = [metric for module in _MODULES for metric in getattr(module, "METRICS", ())]
+METRICS: dict[str, Metric] = by_name(sorted(_FOUND, key=lambda each: not each.main))
 
 
 def metrics_for(sample: Sample) -> list[Metric]:
