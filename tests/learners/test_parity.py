@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, tree
-from treetrial.experiments.parity import LIGHTGBM, ROUNDS, parity_table, raw_scores
 from xgboost import XGBClassifier, XGBRegressor
 
 from treetrial import learners
+from treetrial.article.parity import LIGHTGBM, ROUNDS, parity_table, raw_scores
 
 
 def data(seed, missing=0.0):
