@@ -22,7 +22,7 @@ for losses, about in map(read_parquet, map(Path, snakemake.input.losses)):
     )
     run = replace(run, dataset=dataset, losses=losses["loss"])
 history = Path(snakemake.output.history)
-write_parquet(table if task_for(study.task).keeps_history else table[:0], {}, history)
+write_parquet(task_for(study.task).history(table, dataset.pipeline, study), {}, history)
 results = Results.load(Path(snakemake.input.tables[0]).parent)
 refit = next(load_predictions(map(Path, snakemake.input.refit)), None)
 saved, digest = [*map(Path, snakemake.input.models), history], snakemake.params.data["digest"]

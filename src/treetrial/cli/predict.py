@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--orders", type=Path, metavar="FILE", help="write each series' order")
     parser.add_argument(
-        "--history", type=Path, metavar="FILE", help="a forecast's rows since the study's data"
+        "--history", type=Path, metavar="FILE", help="sales or events since the study's data"
     )
     parser.add_argument("--checks", type=Path, metavar="FILE", help="write every check on NEW here")
     parser.add_argument(

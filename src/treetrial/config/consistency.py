@@ -16,6 +16,7 @@ def require_consistent(study: "StudySettings") -> None:
     _decisions_are_possible(study)
     _forecasts_are_possible(study)
     _one_role_each(study)
+    _entities_are_possible(study)
 
 
 def _keys_suit_task(study: "StudySettings") -> None:
@@ -69,6 +70,15 @@ def _forecasts_are_possible(study: "StudySettings") -> None:
         raise ValueError("give 'backtest' or 'folds', not both")
     if "current" in (study.history.forecasts or ()) and not study.current:
         raise ValueError("history.forecasts: 'current' needs the key of that name")
+
+
+def _entities_are_possible(study: "StudySettings") -> None:
+    if study.entities and (study.task == "forecast" or not study.time):
+        raise ValueError("'entities' needs 'time', and does not apply to a forecast")
+    entities = {name.casefold() for name in study.entities}
+    for key, name in study.roles:
+        if key not in ("ignore", "split.group") and name.casefold() in entities:
+            raise ValueError(f"{name!r} is under both {key} and entities")
 
 
 def _one_role_each(study: "StudySettings") -> None:

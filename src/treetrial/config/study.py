@@ -93,6 +93,7 @@ class TableSettings(FileSettings):
     unknown: Names = []
     series: Names = []
     known: Names = []
+    entities: Annotated[Names, Field(max_length=8)] = []
     features: Names | None = None
     ignore: Names = []
     categories: Names = []
@@ -129,6 +130,11 @@ class TableSettings(FileSettings):
     def needs_time(self) -> bool:
         """Whether `time` names the rows' periods, and does not merely put them in order."""
         return self.task == "forecast"
+
+    @property
+    def uses_history(self) -> bool:
+        """Whether a row's features depend on earlier rows."""
+        return self.needs_time or bool(self.entities)
 
     @property
     def roles(self) -> list[tuple[str, str]]:

@@ -18,6 +18,7 @@ from treetrial.data.panels.summing import PeriodCoverage
 from treetrial.data.readers.columns import read_new_cells, read_study_cells
 from treetrial.data.readers.grid import Grid
 from treetrial.features.encoding import Feature, encode_features
+from treetrial.features.events.plan import EventPlan
 from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.transformers import Context, Transformer, make_columns
 
@@ -31,7 +32,9 @@ class FeaturePipeline(BaseModel):
     never_blank: list[str] = []  # columns whose blanks the models have learnt nothing about
     coverage: PeriodCoverage | None = None
     known: dict[str, KnownColumn] = {}
+    events: EventPlan | None = None
     features: list[Feature] = []
+    derived: list[str] = []  # the features that are no column of the file
 
     @classmethod
     def fit_formats(
@@ -122,7 +125,8 @@ class FeaturePipeline(BaseModel):
         """The features of all the rows, encoded by what the `training` ones hold."""
         columns = make_columns(transformers, context, lambda name: name not in unwanted)
         encoded, features = encode_features(columns.values(), training, checks)
-        return self.updated(features=features), encoded
+        derived = [each.name for each in features if each.name not in context.rows]
+        return self.updated(features=features, derived=derived), encoded
 
     def transform(
         self, transformers: Sequence[Transformer], context: Context, checks: Checks

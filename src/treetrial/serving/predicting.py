@@ -100,7 +100,7 @@ def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Sc
     history, refit = pd.DataFrame(), saved.settings.refits and asked.model is None
     if refit:
         saved = saved.model_copy(update={"pipeline": saved.pipeline.with_later_levels()})
-    if saved.task.keeps_history:
+    if saved.settings.uses_history:
         saved.require_intact(folder, ["history.parquet"])
         history, _ = read_parquet(folder / "history.parquet")
     if asked.history:
@@ -118,8 +118,8 @@ def _require_possible(asked: Request, saved: Manifest) -> None:
         raise InputError("--queue needs a classification with a positive class")
     if asked.orders and not saved.settings.orders:
         raise InputError("--orders needs a run of a forecast with the key 'orders'")
-    if asked.history and not saved.task.keeps_history:
-        raise InputError("--history applies only to a forecast")
+    if asked.history and not saved.settings.uses_history:
+        raise InputError("--history applies only to a forecast, or to a study with 'entities'")
 
 
 def _amounts(study: Study, asked: Request) -> list[str]:

@@ -43,7 +43,8 @@ def describe_run(
     segments = chosen_segments(study, dataset, run.table)
     # A column that was left out, such as an id, is not worth the room that its labels would take.
     used = {study.target, *segments, *(each.name for each in dataset.features)}
-    labels = run.table if task.keeps_history else run.table.filter(used)
+    history = task.history(run.table, dataset.pipeline, study)
+    labels = run.table.filter(used | set(history if len(history) else ()))
     usual = dataset.rows(task.usual_split).features
     return Manifest(
         study=study.model_dump(mode="json", exclude_unset=True),

@@ -17,12 +17,12 @@ from treetrial.data.checks import Checks
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.predictions import Predictions
 from treetrial.features.dataset import Dataset, Inputs, Rows
+from treetrial.features.events.log import event_log, joined
 from treetrial.features.metadata import Metadata
 from treetrial.features.pipeline import FeaturePipeline
-from treetrial.features.transformers import Context, Transformer, own_columns
 from treetrial.models.base import Model, ModelConfig
 from treetrial.tasks.decision import Decision, ServedRun
-from treetrial.tasks.table import build_dataset, usable_parts
+from treetrial.tasks.table import build_dataset, encode_new_rows, usable_parts
 from treetrial.training.folds import HeldOut, fit_folds
 
 
@@ -44,9 +44,7 @@ class LeakScope(NamedTuple):
 
 
 class Task:
-    transformers: ClassVar[tuple[Transformer, ...]] = (own_columns,)
     usual_split: ClassVar[str] = "train"  # the rows that new ones are compared with, for drift
-    keeps_history: ClassVar[bool] = False  # whether a new row's features need earlier rows
 
     # From the file to the rows that models see.
 
@@ -67,12 +65,10 @@ class Task:
         """`truth` is a generator's true probability or mean of its own target, row for row."""
         parts, unwanted = usable_parts(table, study, checks)
         labels = pd.DataFrame({"split": parts, "target": table[study.target][parts.index]})
-        return build_dataset(
-            table, labels, truth, pipeline, self.transformers, unwanted, study, checks
-        )
+        return build_dataset(table, labels, truth, pipeline, None, unwanted, study, checks)
 
     def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
-        return LeakScope(set(study.keep), set(), compare_rows=True)
+        return LeakScope(set(study.keep), set(dataset.pipeline.derived), compare_rows=True)
 
     # Training.
 
@@ -120,7 +116,16 @@ class Task:
         return []
 
     def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
-        return [each.name for each in pipeline.features]
+        own = [each.name for each in pipeline.features if each.name not in pipeline.derived]
+        return [*dict.fromkeys(own + (pipeline.events.columns(study) if pipeline.events else []))]
+
+    def history(
+        self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
+    ) -> pd.DataFrame:
+        """What is saved of the study's table, for the features of new rows."""
+        return (
+            event_log(table, pipeline.events, study, study.as_of) if pipeline.events else table[:0]
+        )
 
     def with_newer(
         self,
@@ -131,7 +136,10 @@ class Task:
         checks: Checks,
     ) -> pd.DataFrame:
         """The saved history, brought up to date by a file."""
-        raise NotImplementedError
+        assert pipeline.events
+        needed, own = pipeline.events.columns(study), Checks(str(newer), checks.notes)
+        [added] = pipeline.read(newer, needed, [study.target], study, own)
+        return joined(history, event_log(added, pipeline.events, study, None), study)
 
     def inputs(
         self,
@@ -141,9 +149,9 @@ class Task:
         study: FeatureSettings,
         checks: Checks,
     ) -> Inputs:
-        features = pipeline.transform(self.transformers, Context(rows, study), checks)
-        return Inputs(features, Metadata())
+        return Inputs(encode_new_rows(rows, history, pipeline, study, checks), Metadata())
 
     def is_watched(self, feature: str | None, rows: pd.DataFrame, study: FeatureSettings) -> bool:
         """Whether new rows are a fair sample of this feature, or with None of the predictions."""
-        return True
+        # An entity's history grows with the log, so it would always seem to drift.
+        return feature is None or feature in rows

@@ -1,9 +1,9 @@
 """From a typed table to a dataset."""
 
-from collections.abc import Sequence
-
+import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Ints
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
 from treetrial.data.identifiers import is_identifier
@@ -11,9 +11,13 @@ from treetrial.data.maturity import label_times, mature_rows
 from treetrial.data.splits import groups_of, split_rows
 from treetrial.features.dataset import Dataset
 from treetrial.features.encoding import learn_feature
+from treetrial.features.events.log import event_log, joined
+from treetrial.features.events.plan import EventPlan, as_numbers
 from treetrial.features.metadata import Metadata
 from treetrial.features.pipeline import FeaturePipeline
-from treetrial.features.transformers import Context, Transformer, free_columns
+from treetrial.features.transformers import Context, Transformer, free_columns, own_columns
+
+TRANSFORMERS: tuple[Transformer, ...] = (own_columns,)
 
 
 def usable_parts(
@@ -36,12 +40,12 @@ def build_dataset(
     labels: pd.DataFrame,
     truth: pd.Series | None,
     pipeline: FeaturePipeline,
-    transformers: Sequence[Transformer],
+    positive: str | None,
     unwanted: set[str],
     study: FeatureSettings,
     checks: Checks,
 ) -> Dataset:
-    """`labels` holds the `split` and `target` of the rows to use."""
+    """`labels` holds the `split` and `target` of the rows to use. `positive` names a class."""
     training, baselines = labels["split"] == "train", table[[]]
     if truth is not None:
         baselines["oracle"] = truth
@@ -53,11 +57,62 @@ def build_dataset(
         group=groups_of(table, study.split.group) if study.split.group else None,
         baselines=baselines,
     )
-    context = Context(table.loc[labels.index], study)
+    context, transformers = Context(table.loc[labels.index], study), TRANSFORMERS
+    if study.entities:
+        columns = [name for name in free_columns(list(table), study) if name not in unwanted]
+        plan = EventPlan.fit(context.rows[training], columns, positive, study)
+        log, pipeline = event_log(table, plan, study, study.as_of), pipeline.updated(events=plan)
+        context, transformers = _in_log(context, log, table.index.get_indexer(labels.index), plan)
+        _note_missing_rates(study, checks)
     pipeline, encoded = pipeline.fit_transform(transformers, context, training, unwanted, checks)
     rows = labels.join([encoded, metadata.to_frame().reindex(labels.index)])
     checks.note_balance()
     return Dataset(rows, pipeline, study.task)
+
+
+def encode_new_rows(
+    rows: pd.DataFrame,
+    log: pd.DataFrame,
+    pipeline: FeaturePipeline,
+    study: FeatureSettings,
+    checks: Checks,
+) -> pd.DataFrame:
+    context, transformers = Context(rows, study), TRANSFORMERS
+    if pipeline.events:
+        _note_stale_history(rows[study.time], log[study.time], pipeline.events, checks)
+        log = joined(log, rows, study)
+        at = np.arange(len(log) - len(rows), len(log))
+        context, transformers = _in_log(context, log, at, pipeline.events)
+    return pipeline.transform(transformers, context, checks)
+
+
+def _in_log(
+    context: Context, log: pd.DataFrame, at: Ints, plan: EventPlan
+) -> tuple[Context, tuple[Transformer, ...]]:
+    # These import Numba, which a table with no entities does not need.
+    from treetrial.features.events import entities
+    from treetrial.features.events.context import EventContext
+
+    in_log = EventContext(context.rows, log, at, plan, context.study)
+    return in_log, (*TRANSFORMERS, *entities.TRANSFORMERS)
+
+
+def _note_stale_history(new: pd.Series, saved: pd.Series, plan: EventPlan, checks: Checks) -> None:
+    shortest = min(span for windows in plan.windows.values() for span in windows.values())
+    seen = np.unique(as_numbers(saved))
+    if pd.Series(as_numbers(new)).min() - seen[-1] > np.diff(seen).max(initial=shortest):
+        checks.note(
+            "history",
+            new.name,
+            f"The history is behind: it ends at {saved.max()}, and this file starts at {new.min()}, so "
+            "entities look quieter than they are. Give the rows between with --history",
+        )
+
+
+def _note_missing_rates(study: FeatureSettings, checks: Checks) -> None:
+    if not study.label_delay:
+        advice = "State 'label_delay' to add each entity's past rate of the target as a feature"
+        checks.note("entities", study.target, advice)
 
 
 def _present_scores(column: pd.Series, training: pd.Series, checks: Checks) -> pd.Series:

@@ -48,7 +48,8 @@ def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: C
 
 
 def _kind_by_role(name: str, study: TableSettings) -> str | None:
-    labels = [*study.categories, *study.series, study.split.column, study.split.group]
+    keys = [*study.series, *study.entities, study.split.column, study.split.group]
+    labels = [*study.categories, *keys]
     kinds = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
     kinds[study.target] = "label" if study.has_classes else "quantity"
     if not study.has_classes:

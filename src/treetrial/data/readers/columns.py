@@ -16,7 +16,7 @@ from treetrial.errors import listing, suggest
 
 def read_study_cells(path: Path, study: TableSettings, checks: Checks) -> Grid:
     """The columns that the study uses, spelt as the study spells them."""
-    lists = "features", "categories", "keep", "segments"
+    lists = "features", "categories", "keep", "segments", "entities"
     named = study.roles + [(key, name) for key in lists for name in getattr(study, key) or []]
     wanted = [name for key, name in named if key != "ignore"]
     keys: Levels = dict.fromkeys(map(label_key, study.series), ())
@@ -40,9 +40,9 @@ def read_new_cells(
     study: TableSettings,
     checks: Checks,
 ) -> Iterator[Grid]:
-    """These columns of a new file, a piece at a time. Rows of periods come whole."""
+    """These columns of a new file, in pieces. Rows that depend on each other come whole."""
     wanted = needed + optional
-    for grid in read_grids(path, wanted, levels, study.encoding, checks, study.needs_time):
+    for grid in read_grids(path, wanted, levels, study.encoding, checks, study.uses_history):
         in_file = {label_key(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if label_key(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
@@ -64,7 +64,7 @@ def _used_columns(
         if spelling.setdefault(label_key(name), name) != name:
             raise checks.error(f"the study spells the column {name!r} in two ways; use one")
     cells = cells.rename(columns=lambda name: spelling.get(label_key(name), name))
-    unused = set(study.ignore) - {*study.segments, study.split.group}
+    unused = set(study.ignore) - {*study.segments, *study.entities, study.split.group}
     listed = cells if study.features is None else spelling.values()
     return cells[[name for name in cells if name in listed and name not in unused]]
 

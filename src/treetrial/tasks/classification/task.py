@@ -41,9 +41,8 @@ class Classification(Task):
         if truth is not None and classes.names[1] == "0":
             truth = 1 - truth
         labels = pd.DataFrame({"split": parts, "target": codes})
-        dataset = build_dataset(
-            table, labels, truth, pipeline, self.transformers, unwanted, study, checks
-        )
+        positive = None if classes.positive is None else classes.names[classes.positive]
+        dataset = build_dataset(table, labels, truth, pipeline, positive, unwanted, study, checks)
         features = dataset.table[dataset.feature_columns]
         if features[:10_000].duplicated().mean() > MANY_DUPLICATES:
             dataset.table["duplicates"] = pd.util.hash_pandas_object(features, index=False)

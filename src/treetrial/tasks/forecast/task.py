@@ -40,7 +40,6 @@ QUANTILES = TypeAdapter(ForecastQuantiles)
 class Forecast(Task):
     transformers = keys_and_known, calendar, lags, last_values, known_against_past
     usual_split = "test"  # The first rows lack their lags.
-    keeps_history = True
     with_newer = staticmethod(with_newer)
 
     def read(
@@ -102,6 +101,11 @@ class Forecast(Task):
 
     def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
         return [*self.keys(study), *study.known, *study.forecasts_as_features]
+
+    def history(
+        self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
+    ) -> pd.DataFrame:
+        return table
 
     def inputs(
         self,

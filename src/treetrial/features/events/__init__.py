@@ -1,0 +1,1 @@
+"""Features from what each card, account or other entity did earlier."""

@@ -1,0 +1,63 @@
+"""Which windows and amounts to summarise. They are chosen on the training rows, and saved."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from treetrial.arrays import Floats
+from treetrial.config.study import FeatureSettings
+
+MINUTE = 60e6  # Dates count in microseconds, which a float holds exactly.
+HOUR, DAY = 60 * MINUTE, 1440 * MINUTE
+CALENDAR_SPANS = {
+    "minute": MINUTE,
+    "10 minutes": 10 * MINUTE,
+    "hour": HOUR,
+    "day": DAY,
+    "7 days": 7 * DAY,
+    "30 days": 30 * DAY,
+    "90 days": 90 * DAY,
+    "365 days": 365 * DAY,
+}
+NUMBER_SPANS = {f"{5.0**power:.12g}": 5.0**power for power in range(-4, 22)}
+MOST_AMOUNTS, FEWEST_VALUES = 3, 20
+
+
+def as_numbers(times: pd.Series) -> Floats:
+    if times.dtype.kind != "M":
+        return times.to_numpy(float)
+    return np.where(times.isna(), np.nan, times.dt.as_unit("us").array.asi8)
+
+
+class EventPlan(BaseModel):
+    windows: dict[str, dict[str, float]]  # each entity's, by name, shortest first
+    amounts: list[str]
+    positive: str | None  # the class whose rate is followed
+
+    @classmethod
+    def fit(
+        cls, rows: pd.DataFrame, columns: list[str], positive: str | None, study: FeatureSettings
+    ) -> Self:
+        """The amounts are those of `columns` that take the most distinct numbers."""
+        sizes = rows[columns].select_dtypes(float).nunique()
+        amounts = sizes[sizes >= FEWEST_VALUES].nlargest(MOST_AMOUNTS).index.tolist()
+        windows = {name: _windows(rows[name], rows[study.time]) for name in study.entities}
+        return cls(windows=windows, amounts=amounts, positive=positive)
+
+    def columns(self, study: FeatureSettings) -> list[str]:
+        """Those that an event must have."""
+        return [str(study.time), *self.windows, *self.amounts]
+
+
+def _windows(entity: pd.Series, times: pd.Series) -> dict[str, float]:
+    """The shortest span that covers an entity's usual gap, one shorter for bursts, and two longer."""
+    spans = list((CALENDAR_SPANS if times.dtype.kind == "M" else NUMBER_SPANS).items())
+    moments = pd.Series(as_numbers(times), times.index).sort_values()
+    gaps = moments.groupby(entity).diff()
+    lengths = [length for _, length in spans]
+    # A window longer than the training rows would never be full there, and would go on growing in use.
+    longest = max(np.searchsorted(lengths, moments.max() - moments.min(), "right") - 1, 0)
+    usual = min(np.searchsorted(lengths, gaps[gaps > 0].median()), longest)
+    return dict(spans[max(usual - 1, 0) : min(usual + 2, longest) + 1])
