@@ -146,6 +146,58 @@ def test_the_saved_log_holds_no_label_that_was_not_final():
     assert log["outcome"][~young].equals(table["outcome"][~young])
 
 
+def saved_and_later(**keys):
+    """A function that gives new rows' features and notes after 50 days of history; and the later rows."""
+    table, checks, study = read(payments().reset_index(names="id"), **KEYS | keys)
+    is_old = table["at"] < START + pd.Timedelta(days=50)
+    pipeline = build(table[is_old], study, checks).pipeline
+    log = table[is_old][Task().history(table, pipeline, study).columns]
+
+    def score(rows):
+        features = Task().inputs(rows, log, pipeline, study, checks := Checks("")).features
+        return features.set_axis([each.name for each in pipeline.features], axis=1), notes(checks)
+
+    return score, table[is_old], table[~is_old]
+
+
+def test_missing_events_and_missing_labels_are_told_apart():
+    score, old, later = saved_and_later()
+    assert "history" not in score(later)[1]
+    assert "labels are behind" in score(later.drop(columns="outcome"))[1]["history"]
+    for rows in later[-20:], pd.concat([old[:1], later[-20:]]), later.drop(later.index[30:100]):
+        assert "history is behind" in score(rows)[1]["history"]
+
+
+def test_an_unknown_class_counts_as_no_label():
+    score, _, later = saved_and_later()
+    renamed = later["outcome"].cat.rename_categories({"fraud": "chargeback"})
+    blank = later["outcome"].mask(later["outcome"] == "fraud")
+    found, said = score(later.assign(outcome=renamed))
+    pd.testing.assert_frame_equal(found, score(later.assign(outcome=blank))[0])
+    assert "unknown class" in said["history"]
+
+
+@pytest.mark.parametrize("key", ["id", "amount"])
+def test_another_event_of_the_same_time_and_entities_is_counted(key):
+    score, old, later = saved_and_later(**{"id": "id"} if key == "id" else {"ignore": "id"})
+    last = old.dropna()[-1:]
+    after = last.assign(at=later["at"].min()).set_axis([9999])
+    other = last.assign(**{key: later.dropna()[key].iloc[0]})
+    counts = [
+        score(pd.concat([*rows, after]))[0]["rows of this shop in the last 7 days"][9999]
+        for rows in ([], [last], [other])
+    ]
+    assert counts[0] == counts[1] == counts[2] - 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "used"),
+    [({}, set()), ({"keep": "shop"}, {"shop"}), ({"label_delay": 0}, {"card", "shop"})],
+)
+def test_an_entitys_name_gives_way_to_its_rates(keys, used):
+    assert {each.name for each in built(payments(), **keys)[1].features} & {"card", "shop"} == used
+
+
 def test_without_a_label_delay_no_feature_uses_a_label():
     table, checks, study = read(payments(), **KEYS | {"label_delay": 0})
     assert not [name for name in build(table, study, checks).pipeline.derived if "outcome" in name]
@@ -182,7 +234,7 @@ def test_from_a_raw_log_to_new_rows(project, monkeypatch, capsys):
     table = payments(4000, days=140)
     old, newer, new = (
         table[table["at"].between(*(START + pd.Timedelta(days=d) for d in days), "left")]
-        for days in ((0, 120), (110, 137), (137, 140))
+        for days in ((0, 120), (110, 137), (137, 139))
     )
     shuffled = old.assign(outcome=old["outcome"].sample(frac=1, random_state=0).array)
     files = {"raw": old, "noise": shuffled, "newer": newer, "new": new.drop(columns="outcome")}
@@ -190,9 +242,7 @@ def test_from_a_raw_log_to_new_rows(project, monkeypatch, capsys):
         rows.to_csv(project.folder / f"{name}.csv", index=False)
     keys = {"task": "classification", "target": "outcome", "models": ["lightgbm"], "explain": False}
     for name in "raw", "noise":
-        project.write(
-            f"{name}.yaml", str(keys | KEYS | {"data": f"{name}.csv", "ignore": ["card", "shop"]})
-        )
+        project.write(f"{name}.yaml", str(keys | KEYS | {"data": f"{name}.csv"}))
     project.run("raw.yaml", "noise.yaml")
     query = "model == 'lightgbm' and split == 'test' and metric == 'roc_auc'"
     raw, noise = (
@@ -209,5 +259,13 @@ def test_from_a_raw_log_to_new_rows(project, monkeypatch, capsys):
     assert out["prediction"][hacked].mean() > 3 * out["prediction"][~hacked].mean()
     assert "outcome of this shop" in out["reason_1"][hacked].mode()[0]
     assert "behind" not in capsys.readouterr().out
+    for name, rows in ("newer", newer), ("new", files["new"]):
+        unseen = rows["shop"].replace("s5", "Z5" if name == "new" else "z5")
+        rows.assign(shop=unseen).to_csv(f"{name}.csv", index=False)
+    main(["predict", "raw.yaml", "new.csv", "-o", "cased.csv", "--history", "newer.csv"])
+    assert (
+        pd.read_csv("cased.csv")["prediction"][hacked].mean()
+        > 3 * out["prediction"][~hacked].mean()
+    )
     main(["predict", "raw.yaml", "new.csv", "-o", "out.csv"])
     assert "The history is behind" in capsys.readouterr().out

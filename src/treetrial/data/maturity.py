@@ -13,9 +13,9 @@ def label_times(times: pd.Series, study: FeatureSettings) -> pd.Series:
     return times + pd.Timedelta(days=min(study.label_delay, 36_500)).as_unit("s")
 
 
-def is_final(times: pd.Series, study: FeatureSettings, as_of: str | None) -> pd.Series:
+def is_final(times: pd.Series, study: FeatureSettings) -> pd.Series:
     """Whether each label was final when its file was written: at `as_of`, or at its last time."""
-    return label_times(times, study) <= _export_time(times, as_of, Checks(""))
+    return label_times(times, study) <= _export_time(times, study.as_of, Checks(""))
 
 
 def mature_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> pd.Series:

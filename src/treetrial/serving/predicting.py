@@ -107,6 +107,9 @@ def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Sc
         history = saved.task.with_newer(
             history, asked.history, saved.pipeline, saved.settings, checks
         )
+        # So that NEW may spell an entity that is new in this file in another letter case.
+        pipeline = saved.pipeline.with_labels(history[saved.settings.entities])
+        saved = saved.model_copy(update={"pipeline": pipeline})
     return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
 
 

@@ -123,9 +123,7 @@ class Task:
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
     ) -> pd.DataFrame:
         """What is saved of the study's table, for the features of new rows."""
-        return (
-            event_log(table, pipeline.events, study, study.as_of) if pipeline.events else table[:0]
-        )
+        return event_log(table, pipeline.events, study) if pipeline.events else table[:0]
 
     def with_newer(
         self,
@@ -138,8 +136,9 @@ class Task:
         """The saved history, brought up to date by a file."""
         assert pipeline.events
         needed, own = pipeline.events.columns(study), Checks(str(newer), checks.notes)
-        [added] = pipeline.read(newer, needed, [study.target], study, own)
-        return joined(history, event_log(added, pipeline.events, study, None), study)
+        optional = [study.target, *filter(None, [study.id])]
+        [added] = pipeline.read(newer, needed, optional, study, own)
+        return joined(history, added, study, own)
 
     def inputs(
         self,

@@ -11,8 +11,8 @@ from treetrial.data.maturity import label_times, mature_rows
 from treetrial.data.splits import groups_of, split_rows
 from treetrial.features.dataset import Dataset
 from treetrial.features.encoding import learn_feature
-from treetrial.features.events.log import event_log, joined
-from treetrial.features.events.plan import EventPlan, as_numbers
+from treetrial.features.events.log import event_log, joined, note_gaps
+from treetrial.features.events.plan import EventPlan
 from treetrial.features.metadata import Metadata
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.features.transformers import Context, Transformer, free_columns, own_columns
@@ -61,9 +61,12 @@ def build_dataset(
     if study.entities:
         columns = [name for name in free_columns(list(table), study) if name not in unwanted]
         plan = EventPlan.fit(context.rows[training], columns, positive, study)
-        log, pipeline = event_log(table, plan, study, study.as_of), pipeline.updated(events=plan)
+        log, pipeline = event_log(table, plan, study), pipeline.updated(events=plan)
         context, transformers = _in_log(context, log, table.index.get_indexer(labels.index), plan)
-        _note_missing_rates(study, checks)
+        if plan.has_rates:
+            # Its rates follow an entity as it changes, where its name would only recall how it was.
+            unwanted = unwanted | set(study.entities) - {*study.keep, *(study.features or ())}
+        _note_plan(plan, study, checks)
     pipeline, encoded = pipeline.fit_transform(transformers, context, training, unwanted, checks)
     rows = labels.join([encoded, metadata.to_frame().reindex(labels.index)])
     checks.note_balance()
@@ -79,8 +82,8 @@ def encode_new_rows(
 ) -> pd.DataFrame:
     context, transformers = Context(rows, study), TRANSFORMERS
     if pipeline.events:
-        _note_stale_history(rows[study.time], log[study.time], pipeline.events, checks)
-        log = joined(log, rows, study)
+        log = joined(log, rows, study, checks)
+        note_gaps(log, rows[study.time], pipeline.events, study, checks)
         at = np.arange(len(log) - len(rows), len(log))
         context, transformers = _in_log(context, log, at, pipeline.events)
     return pipeline.transform(transformers, context, checks)
@@ -97,19 +100,10 @@ def _in_log(
     return in_log, (*TRANSFORMERS, *entities.TRANSFORMERS)
 
 
-def _note_stale_history(new: pd.Series, saved: pd.Series, plan: EventPlan, checks: Checks) -> None:
-    shortest = min(span for windows in plan.windows.values() for span in windows.values())
-    seen = np.unique(as_numbers(saved))
-    if pd.Series(as_numbers(new)).min() - seen[-1] > np.diff(seen).max(initial=shortest):
-        checks.note(
-            "history",
-            new.name,
-            f"The history is behind: it ends at {saved.max()}, and this file starts at {new.min()}, so "
-            "entities look quieter than they are. Give the rows between with --history",
-        )
-
-
-def _note_missing_rates(study: FeatureSettings, checks: Checks) -> None:
+def _note_plan(plan: EventPlan, study: FeatureSettings, checks: Checks) -> None:
+    for entity, windows in plan.windows.items():
+        amounts = ", ".join(plan.amounts) or "none"
+        checks.note("entity", entity, f"Windows: {', '.join(windows)}. Amounts: {amounts}")
     if not study.label_delay:
         advice = "State 'label_delay' to add each entity's past rate of the target as a feature"
         checks.note("entities", study.target, advice)

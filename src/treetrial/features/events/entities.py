@@ -33,15 +33,9 @@ def amounts(context: EventContext) -> Features:
 
 
 def target_rates(context: EventContext) -> Features:
-    """Only a study that says when a label is final gets these."""
-    study = context.study
-    if not study.label_delay or (
-        context.log[study.target].dtype == "category" and not context.plan.positive
-    ):
-        return
-    for entity, windows in context.plan.windows.items():
+    for entity, windows in context.plan.windows.items() if context.plan.has_rates else ():
         for window, span in windows.items():
-            name = f"mean {study.target} of this {entity} in the last {window} with final labels"
+            name = f"mean {context.study.target} of this {entity} in the last {window} with final labels"
             yield name, partial(_rate, context, entity, span)
 
 

@@ -35,6 +35,8 @@ class EventPlan(BaseModel):
     windows: dict[str, dict[str, float]]  # each entity's, by name, shortest first
     amounts: list[str]
     positive: str | None  # the class whose rate is followed
+    has_rates: bool  # Only a study that says when a label is final gets features of the labels.
+    longest_pause: float  # between any two rows
 
     @classmethod
     def fit(
@@ -44,7 +46,15 @@ class EventPlan(BaseModel):
         sizes = rows[columns].select_dtypes(float).nunique()
         amounts = sizes[sizes >= FEWEST_VALUES].nlargest(MOST_AMOUNTS).index.tolist()
         windows = {name: _windows(rows[name], rows[study.time]) for name in study.entities}
-        return cls(windows=windows, amounts=amounts, positive=positive)
+        pause = np.diff(np.unique(as_numbers(rows[study.time]))).max(initial=0)
+        rates = bool(study.label_delay and (positive or rows[study.target].dtype != "category"))
+        return cls(
+            windows=windows,
+            amounts=amounts,
+            positive=positive,
+            has_rates=rates,
+            longest_pause=pause,
+        )
 
     def columns(self, study: FeatureSettings) -> list[str]:
         """Those that an event must have."""
