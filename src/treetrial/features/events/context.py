@@ -33,6 +33,8 @@ class EventContext(Context):
         for column in (self.log[name].cat for name in entities):
             codes = column.codes.to_numpy()
             keys = np.where((keys < 0) | (codes < 0), -1, keys * len(column.categories) + codes)
+        if len(entities) > 1:
+            keys[keys >= 0] = pd.factorize(keys[keys >= 0])[0]
         return Timeline(keys, as_numbers(self.log[self.study.time]))
 
     def values(self, entity: str, name: str) -> Floats:

@@ -13,10 +13,15 @@ class Timeline:
     """
 
     def __init__(self, keys: Ints, times: Floats) -> None:
-        """A negative key, or no time, puts an event on no entity's timeline."""
+        """Keys count from 0. A key of -1, or no time, puts an event on no entity's timeline."""
+        times = np.require(times, float, ["C", "W"])
         keys = np.where(np.isnan(times), -1, keys).astype(np.int64)
-        self.order = np.lexsort((times, keys))
-        self.keys, self.times = keys[self.order], times[self.order]
+        # A log is mostly in order of time, which leaves a counting sort by entity to do.
+        by_time = np.argsort(times, kind="stable")
+        sizes = np.bincount(keys + 1)
+        self.order, self.times = np.empty(len(keys), np.int64), np.empty(len(keys))
+        _place(keys, times, by_time, sizes.cumsum() - sizes, self.order, self.times)
+        self.keys = np.repeat(np.arange(-1, len(sizes) - 1), sizes)
         self.first = self.since(np.inf)
         self.now = self.since(0)
 
@@ -39,8 +44,23 @@ class Timeline:
     def restored(self, values: Floats) -> Floats:
         """In the events' own order."""
         restored = np.empty(len(values))
-        restored[self.order] = np.where(self.keys < 0, np.nan, values)
+        _restore(self.keys, self.order, np.require(values, float, ["C", "W"]), restored)
         return restored
+
+
+@kernel
+def _place(
+    keys: Ints, times: Floats, by_time: Ints, free: Ints, order: Ints, placed: Floats
+) -> None:
+    for row in by_time:
+        at = free[keys[row] + 1]
+        order[at], placed[at], free[keys[row] + 1] = row, times[row], at + 1
+
+
+@kernel
+def _restore(keys: Ints, order: Ints, values: Floats, restored: Floats) -> None:
+    for at in range(len(order)):
+        restored[order[at]] = values[at] if keys[at] >= 0 else np.nan
 
 
 @kernel

@@ -1,0 +1,53 @@
+"""Entity history against Polars' rolling windows: python benchmarks/event_speed.py POLARS_PYTHON
+
+Each builds the count and the mean amount of a card's earlier rows over 1, 7 and 30 days, for 10,000,000
+events of 100,000 cards that are in order of time. They take turns, and the best time counts.
+"""
+
+import subprocess
+import sys
+
+SETUP = """
+import numpy as np
+random, size, day = np.random.default_rng(0), 10_000_000, 86_400_000_000
+columns = {
+    "at": np.sort(random.integers(180 * day, size=size)).astype("datetime64[us]"),
+    "card": random.integers(100_000, size=size),
+    "amount": random.lognormal(3, 1, size),
+}
+"""
+OURS = """
+import pandas as pd
+from treetrial.config.study import FeatureSettings
+from treetrial.features.events.context import EventContext
+from treetrial.features.events.entities import TRANSFORMERS
+from treetrial.features.events.plan import EventPlan
+from treetrial.features.transformers import make_columns
+log = pd.DataFrame(columns).astype({"card": "category"})
+study = FeatureSettings(task="regression", target="y", time="at", entities="card")
+windows = {"card": {f"{days} days": days * day for days in (1, 7, 30)}}
+plan = EventPlan(windows=windows, amounts=["amount"], positive=None, has_rates=False, longest_pause=0)
+def build():
+    context = EventContext(log, log, np.arange(size), plan, study)
+    assert len(make_columns(TRANSFORMERS, context, lambda name: name.endswith("days"))) == 6
+"""
+THEIRS = """
+import polars as pl
+log, amount = pl.DataFrame(columns), pl.col("amount")
+def build():
+    log.select(
+        rolling("at", f"{days}d", closed="left").over("card").alias(f"{at}_{days}")
+        for days in (1, 7, 30)
+        for at, rolling in enumerate([(0 * amount + 1).rolling_sum_by, amount.rolling_mean_by])
+    )
+"""
+TIMED = "\nimport timeit; print(min(timeit.repeat(build, number=1, repeat=2)))"
+
+if __name__ == "__main__":
+    programs = (
+        [sys.executable, "-c", SETUP + OURS + TIMED],
+        [sys.argv[1], "-c", SETUP + THEIRS + TIMED],
+    )
+    turns = [[float(subprocess.check_output(each)) for each in programs] for _ in range(2)]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    print(f"ours {ours:.2f} s, Polars {theirs:.2f} s: {theirs / ours:.2f} times as fast")
