@@ -4,8 +4,9 @@ Each builds the count and the mean amount of a card's earlier rows over 1, 7 and
 events of 100,000 cards that are in order of time. They take turns, and the best time counts.
 """
 
-import subprocess
 import sys
+
+from timing import against_rival
 
 SETUP = """
 import numpy as np
@@ -41,13 +42,6 @@ def build():
         for at, rolling in enumerate([(0 * amount + 1).rolling_sum_by, amount.rolling_mean_by])
     )
 """
-TIMED = "\nimport timeit; print(min(timeit.repeat(build, number=1, repeat=2)))"
 
 if __name__ == "__main__":
-    programs = (
-        [sys.executable, "-c", SETUP + OURS + TIMED],
-        [sys.argv[1], "-c", SETUP + THEIRS + TIMED],
-    )
-    turns = [[float(subprocess.check_output(each)) for each in programs] for _ in range(2)]
-    ours, theirs = map(min, zip(*turns, strict=True))
-    print(f"ours {ours:.2f} s, Polars {theirs:.2f} s: {theirs / ours:.2f} times as fast")
+    against_rival(SETUP + OURS, SETUP + THEIRS, "Polars", sys.argv[1])

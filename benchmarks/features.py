@@ -4,8 +4,9 @@ Each builds lags 1, 7 and 28, means of 7 and 28 days, a 28-day spread, the weekd
 10,000 series of 1,000 days, from a long table in memory. They take turns, and the best time counts.
 """
 
-import subprocess
 import sys
+
+from timing import against_rival
 
 SETUP = """
 import numpy as np, pandas as pd
@@ -39,13 +40,6 @@ def build():
     rolling = {1: [RollingMean(7), RollingMean(28), RollingStd(28)]}
     MLForecast([], "D", [1, 7, 28], rolling, ["dayofweek", "month"], 2).preprocess(table, dropna=False)
 """
-TIMED = "\nimport timeit; print(min(timeit.repeat(build, number=1, repeat=3)))"
 
 if __name__ == "__main__":
-    programs = (
-        [sys.executable, "-c", SETUP + OURS + TIMED],
-        [sys.argv[1], "-c", SETUP + THEIRS + TIMED],
-    )
-    turns = [[float(subprocess.check_output(each)) for each in programs] for _ in range(2)]
-    ours, theirs = map(min, zip(*turns, strict=True))
-    print(f"ours {ours:.2f} s, mlforecast {theirs:.2f} s: {theirs / ours:.2f} times as fast")
+    against_rival(SETUP + OURS, SETUP + THEIRS, "mlforecast", sys.argv[1])

@@ -13,15 +13,15 @@ def label_times(times: pd.Series, study: FeatureSettings) -> pd.Series:
     return times + pd.Timedelta(days=min(study.label_delay, 36_500)).as_unit("s")
 
 
-def is_final(times: pd.Series, study: FeatureSettings) -> pd.Series:
+def is_final(times: pd.Series, study: FeatureSettings, checks: Checks) -> pd.Series:
     """Whether each label was final when its file was written: at `as_of`, or at its last time."""
-    return label_times(times, study) <= _export_time(times, study.as_of, Checks(""))
+    return label_times(times, study) <= _export_time(times, study.as_of, checks)
 
 
 def mature_rows(table: pd.DataFrame, study: FeatureSettings, checks: Checks) -> pd.Series:
     """A young row's label is not trusted even if positive: keeping those alone would raise the rate."""
     times = table[study.time]
-    mature = label_times(times, study) <= _export_time(times, study.as_of, checks)
+    mature = is_final(times, study, checks)
     young = times[~mature & table[study.target].notna()]
     checks.set_aside("immature", young, "having a label that had not matured")
     return mature

@@ -16,7 +16,9 @@ def event_log(table: pd.DataFrame, plan: EventPlan, study: FeatureSettings) -> p
     """Every row, labelled or not. A label that was not final when the file was written is dropped."""
     log = table[[*plan.columns(study), *filter(None, [study.id])]]
     if study.label_delay:
-        log[study.target] = table[study.target].where(is_final(table[study.time], study))
+        log[study.target] = table[study.target].where(
+            is_final(table[study.time], study, Checks(""))
+        )
     return log
 
 
