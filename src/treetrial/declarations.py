@@ -25,14 +25,10 @@ def declared(package: str, name: str) -> Iterator[tuple[str, Any]]:
     for module, file in modules_in(package).items():
         source = file.read_text(encoding="utf-8")
         if found := re.search(rf"^{name}\b *[:=]", source, re.MULTILINE):
-            body = _statements_behind(
-                source.count("\n", 0, found.start()) + 1, ast.parse(source).body
-            )
+            line = source.count("\n", 0, found.start()) + 1
+            body = _statements_behind(line, ast.parse(source).body)
             scope: dict[str, Any] = {"__name__": module}
-            exec(
-                compile(ast.Module(body, []), file, "exec"),
-                scope,
-            )
+            exec(compile(ast.Module(body, []), file, "exec"), scope)
             yield module, scope[name]
 
 

@@ -14,17 +14,17 @@ from treetrial.tasks.registry import task_for
 dataset, study = Dataset.load(Path(snakemake.input.dataset)), Study(**snakemake.params.study)
 table, _ = read_parquet(Path(snakemake.input.table))
 scored = list(load_predictions(map(Path, snakemake.input.predictions), EVERY_SPLIT))
-run, usual_loss = TrainedStudy(study, dataset, table, scored), 0
-for losses, about in map(read_parquet, map(Path, snakemake.input.losses)):
-    dataset, usual_loss = (
-        replace(dataset, pipeline=FeaturePipeline(**about["pipeline"])),
-        about["usual"],
-    )
-    run = replace(run, dataset=dataset, losses=losses["loss"])
-history = Path(snakemake.output.history)
-write_parquet(task_for(study.task).history(table, dataset.pipeline, study), {}, history)
+losses, usual_loss = None, 0
+for path in snakemake.input.losses:
+    column, about = read_parquet(Path(path))
+    losses, usual_loss = column["loss"], about["usual"]
+    dataset = replace(dataset, pipeline=FeaturePipeline(**about["pipeline"]))
+run = TrainedStudy(study, dataset, table, scored, losses)
+history = task_for(study.task).history(table, dataset.pipeline, study)
+write_parquet(history, {}, Path(snakemake.output.history))
 results = Results.load(Path(snakemake.input.tables[0]).parent)
 refit = next(load_predictions(map(Path, snakemake.input.refit)), None)
-saved, digest = [*map(Path, snakemake.input.models), history], snakemake.params.data["digest"]
-manifest = describe_run(run, study, results, refit, saved, digest, usual_loss)
+saved = list(map(Path, [*snakemake.input.models, snakemake.output.history]))
+digest = snakemake.params.data["digest"]
+manifest = describe_run(run, study, results, refit, history, saved, digest, usual_loss)
 write_text(manifest.model_dump_json(indent=1), Path(snakemake.output.predictor))

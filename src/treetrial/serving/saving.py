@@ -21,6 +21,7 @@ def describe_run(
     study: Study,
     results: Results,
     refit: Predictions | None,
+    history: pd.DataFrame,
     saved: list[Path],
     data_digest: str | None,
     usual_loss: float,
@@ -43,7 +44,6 @@ def describe_run(
     segments = chosen_segments(study, dataset, run.table)
     # A column that was left out, such as an id, is not worth the room that its labels would take.
     used = {study.target, *segments, *(each.name for each in dataset.features)}
-    history = task.history(run.table, dataset.pipeline, study)
     labels = run.table.filter(used | set(history if len(history) else ()))
     usual = dataset.rows(task.usual_split).features
     return Manifest(
