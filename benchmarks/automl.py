@@ -1,8 +1,10 @@
-"""The default study against AutoGluon and FLAML: python benchmarks/automl.py WORK_FOLDER [TABLE ...]
+"""The default study against AutoGluon: python benchmarks/automl.py WORK_FOLDER [HALF or TABLE ...]
 
-Run automl_rivals.py first. Each study sees train.csv alone, and `treetrial predict` scores test.csv.
+Run automl_rivals.py first. Each study sees train.csv alone, and `treetrial predict` scores test.csv
+without its target.
 """
 
+import json
 import shutil
 import sys
 import time
@@ -10,35 +12,43 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from suite import CLASSES, TABLES, chosen
 from timing import TREETRIAL, quietly
 
 from treetrial.files import read_json
 from treetrial.models.losses import main_loss
 
 
-def trial(folder: Path) -> dict[str, object]:
-    rivals, study = read_json(folder / "rivals.json"), folder / "study.yaml"
-    study.write_text(f"task: {rivals['task']}\ndata: train.csv\ntarget: target\n")
+def trial(folder: Path) -> tuple[float, float]:
+    """The loss on the test file, and the seconds that the whole study took."""
+    about, study = TABLES[folder.name], folder / "study.yaml"
+    keys = {"task": about.task, "data": "train.csv", "target": "target", "time": about.time}
+    study.write_text(json.dumps(keys))
     shutil.rmtree(folder / "results", ignore_errors=True)
     started = time.perf_counter()
     quietly(TREETRIAL, "run", study, "-d", folder, "--cores", 2)
     seconds = time.perf_counter() - started
-    quietly(
-        TREETRIAL, "predict", study, folder / "test.csv", "-d", folder, "-o", folder / "out.csv"
-    )
-    predicted = pd.read_csv(folder / "out.csv")["prediction"].to_numpy()
-    if rivals["task"] == "classification":
+    test = pd.read_csv(folder / "test.csv", dtype="str", keep_default_na=False)
+    target = test.pop("target").to_numpy(int if about.task == CLASSES else float)
+    test.to_csv(folder / "new.csv", index=False)
+    quietly(TREETRIAL, "predict", study, folder / "new.csv", "-d", folder, "-o", folder / "out.csv")
+    output = pd.read_csv(folder / "out.csv")
+    predicted = output["prediction"].to_numpy()
+    if "probability_0" in output:
+        predicted = output[[f"probability_{each}" for each in range(target.max() + 1)]].to_numpy()
+    elif about.task == CLASSES:
         predicted = np.column_stack([1 - predicted, predicted])
-    loss = main_loss(pd.read_csv(folder / "test.csv")["target"].to_numpy(), predicted)
-    row = {"table": folder.name, "half": rivals["half"], "loss": f"{loss:.5g}"}
-    row |= {name: f"{loss / rivals[name]['loss'] - 1:+.1%}" for name in ("autogluon", "flaml")}
-    return row | {
-        "seconds": round(seconds),
-        "autogluon seconds": round(rivals["autogluon"]["seconds"]),
-    }
+    return main_loss(target, predicted), seconds
 
 
 if __name__ == "__main__":
-    work = Path(sys.argv[1])
-    for name in sys.argv[2:] or sorted(path.parent.name for path in work.glob("*/rivals.json")):
-        print("| " + " | ".join(map(str, trial(work / name).values())) + " |", flush=True)
+    changes = []
+    for name in chosen(sys.argv[2:]):
+        loss, seconds = trial(folder := Path(sys.argv[1], name))
+        rival = read_json(folder / "autogluon.json")
+        changes.append(loss / rival["loss"] - 1)
+        times = f"{seconds:.0f} | {rival['seconds']:.0f}"
+        print(f"| {name} | {loss:.5g} | {changes[-1]:+.1%} | {times} |", flush=True)
+    print(
+        f"mean {np.mean(changes):+.1%}, median {np.median(changes):+.1%}, worst {max(changes):+.1%}"
+    )
