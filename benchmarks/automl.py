@@ -30,7 +30,7 @@ def trial(folder: Path) -> tuple[float, float]:
     seconds = time.perf_counter() - started
     test = pd.read_csv(folder / "test.csv", dtype="str", keep_default_na=False)
     target = test.pop("target").to_numpy(int if about.task == CLASSES else float)
-    test.to_csv(folder / "new.csv", index=False)
+    test.to_csv(folder / "new.csv", index=False, lineterminator="\r\n")
     quietly(TREETRIAL, "predict", study, folder / "new.csv", "-d", folder, "-o", folder / "out.csv")
     output = pd.read_csv(folder / "out.csv")
     predicted = output["prediction"].to_numpy()

@@ -38,7 +38,7 @@ def prepare(about: Table, folder: Path) -> None:
         how = {"stratify": table["target"] if about.task == CLASSES else None, "random_state": 0}
     parts = train_test_split(table, test_size=TEST_SHARE, **how)
     for part, rows in zip(("train", "test"), parts, strict=True):
-        rows.to_csv(folder / f"{part}.csv", index=False)
+        rows.to_csv(folder / f"{part}.csv", index=False, lineterminator="\r\n")
 
 
 def autogluon(train: pd.DataFrame, test: pd.DataFrame, classify: bool) -> dict[str, float]:

@@ -39,7 +39,7 @@ def payments(rows=900, seed=0, days=60):
 
 def built(table, **keys):
     """The built features, by position in the table."""
-    dataset = dataset_of(table, **KEYS | keys)
+    dataset = dataset_of(table, **KEYS | {"derive": []} | keys)
     features = named_features(dataset)[dataset.pipeline.derived]
     return features.set_axis(features.index - 2), dataset
 
@@ -67,6 +67,10 @@ def test_each_feature_is_what_its_name_says(seed):
             / (own["amount"] + usual),
             f"distinct {other} of this {entity} so far": earlier[other].nunique(),
         }
+        labels = fraud[table["at"] <= own["at"] - pd.Timedelta(days=2)].dropna()
+        excess = (labels - labels.mean())[table[entity] == own[entity]]
+        so_far = excess.sum() / (len(excess) + 5) if len(labels) else np.nan
+        expected[f"mean outcome of this {entity} so far, against all rows"] = so_far
         if entity == "card":
             expected["this card is new to this shop"] = float(
                 own["shop"] not in set(earlier["shop"])
@@ -198,6 +202,15 @@ def test_an_entitys_name_gives_way_to_its_rates(keys, used):
     assert {each.name for each in built(payments(), **keys)[1].features} & {"card", "shop"} == used
 
 
+def test_entities_that_are_found_as_numbers_give_the_same_history():
+    table = payments()
+    numbered = table.assign(
+        **{name: table[name].str[1:].astype(float) for name in KEYS["entities"]}
+    )
+    pd.testing.assert_frame_equal(built(numbered, entities=None)[0], built(table)[0])
+    assert list(built(numbered, entities=[], derive=[])[0]) == []
+
+
 def test_without_a_label_delay_no_feature_uses_a_label():
     table, checks, study = read(payments(), **KEYS | {"label_delay": 0})
     assert not [name for name in build(table, study, checks).pipeline.derived if "outcome" in name]
@@ -215,7 +228,7 @@ def test_without_a_label_delay_no_feature_uses_a_label():
 def test_windows_follow_the_pace_of_the_data(gap, windows):
     rows = pd.DataFrame({"at": START + pd.to_timedelta(gap * np.arange(400), "us"), "card": "c"})
     study = FeatureSettings(task="regression", target="y", time="at", entities="card")
-    assert list(EventPlan.fit(rows, [], None, study).windows["card"]) == windows
+    assert list(EventPlan.fit(rows, ["card"], [], None, study).windows["card"]) == windows
 
 
 @pytest.mark.parametrize(
@@ -242,7 +255,8 @@ def test_from_a_raw_log_to_new_rows(project, monkeypatch, capsys):
         rows.to_csv(project.folder / f"{name}.csv", index=False)
     keys = {"task": "classification", "target": "outcome", "models": ["lightgbm"], "explain": False}
     for name in "raw", "noise":
-        project.write(f"{name}.yaml", str(keys | KEYS | {"data": f"{name}.csv"}))
+        stated = {key: KEYS[key] for key in KEYS if key != "entities"}
+        project.write(f"{name}.yaml", str(keys | stated | {"data": f"{name}.csv"}))
     project.run("raw.yaml", "noise.yaml")
     query = "model == 'lightgbm' and split == 'test' and metric == 'roc_auc'"
     raw, noise = (

@@ -55,6 +55,10 @@ def data_file(wildcards):
     return generated or external([plan.data_file(wildcards.study)])
 
 
+def lookup_files(wildcards):
+    return external(plan.lookup_digests[wildcards.study])
+
+
 def for_models(pattern, models):
     """An input with a file for each of the models that a method of the plan lists."""
     return lambda wildcards: expand(pattern, study=wildcards.study, model=models(**wildcards))

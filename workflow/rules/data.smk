@@ -23,6 +23,7 @@ rule type_table:
     """Type and validate the table."""
     input:
         data=data_file,
+        lookups=lookup_files,
     output:
         table="results/{study}/work/table.parquet",
     log:

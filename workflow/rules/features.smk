@@ -10,11 +10,12 @@ rule build_features:
         "results/{study}/logs/features.log",
     conda:
         ENVIRONMENT
+    threads: threads_for_refit
     resources:
         mem_mb=memory_for_data,
     params:
         settings=study_part(FeatureSettings),
-        fingerprint=fingerprint("build_features"),
+        fingerprint=fingerprint("build_features", selection_modules),
     script:
         "../scripts/build_features.py"
 
@@ -42,6 +43,7 @@ rule read_losses:
     """Read the column of losses by itself, so that naming another retrains nothing."""
     input:
         data=data_file,
+        lookups=lookup_files,
         dataset=rules.build_features.output.dataset,
     output:
         losses="results/{study}/work/losses.parquet",

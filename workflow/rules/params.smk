@@ -5,6 +5,7 @@ from treetrial.config.paths import STUDIES
 from treetrial.config.study import EvaluationSettings, FeatureSettings, FittingSettings
 from treetrial.config.study import TableSettings, TrainingSettings
 from treetrial.digests import file_digest, software
+from treetrial.models.portfolio import USUAL_MODEL
 
 FOLDER = Path(workflow.snakefile).parents[1]
 SCRIPTS = {file.stem: file for file in FOLDER.glob("scripts/**/*.py")}
@@ -46,7 +47,7 @@ def study_as_given(wildcards):
 
 def data_with_digest(wildcards):
     name = wildcards.study
-    return {"file": str(plan.data_file(name)), "digest": plan.data_digests.get(name)}
+    return {"file": str(plan.data_file(name)), "digest": plan.data_digests.get(name), "lookups": plan.lookup_digests[name]}
 
 
 def model_settings(wildcards):
@@ -58,6 +59,12 @@ def model_modules(wildcards):
     """Of the job's model, or else of all the study's, whose specs say which of them may win."""
     listed = plan.models(wildcards.study, wildcards.get("view") or "")
     return plan.modules(*([wildcards.model] if wildcards.get("model") else listed))
+
+
+def selection_modules(wildcards):
+    """Of the model that tries features out, if the study has any to try."""
+    selects = set(plan.studies[wildcards.study].derives) - {"dates"}
+    return plan.modules(USUAL_MODEL) if selects else []
 
 
 def experiment_models(experiment, wildcards):
@@ -93,6 +100,7 @@ def record_of(wildcards):
         "study": study.model_dump(mode="json") | {"models": models},
         "given": study_as_given(wildcards),
         "data": plan.data_digests.get(wildcards.study),
+        "lookups": list(plan.lookup_digests[wildcards.study].values()),
         "versions": dict(sorted(each for job in jobs.values() for each in job["versions"].items())),
         "code": {name: job["code"] for name, job in jobs.items()},
     }

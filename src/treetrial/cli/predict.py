@@ -56,7 +56,14 @@ def main(options: argparse.Namespace) -> None:
     keys = "new", "output", "model", "reasons", "history", "queue", "orders", "checks"
     given = {key: getattr(options, key) for key in keys}
     asked = predicting.Request(threads=options.cores or cpu_count(), **given)
-    sources = options.study, options.new, options.history, str(study.data), folder
+    sources = (
+        options.study,
+        options.new,
+        options.history,
+        str(study.data),
+        folder,
+        *(each.data for each in study.join),
+    )
     taken = [Path(each).resolve() for each in sources if each]
     for path in asked.outputs:
         if any(map(path.resolve().is_relative_to, taken)):

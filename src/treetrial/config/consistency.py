@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 MOST_OVERLAP = 100
 FORECAST_KEYS = "series", "known", "horizon", "history", "gap", "holidays", "backtest"
 PANEL_KEYS = "period", "absent", "returns", "stockouts"
+TABLE_KEYS = "weight", "text", "monotone", "derive"
 DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
 
 
@@ -28,6 +29,9 @@ def _keys_suit_task(study: "StudySettings") -> None:
         for key in keys:
             if study.task != task and key in study.model_fields_set and getattr(study, key):
                 raise ValueError(f"{key!r} applies only to task: {task}")
+    for key in TABLE_KEYS if study.task == "forecast" else ():
+        if key in study.model_fields_set and getattr(study, key):
+            raise ValueError(f"{key!r} does not apply to a forecast")
     if study.task == "forecast" and not (study.time and study.horizon):
         raise ValueError("a forecast needs 'time' and 'horizon'")
     if study.tuning and (study.models is None or study.folds == 1):
@@ -49,8 +53,8 @@ def _decisions_are_possible(study: "StudySettings") -> None:
         raise ValueError("'as_of' needs 'label_delay'")
     if (study.loss_column or "").casefold() == study.target.casefold():
         raise ValueError("costs.loss cannot be the target")
-    if study.has_classes and any(each.loss for each in study.params.values()):
-        raise ValueError("params: 'loss' does not apply to task: classification")
+    if study.has_classes and any(each.loss or each.transform for each in study.params.values()):
+        raise ValueError("params: 'loss' and 'transform' do not apply to task: classification")
 
 
 def _forecasts_are_possible(study: "StudySettings") -> None:
@@ -66,6 +70,8 @@ def _forecasts_are_possible(study: "StudySettings") -> None:
         raise ValueError(
             f"the horizon may be at most {MOST_OVERLAP} times orders.review, or backtest.every"
         )
+    if study.needs_time and any(each.transform for each in study.params.values()):
+        raise ValueError("params: 'transform' does not apply to a forecast")
     if study.backtest and study.folds:
         raise ValueError("give 'backtest' or 'folds', not both")
     if "current" in (study.history.forecasts or ()) and not study.current:
@@ -75,7 +81,7 @@ def _forecasts_are_possible(study: "StudySettings") -> None:
 def _entities_are_possible(study: "StudySettings") -> None:
     if study.entities and (study.task == "forecast" or not study.time):
         raise ValueError("'entities' needs 'time', and does not apply to a forecast")
-    entities = {name.casefold() for name in study.entities}
+    entities = {name.casefold() for name in study.entities or ()}
     for key, name in study.roles:
         if key not in ("ignore", "split.group") and name.casefold() in entities:
             raise ValueError(f"{name!r} is under both {key} and entities")
@@ -84,7 +90,9 @@ def _entities_are_possible(study: "StudySettings") -> None:
 def _one_role_each(study: "StudySettings") -> None:
     exclusive = [role for role in study.roles if role[0] != "split.group"]
     barred = [role for role in exclusive if role[0] not in ("series", "known")]
-    for roles in exclusive, barred + [("features", name) for name in study.features or []]:
+    lists = {"features": study.features, "text": study.text, "monotone": study.monotone}
+    listed = ([(key, name) for name in names or ()] for key, names in lists.items())
+    for roles in exclusive, *(barred + each for each in listed):
         seen: dict[str, str] = {}
         for key, name in roles:
             if seen.setdefault(name.casefold(), key) != key:

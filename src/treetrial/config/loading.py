@@ -10,6 +10,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from treetrial.config.sections import Join
 from treetrial.config.study import StudySettings
 from treetrial.errors import InputError
 
@@ -17,7 +18,7 @@ MOST_BYTES, DEEPEST, MOST_VALUES = 500_000, 10, 50_000
 
 
 def read_study[T: StudySettings](path: Path, schema: type[T]) -> T:
-    """The study in `path`, with its data file resolved against the study's own folder."""
+    """The study in `path`, with its data files resolved against the study's own folder."""
     try:
         # Every scalar stays text until its key gives it a type, so `yes` and `007` survive.
         given = _plain(YAML(typ="base").compose(text := _within_limits(path)))
@@ -32,10 +33,15 @@ def read_study[T: StudySettings](path: Path, schema: type[T]) -> T:
         study = schema.model_validate(given)
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
-    if isinstance(study.data, str):
-        data = (path.parent / Path(study.data).expanduser()).resolve()
-        return study.model_copy(update={"data": str(data)})
-    return study
+
+    def located[S: StudySettings | Join](part: S) -> S:
+        if not isinstance(part.data, str):
+            return part
+        data = (path.parent / Path(part.data).expanduser()).resolve()
+        return part.model_copy(update={"data": str(data)})  # type: ignore[return-value]
+
+    joins = {"join": list(map(located, study.join))} if study.join else {}
+    return located(study).model_copy(update=joins)
 
 
 def _within_limits(path: Path) -> bytes:

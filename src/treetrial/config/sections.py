@@ -28,6 +28,10 @@ def _as_switch(value: object) -> object:
     return value
 
 
+def _as_direction(value: object) -> object:
+    return {"1": 1, "+1": 1, "-1": -1}.get(str(value), value)
+
+
 MOST_GENERATED = 100_000_000
 AsList = BeforeValidator(_as_list)
 Switch = BeforeValidator(_as_switch)
@@ -44,6 +48,8 @@ Levels = Annotated[list[Level], AsList, Field(min_length=1, max_length=99)]
 CalendarPart = Literal["time_of_day", "weekday", "day", "month", "day_of_year"]
 Statistical = Literal["croston", "moving_average", "seasonal_naive", "current"]
 NumberOrColumn = Annotated[float | str, BeforeValidator(_as_number)]
+Direction = Annotated[Literal[1, -1], BeforeValidator(_as_direction)]
+Family = Literal["dates", "categories", "ratios"]
 Loss = Literal["squared_error", "absolute_error", "huber", "poisson", "tweedie"]
 
 
@@ -181,6 +187,12 @@ class Params(Section):
     max_cat_threshold: Annotated[int, Field(ge=2, lt=2**31)] | None = None
     boosting: Literal["ordered", "plain"] | None = None
     loss: Loss | None = None
+    transform: Literal["log", "none"] | None = None
+
+
+class Join(Section):
+    data: str
+    by: Annotated[Names, Field(min_length=1)]
 
 
 class Tuning(Section):

@@ -10,13 +10,17 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 from treetrial.config.consistency import require_consistent
 from treetrial.config.sections import (
     Amount,
+    AsList,
     Backtest,
     Capacity,
     Contamination,
     Costs,
     Count,
+    Direction,
+    Family,
     Generated,
     History,
+    Join,
     Levels,
     Names,
     Orders,
@@ -93,7 +97,11 @@ class TableSettings(FileSettings):
     unknown: Names = []
     series: Names = []
     known: Names = []
-    entities: Annotated[Names, Field(max_length=8)] = []
+    weight: str | None = None
+    join: Annotated[list[Join], Field(max_length=20)] = []
+    entities: Annotated[Names, Field(max_length=8)] | None = None
+    text: Annotated[Names, Field(max_length=8)] | None = None
+    monotone: dict[str, Direction] = {}
     features: Names | None = None
     ignore: Names = []
     categories: Names = []
@@ -109,6 +117,11 @@ class TableSettings(FileSettings):
     @classmethod
     def _column_alone(cls, given: Any) -> Any:
         return {"column": given} if isinstance(given, str) else given
+
+    @field_validator("join", mode="before")
+    @classmethod
+    def _one_join(cls, given: Any) -> Any:
+        return [given] if isinstance(given, dict) else given
 
     @field_validator("period")
     @classmethod
@@ -132,11 +145,6 @@ class TableSettings(FileSettings):
         return self.task == "forecast"
 
     @property
-    def uses_history(self) -> bool:
-        """Whether a row's features depend on earlier rows."""
-        return self.needs_time or bool(self.entities)
-
-    @property
     def roles(self) -> list[tuple[str, str]]:
         """(key, column) for the columns that have a job other than being a plain feature."""
         single = {
@@ -144,6 +152,7 @@ class TableSettings(FileSettings):
             "id": self.id,
             "time": self.time,
             "current": self.current,
+            "weight": self.weight,
             "stockouts": self.stockouts and self.stockouts.column,
             "stockouts.demand": self.stockouts and self.stockouts.demand,
             "split": self.split.column,
@@ -157,6 +166,8 @@ class TableSettings(FileSettings):
 
 class FeatureSettings(TableSettings):
     positive: str | None = None
+    metric: str | None = None
+    derive: Annotated[list[Family], AsList] = ["dates"]
     seed: Seed = 42
     label_delay: Amount = 0
     as_of: str | None = None
@@ -251,6 +262,8 @@ class StudySettings(TrainingSettings, EvaluationSettings):
     def part(self, settings: type[Section]) -> dict[str, Any]:
         """The values of one stage's keys."""
         values = self.model_dump(mode="json", include=set(settings.model_fields))
+        if "derive" in values:
+            values["derive"] = self.derives
         if self.orders and "backtest" in values:
             # Orders are replayed from a forecast at every review.
             values["backtest"] = (values["backtest"] or Backtest().model_dump()) | {
@@ -261,6 +274,16 @@ class StudySettings(TrainingSettings, EvaluationSettings):
     @property
     def is_generated(self) -> bool:
         return isinstance(self.data, Generated)
+
+    @property
+    def derives(self) -> list[str]:
+        """The portfolio tries every family of features, unless the study lists some."""
+        everything = self.models is None and "derive" not in self.model_fields_set
+        return list(get_args(Family) if everything and not self.needs_time else self.derive)
+
+    @property
+    def ablation(self) -> bool:
+        return self.explain and not self.needs_time
 
     @property
     def refits(self) -> bool:

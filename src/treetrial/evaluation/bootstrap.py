@@ -19,7 +19,11 @@ RESAMPLES = 400, 1000
 
 
 def resample_test_rows(dataset: Dataset, seed: int) -> "Bootstrap":
-    return Bootstrap.of(units_of(dataset.rows("test")), seed)
+    return resample(dataset.rows("test"), seed)
+
+
+def resample(rows: Rows, seed: int) -> "Bootstrap":
+    return Bootstrap.of(units_of(rows), seed, rows.weights)
 
 
 def units_of(rows: Rows) -> Ints:
@@ -36,19 +40,10 @@ def units_of(rows: Rows) -> Ints:
     return moment * (moments // length) // moments
 
 
-def is_clearly_positive(values: Floats, units: Ints) -> bool:
-    """Whether the 95% interval of the mean is above zero. The rows of one unit count as one."""
-    sums, count = np.bincount(units, values - values.mean()), np.count_nonzero(np.bincount(units))
-    if count < 2:
-        return False
-    error = np.sqrt(np.square(sums).sum() * count / (count - 1)) / len(values)
-    return bool(values.mean() > stdtrit(count - 1, 0.975) * error)
-
-
 @dataclass(frozen=True)
 class Bootstrap(BootstrapWeights):
     @classmethod
-    def of(cls, units: Ints, seed: int) -> "Bootstrap":
+    def of(cls, units: Ints, seed: int, weights: Floats | None = None) -> "Bootstrap":
         random = stream(seed, "bootstrap")
         # Independent units stay so when bundled at random, and a few thousand show the spread.
         if (count := int(units.max()) + 1) > MOST_UNITS:
@@ -56,10 +51,11 @@ class Bootstrap(BootstrapWeights):
         counts = np.ones((1 + int(np.clip(MOST_CELLS // len(units), *RESAMPLES)), count))
         for row in counts[1:]:
             row[:] = np.bincount(random.integers(count, size=count), minlength=count)
-        return cls(counts, units)
+        return cls(counts, units, rows=weights)
 
     def among(self, rows: Ints) -> "Bootstrap":
-        return Bootstrap(self.counts, self.units[rows])
+        weights = None if self.rows is None else self.rows[rows]
+        return Bootstrap(self.counts, self.units[rows], rows=weights)
 
     @cached_property
     def _unit_count(self) -> int:

@@ -34,9 +34,11 @@ def _classification(each: Predictions, classes: Classes) -> Iterator[Curve]:
     truth, scores = each.target[:, None] == np.arange(len(classes.names)), each.predicted
     # With no positive class, every class's scores are pooled.
     chosen = slice(None) if classes.positive is None else classes.positive
+    repeats = len(classes.names) if classes.positive is None else 1
+    weights = None if each.weights is None else each.weights.repeat(repeats)
     truth, scores = truth[:, chosen].ravel(), scores[:, chosen].ravel()
-    found, wrong = (part.cumsum() for part in counts_at_each_score(truth, scores)[1:])
-    recall = found / max(found[-1], 1)
+    found, wrong = (part.cumsum() for part in counts_at_each_score(truth, scores, weights)[1:])
+    recall = found / (found[-1] or 1)
     hits = np.diff(found, prepend=0) > 0
     yield "precision_recall", recall[hits], (found / (found + wrong))[hits]
     yield "roc", np.append(0, wrong / wrong[-1]), np.append(0, recall)

@@ -71,8 +71,28 @@ def find_leaks(
     """The last three are a task's `LeakScope`."""
     features = enumerate(dataset.features)
     names = {f"f{at}": each.name for at, each in features if each.name not in hidden}
-    alarms = [*_suspect_columns(QuickModel(dataset, seed), names, trusted)]
-    return [*alarms, *_shared_rows(dataset)] if compare_rows else alarms
+    alarms = [*_suspect_columns(probe := QuickModel(dataset, seed), names, trusted)]
+    alarms += _suspect_derived(probe, dataset, trusted, {each["column"] for each in alarms})
+    return [*alarms, *_shared_rows(dataset)] if compare_rows and dataset.in_row_columns else alarms
+
+
+def _suspect_derived(
+    probe: QuickModel, dataset: Dataset, trusted: set[str], accused: set[str]
+) -> Iterator[Note]:
+    """A note written after the event, or the days until a case closed, leaks through its features."""
+    derived = {
+        f"f{at}": each
+        for at, each in enumerate(dataset.features)
+        if each.family not in ("", "entities")
+        and not (trusted.issuperset(each.sources) or accused.intersection(each.sources))
+    }
+    if derived:
+        column = list(derived)[probe.fit(list(derived))[1].argmax()]
+        if evidence := _gives_target_away(probe, column):
+            feature = derived[column]
+            name = [name for name in feature.sources if name not in trusted][-1]
+            finding = f"nearly gives the target, as {feature.name!r} ({evidence})"
+            yield _alarm("leak_single_column", name, finding)
 
 
 def _suspect_columns(probe: QuickModel, names: dict[str, str], trusted: set[str]) -> Iterator[Note]:
@@ -118,7 +138,9 @@ def _alarm(check: str, name: str, finding: str) -> Note:
 def _shared_rows(dataset: Dataset) -> Iterator[Note]:
     """Features alone are compared, so that no test label is looked at."""
     train, valid, test = (
-        pd.util.hash_pandas_object(dataset.rows(split).features, index=False)
+        pd.util.hash_pandas_object(
+            dataset.rows(split).features[dataset.in_row_columns], index=False
+        )
         for split in ("train", "valid", "test")
     )
     copies = pd.concat([valid[valid.isin(train)], test[test.isin(train) | test.isin(valid)]])

@@ -27,6 +27,7 @@ class Predictions:
     target: Floats
     predicted: Floats
     fit_info: dict[str, Any]  # what happened in training
+    weights: Floats | None = None
 
 
 def in_base(scored: Iterable[Predictions], split: str) -> list[Predictions]:
@@ -46,7 +47,8 @@ def pooled(splits: dict[str, Predictions], *names: str) -> Predictions:
     parts = [splits[name] for name in names if name in splits]
     arrays = {
         name: np.concatenate([getattr(each, name) for each in parts])
-        for name in ("rows", "target", "predicted")
+        for name in ("rows", "target", "predicted", "weights")
+        if getattr(parts[0], name) is not None
     }
     return replace(parts[-1], **arrays)  # type: ignore[arg-type]
 
@@ -64,7 +66,8 @@ def prediction_table(condition: str, split: str, rows: Rows, predicted: Floats) 
         "split": pd.Categorical.from_codes(codes + EVERY_SPLIT.index(split), EVERY_SPLIT),
         "row": rows.features.index,
     }
-    return with_predictions(pd.DataFrame(keys | {"target": rows.target}), predicted)
+    weights = {} if rows.weights is None else {"weight": rows.weights}
+    return with_predictions(pd.DataFrame(keys | {"target": rows.target} | weights), predicted)
 
 
 def with_predictions(rows: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
@@ -91,4 +94,7 @@ def load_predictions(
         table = table[table["split"].isin(splits)]
         for (condition, split), part in table.groupby(["condition", "split"], sort=False):
             arrays = part["row"].to_numpy(), part["target"].to_numpy(), predictions_in(part)
-            yield Predictions(path.stem, condition, split, *arrays, record.get(condition, {}))
+            weights = part["weight"].to_numpy() if "weight" in part else None
+            yield Predictions(
+                path.stem, condition, split, *arrays, record.get(condition, {}), weights
+            )

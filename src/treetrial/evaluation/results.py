@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from treetrial.evaluation.metrics.registry import METRICS
 from treetrial.evaluation.scoring import leader
 from treetrial.files import FORMULA
 from treetrial.models.registry import MODELS
@@ -88,6 +89,15 @@ class Results:
     def main_metric(self) -> str:
         return self.metrics["metric"].iloc[0]
 
+    @property
+    def sign(self) -> int:
+        """-1 if a higher main metric is better."""
+        return METRICS[self.main_metric].sign
+
+    @property
+    def _losses(self) -> pd.Series:
+        return self.sign * self.scores("valid")[self.main_metric]
+
     def scores(self, split: str, condition: str = "base") -> pd.DataFrame:
         """A row for each model and a column for each metric, in the study's order."""
         part = self.metrics.query("split == @split and condition == @condition")
@@ -100,8 +110,8 @@ class Results:
 
     @cached_property
     def ranking(self) -> list[str]:
-        """Models by their validation loss. The test rows have no say."""
-        return list(self.scores("valid")[self.main_metric].sort_values(kind="stable").index)
+        """Models by their validation score. The test rows have no say."""
+        return list(self._losses.sort_values(kind="stable").index)
 
     @property
     def contenders(self) -> list[str]:
@@ -111,7 +121,7 @@ class Results:
     def best(self, *kinds: str) -> str | None:
         """The winner, or the leading model of these kinds."""
         if kinds or self.differences("leader").empty:
-            return leader(self.scores("valid")[self.main_metric].to_dict(), *kinds)
+            return leader(self._losses.to_dict(), *kinds)
         return self.differences("leader")["other"].iloc[0]
 
     def intervals(self, metric: str | None = None) -> pd.DataFrame:
@@ -128,4 +138,5 @@ class Results:
 
     @property
     def beats_baseline(self) -> bool:
-        return bool(self.differences("baseline")["high"].get(self.best(), 0) < 0)
+        worst = self.differences("baseline")["high" if self.sign > 0 else "low"]
+        return bool(self.sign * worst.get(self.best(), 0) < 0)

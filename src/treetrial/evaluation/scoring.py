@@ -5,12 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Ints
-from treetrial.evaluation.bootstrap import Bootstrap, is_clearly_positive, units_of
-from treetrial.evaluation.metrics.registry import METRICS, all_metrics, resampled_metrics
+from treetrial.evaluation.bootstrap import Bootstrap, resample
+from treetrial.evaluation.metrics.base import Metric, Sample
+from treetrial.evaluation.metrics.registry import (
+    METRICS,
+    all_metrics,
+    main_first,
+    main_metric,
+    resampled_metrics,
+)
 from treetrial.evaluation.predictions import Predictions, in_base
 from treetrial.features.dataset import Dataset
-from treetrial.models.losses import main_loss, row_losses
 from treetrial.models.registry import MODELS
 
 INTERVAL = ["value", "low", "high"]
@@ -22,42 +27,49 @@ def leader(losses: dict[str, float], *kinds: str) -> str | None:
     return min(allowed, key=losses.__getitem__, default=None)
 
 
-def choose_winner(scored: Sequence[Predictions], units: Ints) -> str:
-    """The least validation loss wins; but a favoured combination gives way only to a clear lead.
+def validation_losses(scored: Sequence[Predictions], metric: Metric) -> dict[str, float]:
+    valid = in_base(scored, "valid")
+    return {each.model: metric.error(each.target, each.predicted, each.weights) for each in valid}
+
+
+def choose_winner(scored: Sequence[Predictions], dataset: Dataset, seed: int) -> str:
+    """The best validation score wins; but a favoured combination gives way only to a clear lead.
 
     Among many close models the luckiest would otherwise win, and a combination is the safer bet.
-    Valid rows with the same one of `units` depend on each other.
     """
-    valid = in_base(scored, "valid")
-    losses = {each.model: row_losses(each.target, each.predicted) for each in valid}
-    best = str(leader({name: each.mean() for name, each in losses.items()}))
-    favourite = next((each.model for each in valid if each.fit_info.get("favoured")), best)
-    lead = losses[favourite] - losses[best]
-    return best if is_clearly_positive(lead, units) else favourite
+    valid, metric = {each.model: each for each in in_base(scored, "valid")}, main_metric(dataset)
+    best = str(leader(validation_losses(scored, metric)))
+    favourite = next((name for name, each in valid.items() if each.fit_info.get("favoured")), best)
+    if favourite == best:
+        return best
+    resamples = resample(dataset.rows("valid"), seed)
+    own, other = (
+        metric.function(Sample(valid[name].target, valid[name].predicted, resamples))
+        for name in (best, favourite)
+    )
+    return best if resamples.interval(metric.sign * (other - own))[1] > 0 else favourite
 
 
 def score_models(
-    scored: Sequence[Predictions], test: Bootstrap, dataset: Dataset
+    scored: Sequence[Predictions], test: Bootstrap, dataset: Dataset, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every metric, and each model's differences from the leader and from the best baseline.
 
     All models meet the same resamples, so a difference has a paired interval.
     """
     scales = {split: dataset.rows(split).metadata.scales for split in ("valid", "test")}
-    rows, drawn = [], {}
+    rows, drawn, main = [], {}, main_metric(dataset)
     for each in scored:
         keys = each.model, each.condition, each.split
         if each.split == "test":
             resampled = resampled_metrics(each.target, each.predicted, test, scales["test"])
-            drawn[each.model, each.condition] = resampled
+            drawn[each.model, each.condition] = resampled = main_first(resampled, main)
             for name, values in resampled.items():
                 rows.append((*keys, name, *METRICS[name].within_limits(test.interval(values))))
         elif each.split == "valid":
-            metrics = all_metrics(each.target, each.predicted, scales["valid"])
-            rows += [(*keys, *item, np.nan, np.nan) for item in metrics.items()]
-    valid = in_base(scored, "valid")
-    losses = {each.model: main_loss(each.target, each.predicted) for each in valid}
-    winner = choose_winner(scored, units_of(dataset.rows("valid")))
+            metrics = all_metrics(each.target, each.predicted, scales["valid"], each.weights)
+            rows += [(*keys, *item, np.nan, np.nan) for item in main_first(metrics, main).items()]
+    losses, winner = validation_losses(scored, main), choose_winner(scored, dataset, seed)
     rivals = {"leader": winner, "baseline": leader(losses, "baseline")}
     differences = [
         (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))

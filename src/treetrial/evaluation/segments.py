@@ -10,8 +10,8 @@ from treetrial.arrays import Floats, Ints
 from treetrial.config.study import FeatureSettings
 from treetrial.data.formats.labels import in_order
 from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.evaluation.metrics.base import Sample
-from treetrial.evaluation.metrics.registry import all_metrics, metrics_for
+from treetrial.evaluation.metrics.base import Metric, Sample
+from treetrial.evaluation.metrics.registry import all_metrics, main_first
 from treetrial.evaluation.predictions import Predictions, in_base
 from treetrial.evaluation.scoring import INTERVAL
 from treetrial.features.dataset import Dataset
@@ -84,13 +84,15 @@ def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
     return labels.mask(column.isna(), "(missing)")
 
 
-def loss_interval(target: Floats, predicted: Floats, resamples: Bootstrap) -> tuple[float, ...]:
-    main = metrics_for(sample := Sample(target, predicted, resamples))[0]
-    return main.within_limits(resamples.interval(main.function(sample)))
+def interval_of(
+    metric: Metric, target: Floats, predicted: Floats, resamples: Bootstrap
+) -> tuple[float, ...]:
+    drawn = metric.function(Sample(target, predicted, resamples))
+    return metric.within_limits(resamples.interval(drawn))
 
 
 def segments_table(
-    scored: Iterable[Predictions], segments: Iterable[Segment], test: Bootstrap
+    scored: Iterable[Predictions], segments: Iterable[Segment], test: Bootstrap, main: Metric
 ) -> pd.DataFrame:
     """Test metrics in each segment. The main metric has an interval."""
     models, rows = in_base(scored, "test"), []
@@ -98,8 +100,9 @@ def segments_table(
         among = test.among(at)
         for each in models:
             target, predicted = each.target[at], each.predicted[at]
-            limits = loss_interval(target, predicted, among)[1:]
-            for metric, value in all_metrics(target, predicted).items():
+            limits = interval_of(main, target, predicted, among)[1:]
+            metrics = all_metrics(target, predicted, weights=among.rows)
+            for metric, value in main_first(metrics, main).items():
                 rows.append((each.model, column, level, len(at), metric, value, *limits))
                 limits = np.nan, np.nan
     return pd.DataFrame(rows, columns=["model", "column", "level", "rows", "metric", *INTERVAL])

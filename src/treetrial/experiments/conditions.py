@@ -20,7 +20,7 @@ def conditions(
     train = dataset.rows("train")
     yield Condition("base", train, config)
     if study.weighting:
-        weights = balancing_weights(train.target)
+        weights = balancing_weights(train.target, train.weights)
         yield Condition("weighted", train, replace(config, class_weights=weights))
     for name in ("undersampled", "oversampled") if study.resampling else ():
         yield Condition(name, train, replace(config, resampling=name))
@@ -29,9 +29,9 @@ def conditions(
         yield Condition("contaminated", spoilt, replace(config, floored=False))
 
 
-def balancing_weights(labels: Floats) -> Floats:
+def balancing_weights(labels: Floats, weights: Floats | None = None) -> Floats:
     """Weights that give every class the total weight of the commonest."""
-    counts = np.bincount(labels)
+    counts = np.bincount(labels, weights)
     return counts.max() / counts
 
 

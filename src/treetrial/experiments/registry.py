@@ -9,6 +9,7 @@ from pydantic import create_model, model_validator
 from treetrial.config.loading import read_study
 from treetrial.config.sections import Switch
 from treetrial.declarations import by_name, declared
+from treetrial.errors import suggest
 from treetrial.experiments.spec import Experiment
 from treetrial.models.study import StudyModels
 
@@ -31,6 +32,17 @@ class Study(_WithKeys):
     @property
     def experiments(self) -> list[Experiment]:
         return [each for name, each in EXPERIMENTS.items() if getattr(self, name)]
+
+    @model_validator(mode="after")
+    def _metric_suits(self) -> Self:
+        if self.metric:
+            # Imported late, since a run with nothing to do needs no NumPy.
+            from treetrial.evaluation.metrics.registry import selectable
+
+            if self.metric not in (names := selectable(self.has_classes)):
+                hint = suggest(self.metric, names)
+                raise ValueError(f"metric: no metric {self.metric!r} for task: {self.task}. {hint}")
+        return self
 
     @model_validator(mode="after")
     def _experiments_suit(self) -> Self:

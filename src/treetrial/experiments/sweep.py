@@ -72,7 +72,8 @@ def sweep(
     for keys, sides in _draws(dataset, study, how):
         for loss in how.losses if has_losses else [usual]:
             own = replace(config, params=config.params | {"loss": loss}) if has_losses else config
-            metrics = all_metrics(test.target, fit_model(own, *sides).predict(test))
+            predicted = fit_model(own, *sides).predict(test)
+            metrics = all_metrics(test.target, predicted, weights=test.weights)
             found += [(config.name, loss, *keys, *item) for item in metrics.items()]
     return _summarised(pd.DataFrame(found, columns=[*KEYS, "value"]))
 

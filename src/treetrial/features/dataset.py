@@ -37,6 +37,10 @@ class Inputs:
         assert isinstance(self.metadata, PanelMetadata)
         return self.metadata
 
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.metadata.weight is None else self.metadata.weight.to_numpy()
+
     def floored(self, predicted: Floats) -> Floats:
         """A series that has never been negative is not forecast to be."""
         floor = self.metadata.floor
@@ -78,6 +82,7 @@ class Dataset:
     task: str
     classes: Classes | None = None
     labelled_splits: Sequence[str] = ("train", "valid", "test", "waiting")
+    metric: str | None = None  # the study's, if it names one
 
     @property
     def features(self) -> list[Feature]:
@@ -86,6 +91,15 @@ class Dataset:
     @property
     def feature_columns(self) -> list[str]:
         return [f"f{at}" for at in range(len(self.features)) if "f0" in self.table]
+
+    @property
+    def in_row_columns(self) -> list[str]:
+        """Those in which two copies of a row are bound to agree."""
+        return [f"f{at}" for at, each in enumerate(self.features) if each.in_row]
+
+    @property
+    def monotone(self) -> dict[str, int]:
+        return {f"f{at}": each.direction for at, each in enumerate(self.features) if each.direction}
 
     @cached_property
     def metadata(self) -> Metadata:
@@ -129,6 +143,7 @@ class Dataset:
             "task": self.task,
             "classes": self.classes and asdict(self.classes),
             "labelled": self.labelled_splits,
+            "metric": self.metric,
         }
         write_parquet(self.table.astype({"split": "category"}), about, path)
 
@@ -142,4 +157,4 @@ class Dataset:
         table, about = read_parquet(path, columns=names, filters=filters)
         pipeline = FeaturePipeline(**about["pipeline"])
         classes = about["classes"] and Classes(**about["classes"])
-        return cls(table, pipeline, about["task"], classes, about["labelled"])
+        return cls(table, pipeline, about["task"], classes, about["labelled"], about["metric"])

@@ -22,6 +22,10 @@ class Feature:
     levels: list[str] | None = None  # of a category, in the train rows
     offset: float = 0.0
     later_levels: list[str] = field(default_factory=list)  # in the other labelled rows alone
+    direction: int = 0  # in which alone it may move the prediction
+    family: str = ""  # of one that a table derives
+    sources: list[str] = field(default_factory=list)  # the columns that it is derived from
+    in_row: bool = True  # False if it also depends on other rows, through history or labels
 
     def with_later_levels(self) -> Self:
         if not self.later_levels:
@@ -60,12 +64,12 @@ def offset_of(low: float, high: float) -> float:
     return float(low) if abs(low) > FAR_FROM_ZERO * (high - low) else 0.0
 
 
-def _is_constant(column: pd.Series) -> bool:
+def is_constant(column: pd.Series) -> bool:
     return column[:100].nunique(dropna=False) == 1 and column.nunique(dropna=False) == 1
 
 
 def encode_features(
-    columns: Iterable[pd.Series], training: pd.Series, checks: Checks
+    columns: Iterable[pd.Series], training: pd.Series, checks: Checks, allow_none: bool = False
 ) -> tuple[pd.DataFrame, list[Feature]]:
     """Numbers first, then categories, as f0, f1, ... A column that never varies is left out.
 
@@ -74,7 +78,7 @@ def encode_features(
     encoded: dict[str, pd.Series] = {}
     features: list[Feature] = []
     for column in sorted(columns, key=lambda column: column.dtype == "category"):
-        if _is_constant(column[training]):
+        if is_constant(column[training]):
             checks.note("constant", column.name, "Left out: it is the same in every train row")
             continue
         if column.dtype == "category" and (count := column[training].nunique()) > MOST_LEVELS:
@@ -87,7 +91,7 @@ def encode_features(
         encoded[name] = feature.encode(column, checks)
         if feature.later_levels:
             encoded[REFIT + name] = feature.with_later_levels().encode(column, checks)
-    if not features:
+    if not (features or allow_none):
         raise checks.error(
             "no column is left to learn from, once ids and constant columns are left out"
         )

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+from treetrial.config.sections import Join
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text
@@ -14,25 +15,42 @@ from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.inference import Format, fit_format
 from treetrial.data.formats.labels import LabelFormat, label_key, require_one_spelling
 from treetrial.data.formats.numbers import NumberFormat
+from treetrial.data.joins import Lookup, joined
 from treetrial.data.panels.summing import PeriodCoverage
-from treetrial.data.readers.columns import read_new_cells, read_study_cells
+from treetrial.data.readers.columns import (
+    named_columns,
+    read_lookup_cells,
+    read_new_cells,
+    read_study_cells,
+    require_columns,
+    used_cells,
+)
 from treetrial.data.readers.grid import Grid
+from treetrial.features.derived.categories import LevelStatistics
+from treetrial.features.derived.dates import DateGap, DateParts
+from treetrial.features.derived.ratios import Pair
+from treetrial.features.derived.text import Text
 from treetrial.features.encoding import Feature, encode_features
 from treetrial.features.events.plan import EventPlan
 from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.transformers import Context, Transformer, make_columns
 
 AS_GIVEN = "{} (as given)"  # a key of a new file's rows, for the output to repeat
+type Saved = Annotated[
+    DateParts | DateGap | Text | LevelStatistics | Pair, Field(discriminator="kind")
+]
 
 
 class FeaturePipeline(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     formats: dict[str, Format] = {}
+    lookups: list[Lookup] = []  # one for each of the study's joins
     never_blank: list[str] = []  # columns whose blanks the models have learnt nothing about
     coverage: PeriodCoverage | None = None
     known: dict[str, KnownColumn] = {}
     events: EventPlan | None = None
+    transformers: list[Saved] = []
     features: list[Feature] = []
     derived: list[str] = []  # the features that are no column of the file
 
@@ -41,19 +59,40 @@ class FeaturePipeline(BaseModel):
         cls, path: Path, study: TableSettings, checks: Checks
     ) -> tuple[Self, pd.DataFrame]:
         """The format of each column that the study uses, and the table as they read it."""
-        grid = read_study_cells(path, study, checks)
-        formats = {
-            str(name): fit_format(cells, grid.separator, study, checks)
-            for name, cells in grid.cells.items()
-        }
-        pipeline = cls(formats=formats)
-        table = pipeline._typed(grid, study, checks)
-        for key in study.series:
+        grid, files = read_study_cells(path, study, checks), [Checks(j.data) for j in study.join]
+        others = [
+            read_lookup_cells(Path(join.data), join.by, study, own)
+            for join, own in zip(study.join, files, strict=True)
+        ]
+        present = [name for each in (grid, *others) for name in each.cells]
+        require_columns(named_columns(study) + study.spelt_columns, present, checks)
+        pipeline, table = cls._fitted(grid := used_cells(grid, study, checks), study, checks)
+        for join, other, own in zip(study.join, others, files, strict=True):
+            require_columns([("join", name) for name in join.by], list(table), checks)
+            reader, columns = cls._fitted(used_cells(other, study, own), study, own)
+            lookup = Lookup.of(join, reader.formats, list(table))
+            table = joined(table, columns, lookup, own, checks, must_match=True)
+            added = {name: reader.formats[source] for name, source in lookup.columns.items()}
+            pipeline = pipeline.updated(
+                formats=pipeline.formats | added, lookups=[*pipeline.lookups, lookup]
+            )
+        if study.join and study.time:
+            checks.refuse(table[study.time][table[study.time].isna()], "gives the row no time")
+        for key in grid.cells.columns.intersection(study.series):
             if not study.for_column("case", key):
                 typed = as_text(grid.cells[key])
                 require_one_spelling(typed, table[key], table[study.time], checks)
         filled = [name for name in table if table[name][table[study.target].notna()].notna().all()]
         return pipeline.updated(never_blank=filled), table
+
+    @classmethod
+    def _fitted(cls, grid: Grid, study: TableSettings, checks: Checks) -> tuple[Self, pd.DataFrame]:
+        formats = {
+            str(name): fit_format(cells, grid.separator, study, checks)
+            for name, cells in grid.cells.items()
+        }
+        pipeline = cls(formats=formats)
+        return pipeline, pipeline._typed(grid, study, checks)
 
     def updated(self, **parts: object) -> Self:
         return self.model_copy(update=parts)
@@ -68,7 +107,14 @@ class FeaturePipeline(BaseModel):
 
     def with_later_levels(self) -> Self:
         """For the refit, which has learnt from every labelled row."""
-        return self.updated(features=[each.with_later_levels() for each in self.features])
+        return self.updated(
+            features=[each.with_later_levels() for each in self.features],
+            transformers=[each.for_refit() for each in self.transformers],
+        )
+
+    def uses_history(self, study: TableSettings) -> bool:
+        """Whether a row's features depend on earlier rows."""
+        return study.needs_time or self.events is not None
 
     def read(
         self,
@@ -84,12 +130,40 @@ class FeaturePipeline(BaseModel):
             for name, each in self.formats.items()
             if isinstance(each, LabelFormat) and each.levels
         }
-        for grid in read_new_cells(path, needed, optional, known, study, checks):
+        joins = self._joins_for(needed + optional)
+        brought = {name for _, lookup in joins for name in lookup.columns}
+        keys = [name for _, lookup in joins for name in lookup.by]
+        needed = [name for name in dict.fromkeys(needed + keys) if name not in brought]
+        optional = [name for name in optional if name not in brought]
+        others = [
+            (lookup, *self._read_lookup(study.join[at], lookup, study)) for at, lookup in joins
+        ]
+        whole = self.uses_history(study)
+        for grid in read_new_cells(path, needed, optional, known, whole, study, checks):
             table = self._typed(grid, study, checks)
+            for lookup, columns, own in others:
+                table = joined(table, columns, lookup, own, checks)
             for name in [*study.series, *filter(self._names_periods, [study.time])]:
-                if name in table:
+                if name in grid.cells:
                     table[AS_GIVEN.format(name)] = as_text(grid.cells[name])
             yield table
+
+    def _joins_for(self, names: list[str]) -> list[tuple[int, Lookup]]:
+        """Those that bring one of these columns, or the key of a later join that does."""
+        wanted, joins = set(names), list[tuple[int, Lookup]]()
+        for at, lookup in reversed(list(enumerate(self.lookups))):
+            if wanted.intersection(lookup.columns):
+                wanted, joins = wanted | set(lookup.by), [(at, lookup), *joins]
+        return joins
+
+    def _read_lookup(
+        self, join: Join, lookup: Lookup, study: TableSettings
+    ) -> tuple[pd.DataFrame, Checks]:
+        """The file as it is today, so that a new shop can be added to it without training again."""
+        own, names = Checks(join.data), list(lookup.formats)
+        [grid] = read_new_cells(Path(join.data), names, [], {}, True, study, own)
+        formats = lookup.formats | {source: self.formats[n] for n, source in lookup.columns.items()}
+        return type(self)(formats=formats)._typed(grid, study, own), own
 
     def _names_periods(self, time: str | None) -> bool:
         own = self.formats.get(time or "")

@@ -3,7 +3,7 @@
 So only the features that are wanted are worked out.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,13 @@ class Context:
     """All that may be known of some rows when they are predicted."""
 
     def __init__(self, rows: pd.DataFrame, study: FeatureSettings) -> None:
-        self.rows, self.study = rows, study
+        self.rows, self.study, self._shared = rows, study, dict[Hashable, Any]()
+
+    def once[T](self, key: Hashable, make: Callable[[], T]) -> T:
+        """For work that several features share."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return self._shared[key]
 
     def column(self, name: str) -> Any:
         return self.rows[name].array

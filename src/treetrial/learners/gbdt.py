@@ -29,7 +29,9 @@ class GBDT(Booster):
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator) -> Grow:
         limit = self._limits(len(X), min_gain=-np.inf)
         presorted = presort(X, self.columns_.n_levels, scores.pool)
-        grower = ExactGrower(presorted, SQUARED, limit, pool=scores.pool)
+        grower = ExactGrower(
+            presorted, SQUARED, limit, directions=self._directions(), pool=scores.pool
+        )
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
             gradients = np.column_stack([scores.grad_hess[output, :, 0], scores.weights])

@@ -56,8 +56,9 @@ class HistGBDT(Booster):
         self.bundles_ = [bundle.features for bundle in bundles]
         codes, bins, unique_of_row = merge_duplicates(codes, bins)
         layout = lay_out(codes, bins, bundles, pool.size)
+        categories = self.category_smoothing, self.min_group_rows
         grower = HistogramGrower(
-            layout, unique_of_row, limit, self.category_smoothing, self.min_group_rows, pool
+            layout, unique_of_row, limit, *categories, self._directions(), pool
         )
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:

@@ -47,7 +47,9 @@ class NewtonGBDT(Booster):
         exact = presort(X, self.columns_.n_levels, pool)
         sliced = np.flatnonzero((exact.n_levels == 0) & (self.search == "quantile"))
         data = replace(exact, entries=exact.entries.copy()) if len(sliced) else exact
-        grower = ExactGrower(data, NEWTON, limit, last_tie=True, pool=pool)
+        grower = ExactGrower(
+            data, NEWTON, limit, last_tie=True, directions=self._directions(), pool=pool
+        )
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
             grad_hess = scores.grad_hess[output]

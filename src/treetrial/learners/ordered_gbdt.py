@@ -129,7 +129,7 @@ class OrderedGBDT(Booster):
         codes, bins = bin_features(X, np.zeros(X.shape[1], int), self.max_bins, 1, pool)
         layout, lam = lay_out(codes, bins, [], pool.size), float(self.reg_lambda)
         depth = self.max_depth or min(MAX_DEPTH, len(X).bit_length())
-        grower = SymmetricGrower(layout, gradients.parts, depth, lam, pool)
+        grower = SymmetricGrower(layout, gradients.parts, depth, lam, self._directions(), pool)
         noises, grown = _noises(random, depth if supports else 0, len(layout.bin_edges)), count()
 
         def grow(output: int, rows: Ints | None, features: Ints | None) -> tuple[Tree, Ints]:
@@ -150,6 +150,10 @@ class OrderedGBDT(Booster):
             return tree, leaves
 
         return grow
+
+    def _directions(self) -> Ints:
+        own = super()._directions()[self.encoding_.numbers]
+        return np.pad(own, (0, len(self.encoding_.sources()) - len(own)))
 
     def _matrix(self, X: Any) -> Floats:
         plain = super()._matrix(X)

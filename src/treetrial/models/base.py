@@ -1,6 +1,7 @@
 """The interface behind which every model stands."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,7 @@ from treetrial.models.spec import ModelSpec
 FORMAT = 1
 MOST_ROUNDS = 2000
 COUNT_LOSSES = ("poisson", "tweedie")
+type Score = Callable[[Floats, Floats, Floats | None], float]  # of targets, predictions and weights
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class ModelConfig:
     most_rounds: int = MOST_ROUNDS  # of a booster that stops early
     rounds: int | None = None  # of a refitted booster: as many as validation chose
     floored: bool = True  # unless the targets were spoilt, and say nothing of the sign
+    monotone: dict[str, int] = field(default_factory=dict)  # directions, by encoded column
+    score: Score | None = None  # to minimise, where the study's metric is not the loss
+    wants_median: bool = False  # whether the study's metric is of absolute errors
+    smearing: float | None = None  # of a refitted model of a logarithm: as validation chose
 
     @property
     def spec(self) -> ModelSpec:
@@ -49,10 +55,13 @@ class ModelConfig:
         limits = {key: self.params.get(key) for key in ("max_depth", "max_leaves")}
         return limits if any(limits.values()) else {}
 
+    def directions(self, rows: Inputs) -> list[int]:
+        return [self.monotone.get(name, 0) for name in rows.features]
+
     def weights(self, rows: Rows) -> Floats | None:
-        if self.class_weights is not None:
-            return self.class_weights[rows.target]
-        return None if rows.metadata.weight is None else rows.metadata.weight.to_numpy()
+        if self.class_weights is None:
+            return rows.weights
+        return self.class_weights[rows.target] * (1 if rows.weights is None else rows.weights)
 
 
 class Model(ABC):
@@ -61,7 +70,7 @@ class Model(ABC):
 
     def __init__(self, config: ModelConfig) -> None:
         self.config = config
-        self.chosen: dict[str, int] = {}  # what fitting decided, such as the number of rounds
+        self.chosen: dict[str, Any] = {}  # what fitting decided, such as the number of rounds
         self.curve: list[float] = []  # a booster's validation loss after each round
 
     def fit(self, train: Rows, valid: Rows) -> None:
@@ -100,6 +109,28 @@ class Model(ABC):
 
     def _read(self, folder: Path) -> None:
         return None
+
+
+class Wrapper(Model):
+    """Fits another model to a changed target. Its explanations are in the units of that one."""
+
+    inner: Model
+
+    def gains(self, rows: Inputs) -> Floats:
+        return self.inner.gains(rows)
+
+    @property
+    def explains(self) -> bool:
+        return self.inner.explains
+
+    def contributions(self, rows: Inputs) -> Floats:
+        return self.inner.contributions(rows)
+
+    def _write(self, folder: Path) -> None:
+        self.inner.save(folder / "relative")
+
+    def _read(self, folder: Path) -> None:
+        self.inner = load_model(folder / "relative", self.config.threads)
 
 
 def make_model(config: ModelConfig) -> Model:

@@ -9,11 +9,13 @@ from scipy.special import softmax
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs
 from treetrial.models.base import Model, ModelConfig, load_model
-from treetrial.models.losses import SMALLEST_PROBABILITY, row_losses
+from treetrial.models.losses import SMALLEST_PROBABILITY, main_loss, row_losses
 from treetrial.models.spec import SERIES, TABLES, ModelSpec
+from treetrial.spread import robust_spread
 
 BLEND_STEPS = 40
 STACK_PENALTY = 2.0  # in rows' worth of loss
+CORNER = 0.02  # Absolute error is rounded off within this share of the target's spread.
 
 SPECS = [
     ModelSpec("average", "Average", "ensemble"),
@@ -36,6 +38,10 @@ class FoldAverage(Model):
         average.chosen, average.curve = dict(models[0].chosen), models[0].curve
         if "rounds" in average.chosen:
             average.chosen["rounds"] = round(np.mean([each.chosen["rounds"] for each in models]))
+        if "smearing" in average.chosen:
+            average.chosen["smearing"] = float(
+                np.mean([each.chosen["smearing"] for each in models])
+            )
         return average
 
     parts: list[Model]
@@ -63,7 +69,9 @@ class Average(Model):
 
     saved: ClassVar[tuple[str, ...]] = ("weights",)
 
-    def learn(self, predictions: dict[str, Floats], target: Floats) -> None:
+    def learn(
+        self, predictions: dict[str, Floats], target: Floats, weights: Floats | None = None
+    ) -> None:
         self.weights = dict.fromkeys(predictions, 1 / len(predictions))
 
     def combine(self, predictions: dict[str, Floats]) -> Floats:
@@ -88,11 +96,14 @@ class Average(Model):
 class Blend(Average):
     """Non-negative weights, by adding whichever model helps most, again and again (Caruana 2004)."""
 
-    def learn(self, predictions: dict[str, Floats], target: Floats) -> None:
+    def learn(
+        self, predictions: dict[str, Floats], target: Floats, weights: Floats | None = None
+    ) -> None:
         picks, total = [], np.zeros_like(next(iter(predictions.values())))
+        score = self.config.score or main_loss
         for count in range(1, BLEND_STEPS + 1):
             losses = {
-                name: row_losses(target, (total + each) / count).mean()
+                name: score(target, (total + each) / count, weights)
                 for name, each in predictions.items()
             }
             picks.append(min(losses, key=losses.__getitem__))
@@ -105,16 +116,21 @@ class Stack(Average):
     """A linear model of the members' predictions, or of their log-probabilities.
 
     Its weights may be negative and need not add up to 1. A penalty pulls them towards the average.
+    Under monotone constraints none is negative, since that would turn a member upside down.
     """
 
     saved = ("weights", "intercepts")
 
-    def learn(self, predictions: dict[str, Floats], target: Floats) -> None:
+    def learn(
+        self, predictions: dict[str, Floats], target: Floats, weights: Floats | None = None
+    ) -> None:
         from scipy.optimize import minimize
 
         inputs, count = self._inputs(list(predictions.values())), len(predictions)
         classify = inputs.ndim == 3
-        centre, unit = (0.0, 1.0) if classify else (target.mean(), target.std() or 1.0)
+        share = np.ones(len(target)) if weights is None else weights / weights.mean()
+        spread = robust_spread if self.config.wants_median else np.std
+        centre, unit = (0.0, 1.0) if classify else (target.mean(), spread(target) or 1.0)
         inputs = (inputs - centre) / unit
         truth = np.eye(inputs.shape[2])[target] if classify else (target - centre) / unit
         even = np.append(np.full(count, 1 / count), np.zeros(truth[0].size))
@@ -122,12 +138,21 @@ class Stack(Average):
         def loss_and_slope(guess: Floats) -> tuple[float, Floats]:
             predicted = self._link(np.einsum("m,m...->...", guess[:count], inputs) + guess[count:])
             error, pull = predicted - truth, STACK_PENALTY * (guess - even)
-            loss = row_losses(target, predicted).sum() if classify else np.square(error).sum() / 2
+            losses = row_losses(target, predicted) if classify else np.square(error) / 2
+            if self.config.wants_median:
+                losses = np.hypot(error, CORNER)
+                error = error / losses
+            loss, error = (losses * share).sum(), (error.T * share).T
             slope = np.append((inputs * error).reshape(count, -1).sum(axis=1), error.sum(axis=0))
             penalty = (pull * (guess - even)).sum() / 2
             return (loss + penalty) / len(target), (slope + pull) / len(target)
 
-        best = minimize(loss_and_slope, even, jac=True, method="L-BFGS-B", tol=1e-12).x
+        bounds = [
+            (0 if self.config.monotone and at < count else None, None) for at in range(len(even))
+        ]
+        best = minimize(
+            loss_and_slope, even, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12
+        ).x
         self.weights = dict(zip(predictions, best[:count].tolist(), strict=True))
         self.intercepts = (best[count:] * unit + centre * (1 - best[:count].sum())).tolist()
 

@@ -58,18 +58,21 @@ class LearnerAdapter(Model):
         params |= {key: limit for key, limit in config.size_limits().items() if key in usual}
         if config.loss in COUNT_LOSSES:
             train, valid = (replace(rows, target=rows.target.clip(0)) for rows in (train, valid))
-        watch = {}
+        watch: dict[str, Any] = {}
+        if config.monotone:
+            params["monotone_constraints"] = config.directions(train)
         if "early_stopping_rounds" in usual:
             params["learning_rate"] = LEARNING_RATE
             params["n_estimators"] = config.fixed_rounds or config.most_rounds
             params["early_stopping_rounds"] = None if config.fixed_rounds else PATIENCE
             watch = {"eval_set": (valid.features, valid.target, config.weights(valid))}
+            watch["eval_metric"] = score = None if config.fixed_rounds else config.score
         hessian = xgboost_softmax_factor(config.n_classes) if learner == "NewtonGBDT" else 1.0
         self.estimator.set_params(**params | in_units(config.params, hessian=hessian))
         self.estimator.fit(train.features, train.target, config.weights(train), **watch)
         if watch:
             losses = self.estimator.history_["valid"]
-            if config.loss == "squared_error":
+            if config.loss == "squared_error" and not score:
                 self.curve = (losses if config.n_classes else (2 * losses) ** 0.5).tolist()
             self.chosen = {"rounds": self.estimator.n_estimators_}
 

@@ -1,4 +1,4 @@
-"""The loss that models are fitted to, and are chosen by."""
+"""The loss that models are fitted to, unless a study says otherwise."""
 
 import numpy as np
 
@@ -14,7 +14,8 @@ def row_losses(target: Floats, predicted: Floats) -> Floats:
     return -np.log(np.maximum(predicted[np.arange(len(target)), target], SMALLEST_PROBABILITY))
 
 
-def main_loss(target: Floats, predicted: Floats) -> float:
+def main_loss(target: Floats, predicted: Floats, weights: Floats | None = None) -> float:
     """Log loss or RMSE, summed in row order as the metrics are, so that they agree to the last bit."""
-    mean = row_losses(target, predicted).cumsum(dtype=float)[-1] / len(target)
+    losses = row_losses(target, predicted) * (1 if weights is None else weights / weights.mean())
+    mean = losses.cumsum(dtype=float)[-1] / len(target)
     return float(mean if predicted.ndim == 2 else np.sqrt(mean))

@@ -10,6 +10,14 @@ from treetrial.models.spec import FORECASTING, MEMBER_CELLS, SERIES, TABLES, Mod
 
 # What an experiment fits when the study gives it no model to try.
 USUAL_MODEL = "hist_gbdt"
+# Its settings where features are on trial, and it is fitted again and again.
+QUICK_SETTINGS = {
+    "learning_rate": 0.12,
+    "max_leaves": 12,
+    "max_bins": 63,
+    "min_samples_leaf": 10,
+    "reg_lambda": 3,
+}
 
 
 def members(models: dict[str, ModelSpec]) -> list[ModelSpec]:
@@ -35,9 +43,9 @@ def members(models: dict[str, ModelSpec]) -> list[ModelSpec]:
     ordered_direct = {"learning_rate": 0.02, **plain, "max_features": 0.6, "reg_lambda": 20}
     return [
         member("hist_shallow", "hist_gbdt", hist_shallow),
-        member("hist_deep", "hist_gbdt", hist_deep, grows=True),
+        member("hist_deep", "hist_gbdt", hist_deep, grows=True, logs=True),
         member("ordered_shallow", "ordered_gbdt", ordered_shallow, most_cells=8_000_000),
-        member("ordered_deep", "ordered_gbdt", ordered_deep),
+        member("ordered_deep", "ordered_gbdt", ordered_deep, logs=True),
         member("catboost_crossed", "catboost", crossed, most_cells=2_000_000),
         member("forest", "random_forest", forest, most_cells=1_000_000),
         forecaster("hist_direct", "hist_gbdt", hist_direct),

@@ -1,13 +1,12 @@
 """A tree cannot follow a series beyond the values that it has seen. Relative to its own level, it can."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
-from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, load_model, make_model
+from treetrial.models.base import COUNT_LOSSES, ModelConfig, Wrapper, make_model
 from treetrial.models.spec import ModelSpec
 
 # Weights of scale² would give plain squared error, and leave the largest series to teach all.
@@ -16,7 +15,7 @@ EMPHASIS = 1.5
 SPECS = [ModelSpec("forecaster", "ScaledTarget", "part")]  # as saved models name it
 
 
-class ScaledTarget(Model):
+class ScaledTarget(Wrapper):
     """Fits a model to (target - shift) / scale. A row with no history gets the training mean."""
 
     saved = ("mean", "floored")
@@ -40,22 +39,6 @@ class ScaledTarget(Model):
         predicted = self.inner.predict(rows) * panel.scale.to_numpy() + panel.shift.to_numpy()
         predicted = np.where(np.isnan(predicted), self.mean, predicted)
         return rows.floored(predicted) if self.floored else predicted
-
-    def gains(self, rows: Inputs) -> Floats:
-        return self.inner.gains(rows)
-
-    @property
-    def explains(self) -> bool:
-        return self.inner.explains
-
-    def contributions(self, rows: Inputs) -> Floats:
-        return self.inner.contributions(rows)
-
-    def _write(self, folder: Path) -> None:
-        self.inner.save(folder / "relative")
-
-    def _read(self, folder: Path) -> None:
-        self.inner = load_model(folder / "relative", self.config.threads)
 
 
 def _relative(rows: Rows, emphasis: float) -> Rows:

@@ -10,9 +10,9 @@ TABLES = ("classification", "regression")
 
 # The study's parameters that each family of models accepts.
 SIZE = "max_depth max_leaves"
-TREE = f"{SIZE} min_samples_leaf max_features"
+TREE = f"{SIZE} min_samples_leaf max_features transform"
 FOREST = f"{TREE} n_estimators"
-BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample loss"
+BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsample loss transform"
 NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
 HISTOGRAM = f"{NEWTON} min_samples_leaf max_bins category_smoothing"
 FORECASTING = {
@@ -70,6 +70,7 @@ class ModelSpec:
     joins: tuple[str, ...] = ()  # the ensembles that take this baseline as a member
     portfolio_for: tuple[str, ...] = ()  # the tasks whose default study fits it
     settings: dict[str, Any] = field(default_factory=dict)  # in the portfolio, on a small table
+    logs: bool = False  # whether it learns the logarithm of a skewed target, whatever the metric
     grows: bool = False  # whether it gets more leaves on a larger table
     fallback_for: tuple[str, ...] = ()  # the tasks in which it scores the rows that no model can
     favoured_for: tuple[str, ...] = ()  # the tasks in which it gives way only to a clear lead
@@ -95,6 +96,10 @@ class ModelSpec:
     def stops_early(self) -> bool:
         """Whether it is a gradient booster, whose rounds validation can choose."""
         return self.accepts("subsample")
+
+    @property
+    def can_be_monotone(self) -> bool:
+        return self.stops_early or not self.is_tree_model
 
     @property
     def space(self) -> dict[str, Range]:

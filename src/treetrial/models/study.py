@@ -16,6 +16,7 @@ class StudyModels(StudySettings):
     def tree_models(self) -> list[str]:
         """The tree models, each followed by its tuned version if the study tunes."""
         portfolio = models_where(lambda spec: self.task in spec.portfolio_for)
+        portfolio = [m for m in portfolio if MODELS[m].can_be_monotone or not self.monotone]
         listed = dict.fromkeys(portfolio if self.models is None else self.models)
         suffixes = ["", "_tuned"] if self.tuning else [""]
         names = [name + suffix for name in listed for suffix in suffixes]
@@ -77,6 +78,9 @@ class StudyModels(StudySettings):
                 if name not in (listed if key == "models" else usable):
                     hint = suggest(name, listed)
                     raise ValueError(f"{key}: no model {name!r} for task: {self.task}. {hint}")
+        for name in self.models or () if self.monotone else ():
+            if not MODELS[name].can_be_monotone:
+                raise ValueError(f"models: {name!r} cannot obey 'monotone'; only the boosters can")
         for name in self.params:
             accepted = MODELS[name].params.split()
             for key in self.params_of(name):

@@ -15,7 +15,7 @@ SPECS = [
         "two_stage",
         "TwoStage",
         "ours",
-        HISTOGRAM.replace(" loss", ""),
+        HISTOGRAM.replace(" loss transform", ""),
         SERIES,
         fixed="max_depth",
         uses="hist_gbdt",

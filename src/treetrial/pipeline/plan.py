@@ -45,9 +45,14 @@ class Plan:
             for name, study in self.studies.items()
             if isinstance(study.data, str)
         }
+        self.lookup_digests = {
+            name: {each.data: self._data_digest(name, each.data) for each in study.join}
+            for name, study in self.studies.items()
+        }
         self.generated = [name for name in self.studies if name not in self.data_digests]
         written = [root / "results" / name for name in (*self.studies, *RESERVED_NAMES)]
-        inputs = map(self.data_file, self.data_digests)
+        lookups = [Path(file) for each in self.lookup_digests.values() for file in each]
+        inputs = [*map(self.data_file, self.data_digests), *lookups]
         protect_inputs(inputs, [*written, *map(self.data_file, self.generated)])
         for name, study in self.studies.items():
             protect_results(self.files[name], study, self.data_digests.get(name), self.root)

@@ -1,8 +1,9 @@
 """A run takes its data's digest as it starts. A job that reads the data later must find the same."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from treetrial.digests import data_digest, data_files
 from treetrial.errors import InputError
@@ -20,6 +21,15 @@ def unchanged(data: Path, digest: str | None) -> Iterator[None]:
         # A second digest would miss a change that has been undone.
         if _stamps(data) != before:
             raise changed
+
+
+@contextmanager
+def all_unchanged(data: dict[str, Any]) -> Iterator[Path]:
+    """The same for a study's data `file` and its `lookups`. It yields the first."""
+    with ExitStack() as stack:
+        for file, digest in ({data["file"]: data["digest"]} | data["lookups"]).items():
+            stack.enter_context(unchanged(Path(file), digest))
+        yield Path(data["file"])
 
 
 def _stamps(data: Path) -> list[tuple[Path, int, int, int]] | None:

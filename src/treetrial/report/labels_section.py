@@ -67,7 +67,7 @@ def _audit(results: Results, suspects: pd.DataFrame, effects: pd.DataFrame) -> S
     main = effects[effects["metric"] == results.main_metric]
     base = main.query("condition == 'base'")
     dirty = suspects.query("condition == 'contaminated' and suspect == 1")
-    helped, hurt = (base["high"] < 0).sum(), (base["low"] > 0).sum()
+    helped, hurt = [(base["high"] < 0).sum(), (base["low"] > 0).sum()][:: results.sign]
     text = (
         f"The table gives test {metric_label(results.main_metric)} with and without the "
         f"{cell(int(base['dropped'].iloc[0]))} most suspect rows. "

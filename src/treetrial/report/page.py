@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from treetrial.evaluation.results import Results
 from treetrial.experiments.registry import EXPERIMENTS, Study
 from treetrial.report.drawing import Section
+from treetrial.report.features_section import feature_sections
 from treetrial.report.forecast_section import forecast_sections
 from treetrial.report.labels_section import label_sections
 from treetrial.report.model_tables import (
@@ -25,7 +26,7 @@ from treetrial.report.queue_section import queue_sections
 from treetrial.report.table_cells import as_cell
 from treetrial.report.wording import advice, metric_label, on_combining, ties, verdict
 
-WITH_OWN_SECTIONS = ("sweep", "audit", "stockouts")
+WITH_OWN_SECTIONS = ("sweep", "audit", "stockouts", "ablation")
 
 
 def render(template: str, **content: Any) -> str:
@@ -69,6 +70,7 @@ def study_page(
         models=models_table(results),
         conditions={each: condition_table(results, each) for each in results.conditions[1:]},
         sections=[
+            *feature_sections(results, details["families"]),
             *forecast_sections(results, details["stockouts"], study),
             *queue_sections(results, study),
             *label_sections(results, details),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treetrial.evaluation.metrics.registry import selectable
 from treetrial.evaluation.results import Results
 from treetrial.formatting import printable
 from treetrial.report.drawing import COLOURS, Plot, plot
@@ -32,8 +33,11 @@ class Plots:
     def __iter__(self) -> Iterator[Plot]:
         winner, models = self.winner, len(self.results.ranking)
         tall = 0.9 + 0.24 * models
-        caption = "Best on the validation rows first, with 95% intervals. Lower is better."
-        yield plot("Test error", caption, self._errors, tall)
+        better = "Lower" if self.results.sign > 0 else "Higher"
+        caption = f"Best on the validation rows first, with 95% intervals. {better} is better."
+        yield plot(
+            "Test error" if self.results.sign > 0 else "Test score", caption, self._errors, tall
+        )
         if len(self.confusion):
             caption = "On the test rows, as the threshold falls."
             yield plot("Precision against recall", caption, self._precision)
@@ -50,7 +54,7 @@ class Plots:
         if any(curve == "learning" for curve, _ in self.curves):
             caption = "Held-out loss after each round of boosting."
             yield plot("Learning curves", caption, self._learning)
-        caption = "Test error and time to fit. Down and left is better."
+        caption = f"Test result and time to fit. {better} and further left is better."
         yield plot("Quality against cost", caption, self._cost)
         if "contaminated" in self.results.conditions:
             caption = "Test error when some training targets are wrong."
@@ -127,14 +131,15 @@ class Plots:
     def _learning(self, axes: Any) -> None:
         boosters = [model for model in self.results.ranking if ("learning", model) in self.curves]
         self._lines(axes, "learning", boosters[: len(COLOURS)])
-        axes.set(xlabel="round", ylabel=metric_label(self.results.main_metric))
+        axes.set(xlabel="round", ylabel=metric_label(selectable(len(self.confusion) > 0)[0]))
 
     def _cost(self, axes: Any) -> None:
         errors = self.results.intervals()["value"][self.results.contenders]
         seconds = self.costs["fit_seconds"].clip(lower=1e-3)
         # Only models that no cheaper one beats are named, with the winner; the rest would collide.
         cheapest_first = seconds[errors.index].sort_values().index
-        frontier = errors[errors <= errors[cheapest_first].cummin()[errors.index]].index
+        losses = self.results.sign * errors
+        frontier = errors[losses <= losses[cheapest_first].cummin()[errors.index]].index
         axes.scatter(seconds[errors.index], errors, s=18, color="0.65")
         named = dict.fromkeys([self.winner, *frontier])
         for model, marker in zip(named, "*osD^v<>Pph", strict=False):

@@ -19,6 +19,10 @@ TOLD = (
     "case",
     "row_names",
     "holidays",
+    "entity",
+    "entities",
+    "text",
+    "unmatched",
     "hidden_column",
     "unreadable_column",
 )
@@ -27,7 +31,9 @@ TOLD = (
 def headline(results: Results, quote: Callable[[str], str] = printable) -> str:
     """The answer in words, then every model from best to worst on validation rows."""
     metric, test = results.main_metric, results.scores("test")
-    table = test.drop(columns=["accuracy", "brier"], errors="ignore").add_prefix("test ")
+    table = test.drop(columns=list({"accuracy", "brier"} - {metric}), errors="ignore").add_prefix(
+        "test "
+    )
     table.insert(0, f"valid {metric}", results.scores("valid")[metric])
     alerts = results.test_alerts("capacity").query("condition == 'base'").set_index("model")
     if len(alerts):

@@ -112,8 +112,9 @@ def on_combining(results: Results) -> str:
     winner = results.best()
     best = winner if MODELS[str(winner)].kind == "ensemble" else results.best("ensemble")
     change = test[best] / test[single] - 1 if test[single] else 0
+    helped = results.sign * change < 0
     return (
-        f"Combining {'helped' if change < 0 else 'did not help'} on the test rows: the {best}'s "
+        f"Combining {'helped' if helped else 'did not help'} on the test rows: the {best}'s "
         f"{metric_label(results.main_metric)} is {abs(change):.1%} {'below' if change < 0 else 'above'} "
         f"that of {single}, the best single model on the validation rows."
     )

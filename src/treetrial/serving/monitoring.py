@@ -9,7 +9,8 @@ from treetrial.data.checks import Checks
 from treetrial.data.maturity import label_times
 from treetrial.errors import listing
 from treetrial.evaluation.bootstrap import Bootstrap
-from treetrial.evaluation.segments import find_segments, loss_interval
+from treetrial.evaluation.metrics.registry import METRICS
+from treetrial.evaluation.segments import find_segments, interval_of
 from treetrial.formatting import rounded
 from treetrial.serving.drift import FEWEST_ROWS, MOST_ROWS, Histogram
 from treetrial.serving.manifest import OVERALL, Manifest, ModelRecord, main_score
@@ -100,20 +101,26 @@ def watch_errors(
         unknown = column[column.notna() & (codes < 0)]
         checks.note_rows("unknown_class", unknown, "had a class not in training")
         column = codes.astype(float).mask(codes < 0)
-    labelled = np.flatnonzero(column.notna())
+    weights = table.get(saved.settings.weight, pd.Series(1.0, table.index))
+    labelled = np.flatnonzero(column.notna() & (weights > 0))
     if not len(labelled):
         return
     target = column.iloc[labelled].to_numpy(int if saved.classes else float)
-    resamples, predicted = Bootstrap.of(np.arange(len(target)), seed=0), predicted[labelled]
+    resamples = Bootstrap.of(np.arange(len(target)), 0, weights.to_numpy()[labelled])
+    metric, predicted = METRICS[saved.metric], predicted[labelled]
     tested = {(name, level): interval for name, level, *interval in record.losses}
     segments = find_segments(table.iloc[labelled], saved.segments, saved.features)
     for name, level, rows in [(*OVERALL, np.arange(len(target))), *segments]:
         if (name, level) not in tested:
             continue
         then, low, high = np.array(tested[name, level], float).tolist()
-        now, at_least, _ = loss_interval(target[rows], predicted[rows], resamples.among(rows))
+        now, *limits = interval_of(metric, target[rows], predicted[rows], resamples.among(rows))
+        past_limit = (
+            now > high * (1 + limit.error) if metric.sign > 0 else now < low * (1 - limit.error)
+        )
         # A few rows can look bad by chance, so today's own interval must clear the test's value too.
-        worse = now > high * (1 + limit.error) and at_least > then and len(rows) >= FEWEST_ROWS
+        clear = all(metric.sign * (each - then) > 0 for each in limits)
+        worse = past_limit and clear and len(rows) >= FEWEST_ROWS
         place = "above" if now > high else "below" if now < low else "within"
         checks.note(
             "retrain_loss" if worse else "loss",

@@ -47,6 +47,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
     if problem := runs.why_unfinished(folder):
         message = f"These predictions come from the last complete run. {problem}"
         checks.note("older_run", "", message)
+    saved = _with_lookups_of(study, saved)
     _note_changes(study, saved, checks)
     if saved.classes and len(names := saved.classes.names) == 2:
         checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
@@ -100,7 +101,7 @@ def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Sc
     history, refit = pd.DataFrame(), saved.settings.refits and asked.model is None
     if refit:
         saved = saved.model_copy(update={"pipeline": saved.pipeline.with_later_levels()})
-    if saved.settings.uses_history:
+    if saved.pipeline.uses_history(saved.settings):
         saved.require_intact(folder, ["history.parquet"])
         history, _ = read_parquet(folder / "history.parquet")
     if asked.history:
@@ -108,9 +109,19 @@ def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Sc
             history, asked.history, saved.pipeline, saved.settings, checks
         )
         # So that NEW may spell an entity that is new in this file in another letter case.
-        pipeline = saved.pipeline.with_labels(history[saved.settings.entities])
+        pipeline = saved.pipeline.with_labels(
+            history.filter(saved.pipeline.events.windows if saved.pipeline.events else ())
+        )
         saved = saved.model_copy(update={"pipeline": pipeline})
     return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
+
+
+def _with_lookups_of(study: Study, saved: Manifest) -> Manifest:
+    """The study says where its lookup files are today, as long as it joins by the same keys."""
+    if not study.join or [each.by for each in study.join] != [e.by for e in saved.settings.join]:
+        return saved
+    moved = saved.study | study.model_dump(mode="json", include={"join"})
+    return Manifest.model_validate(dict(saved) | {"study": moved})
 
 
 def _require_possible(asked: Request, saved: Manifest) -> None:
@@ -121,8 +132,10 @@ def _require_possible(asked: Request, saved: Manifest) -> None:
         raise InputError("--queue needs a classification with a positive class")
     if asked.orders and not saved.settings.orders:
         raise InputError("--orders needs a run of a forecast with the key 'orders'")
-    if asked.history and not saved.settings.uses_history:
-        raise InputError("--history applies only to a forecast, or to a study with 'entities'")
+    if asked.history and not saved.pipeline.uses_history(saved.settings):
+        raise InputError(
+            "--history applies only to a forecast, or to a study that uses the history of entities"
+        )
 
 
 def _amounts(study: Study, asked: Request) -> list[str]:

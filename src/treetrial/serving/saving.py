@@ -44,6 +44,7 @@ def describe_run(
     segments = chosen_segments(study, dataset, run.table)
     # A column that was left out, such as an id, is not worth the room that its labels would take.
     used = {study.target, *segments, *(each.name for each in dataset.features)}
+    used |= {name for each in dataset.features if each.family != "text" for name in each.sources}
     labels = run.table.filter(used | set(history if len(history) else ()))
     usual = dataset.rows(task.usual_split).features
     return Manifest(

@@ -45,7 +45,7 @@ class Scorer:
     def _read(self, new: Path, amounts: list[str], checks: Checks) -> Iterator[pd.DataFrame]:
         study, pipeline = self.saved.settings, self.saved.pipeline
         daily = ((study.capacity and study.capacity.per_day) or study.label_delay) and study.time
-        names = study.id, study.target, daily, *self.saved.segments
+        names = study.id, study.target, study.weight, daily, *self.saved.segments
         optional = [str(name) for name in names if name]
         for table in pipeline.read(new, self._needed + amounts, optional, study, checks):
             pipeline.refuse_blanks(table[self._needed], checks)

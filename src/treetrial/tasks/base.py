@@ -61,14 +61,19 @@ class Task:
         study: FeatureSettings,
         checks: Checks,
         truth: pd.Series | None = None,
+        threads: int = 1,
     ) -> Dataset:
         """`truth` is a generator's true probability or mean of its own target, row for row."""
-        parts, unwanted = usable_parts(table, study, checks)
+        parts = usable_parts(table, study, checks)
         labels = pd.DataFrame({"split": parts, "target": table[study.target][parts.index]})
-        return build_dataset(table, labels, truth, pipeline, None, unwanted, study, checks)
+        return build_dataset(table, labels, None, truth, pipeline, study, checks, threads)
 
     def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
-        return LeakScope(set(study.keep), set(dataset.pipeline.derived), compare_rows=True)
+        return LeakScope(
+            {*study.keep, *filter(None, [study.time])},
+            set(dataset.pipeline.derived),
+            compare_rows=True,
+        )
 
     # Training.
 
@@ -117,7 +122,7 @@ class Task:
 
     def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
         own = [each.name for each in pipeline.features if each.name not in pipeline.derived]
-        return [*dict.fromkeys(own + (pipeline.events.columns(study) if pipeline.events else []))]
+        return [*dict.fromkeys(own + [name for each in pipeline.features for name in each.sources])]
 
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings

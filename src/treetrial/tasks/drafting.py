@@ -17,6 +17,7 @@ from treetrial.data.formats.labels import label_key
 from treetrial.data.identifiers import is_identifier, named_like_an_id
 from treetrial.errors import InputError
 from treetrial.evaluation.leaks import find_leaks
+from treetrial.features.derived.text import text_columns
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.formatting import printable
 from treetrial.tasks.registry import task_for
@@ -89,7 +90,8 @@ def _guess_roles(table: pd.DataFrame, target: str, task: str | None) -> dict[str
     ]
     times = (name for name in dates + counted if not re.search("birth|dob", name, re.I))
     time = next(times, None)
-    ids = [name for name in others if name != time and is_identifier(table[name])]
+    texts = text_columns(others)
+    ids = [name for name in others if name not in (time, *texts) and is_identifier(table[name])]
     ids.sort(key=lambda name: not named_like_an_id(name))
     codes = [
         n
@@ -159,6 +161,10 @@ def _suggestions(
     elif study.task == "classification":
         lines.append(
             "# capacity: 0.1  # the share of rows that can be reviewed; sets the alert threshold"
+        )
+    if study.task != "forecast" and study.time:
+        lines.append(
+            "# label_delay: 7  # days until a label is final; adds each card's or shop's past rate"
         )
     if study.task != "forecast":
         lines.append(

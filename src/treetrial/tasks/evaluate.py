@@ -1,10 +1,12 @@
 """A study's main tables, all from its saved predictions."""
 
+from dataclasses import replace
 from itertools import chain
 
 import pandas as pd
 
 from treetrial.evaluation.bootstrap import resample_test_rows
+from treetrial.evaluation.metrics.registry import main_metric
 from treetrial.evaluation.overview import splits_table
 from treetrial.evaluation.results import DECISION_TABLES
 from treetrial.evaluation.scoring import score_models
@@ -27,13 +29,14 @@ def evaluate_study(run: TrainedStudy, folds: int | None) -> dict[str, pd.DataFra
         carried_segments(test.metadata),
         find_segments(table.loc[test.features.index], levels, dataset.features),
     )
-    metrics, comparisons = score_models(run.scored, resamples, dataset)
+    metrics, comparisons = score_models(run.scored, resamples, dataset, run.study.seed)
     # Another task's tables are written empty, so that none from an earlier run lingers.
     return {
         **{name: pd.DataFrame(columns=columns) for name, columns in DECISION_TABLES.items()},
-        **task_for(dataset.task).decision_tables(run, resamples, folds),
+        # Alerts and savings count rows as they are, whatever their weights.
+        **task_for(dataset.task).decision_tables(run, replace(resamples, rows=None), folds),
         "metrics": metrics,
         "comparisons": comparisons,
-        "segments": segments_table(run.scored, segments, resamples),
+        "segments": segments_table(run.scored, segments, resamples, main_metric(dataset)),
         "splits": splits_table(dataset),
     }

@@ -1,16 +1,24 @@
 """How much effort a model gets. It follows from the size of the table, never from the clock."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from treetrial.arrays import Floats
+from treetrial.evaluation.metrics.base import Metric
+from treetrial.evaluation.metrics.registry import main_metric
 from treetrial.features.dataset import Dataset
 from treetrial.models.base import MOST_ROUNDS, ModelConfig
+from treetrial.models.losses import main_loss
 from treetrial.models.registry import MODELS
+from treetrial.spread import is_skewed
 
 SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
 FEWEST_ROUNDS = 300
+OUTWEIGHS = 1e6  # XGBoost keeps only six decimals of a score, so the loss cannot be made small.
 
 
 def outputs_of(n_classes: int) -> int:
@@ -40,4 +48,41 @@ def model_config(
     rounds = MOST_ROUNDS
     if own:
         rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
-    return ModelConfig(name, dataset.n_classes, seed, threads, own | params, most_rounds=rounds)
+    config = base_config(dataset, name, seed, threads)
+    if config.wants_median and spec.accepts("loss"):
+        own.setdefault("loss", "absolute_error")
+    may_log = spec.portfolio_for and spec.accepts("transform") and "loss" not in params
+    if may_log and (spec.logs or config.wants_median) and _has_skewed_target(dataset):
+        own["transform"] = "log"
+    return replace(config, params=own | params, most_rounds=rounds)
+
+
+def base_config(dataset: Dataset, name: str, seed: int, threads: int = 1) -> ModelConfig:
+    """What the study's metric and constraints ask of any model."""
+    metric = main_metric(dataset)
+    # A booster of quantities is fitted to the metric's own loss, which then tells it when to stop.
+    by_loss = metric.main or (metric.loss and MODELS[name].accepts("loss"))
+    return ModelConfig(
+        name,
+        dataset.n_classes,
+        seed,
+        threads,
+        monotone=dataset.monotone,
+        score=None if by_loss else partial(_score, metric),
+        wants_median=metric.loss == "absolute_error",
+    )
+
+
+def _score(metric: Metric, target: Floats, predicted: Floats, weights: Floats | None) -> float:
+    """A metric such as accuracy stays level for many rounds, so the loss breaks its ties."""
+    error = np.nan_to_num(metric.error(target, predicted, weights))
+    return float(
+        error if metric.loss else OUTWEIGHS * error + main_loss(target, predicted, weights)
+    )
+
+
+def _has_skewed_target(dataset: Dataset) -> bool:
+    plain = not dataset.n_classes and dataset.metadata.scale is None
+    return plain and is_skewed(
+        dataset.table["target"][dataset.table["split"] == "train"].to_numpy()
+    )

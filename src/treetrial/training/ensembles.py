@@ -19,9 +19,10 @@ from treetrial.evaluation.predictions import (
 )
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_parquet
-from treetrial.models.base import ModelConfig, make_model
+from treetrial.models.base import make_model
 from treetrial.models.ensembles import Average
 from treetrial.models.registry import MODELS
+from treetrial.training.budget import base_config
 
 
 def combine(
@@ -39,10 +40,9 @@ def combine(
     for (condition, split), members in parts.items():
         predictions = {each.model: each.predicted for each in members}
         if split == "oof":
-            first = members[0].predicted
-            model = make_model(ModelConfig(name, first.shape[1] if first.ndim == 2 else 0, seed=0))
+            model = make_model(base_config(dataset, name, seed=0))
             assert isinstance(model, Average)
-            model.learn(predictions, members[0].target)
+            model.learn(predictions, members[0].target, members[0].weights)
             models[condition] = model
             record[condition] = {"weights": model.weights, "curve": [], "favoured": favoured}
         rows = layout[(layout["condition"] == condition) & (layout["split"] == split)]

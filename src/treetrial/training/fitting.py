@@ -7,6 +7,7 @@ import numpy as np
 
 from treetrial.features.dataset import Rows
 from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, make_model
+from treetrial.models.log_target import LogTarget
 from treetrial.models.scaled_target import ScaledTarget
 from treetrial.streams import stream
 from treetrial.threads import map_in_threads
@@ -24,8 +25,8 @@ def fit_model(config: ModelConfig, train: Rows, stopping: Rows, repeat: int = 0)
     random, classify = stream(config.seed, "resampling"), config.n_classes > 0
     if cells := config.spec.most_cells:
         most = cells // (train.features.shape[1] * outputs_of(config.n_classes))
-        train = _thinned(train, max(most, FEWEST_ROWS), classify, random)
-    stopping = _thinned(stopping, MOST_STOPPING, classify, random)
+        train = thinned(train, max(most, FEWEST_ROWS), classify, random)
+    stopping = thinned(stopping, MOST_STOPPING, classify, random)
     if config.resampling:
         # Here, inside the fold, no copy of a row can land on both sides. The rows that stop
         # the fit are balanced too, as weights would do; those that are scored stay as they are.
@@ -33,8 +34,10 @@ def fit_model(config: ModelConfig, train: Rows, stopping: Rows, repeat: int = 0)
         stopping = balanced(stopping, "oversampled", random)
     if config.loss in COUNT_LOSSES and train.target.max() <= 0:
         config = replace(config, params=config.params | {"loss": "squared_error"})
+    params = dict(config.params)
+    logs, config = params.pop("transform", None) == "log", replace(config, params=params)
     scaled = config.spec.learns and train.metadata.scale is not None
-    model = ScaledTarget(config) if scaled else make_model(config)
+    model = (ScaledTarget if scaled else LogTarget if logs else make_model)(config)
     model.fit(train, stopping)
     return model
 
@@ -60,7 +63,7 @@ def in_parallel[T](
     return map_in_threads(lambda task: fit(task, threads // at_once), tasks, at_once)
 
 
-def _thinned(rows: Rows, most: int, classify: bool, random: np.random.Generator) -> Rows:
+def thinned(rows: Rows, most: int, classify: bool, random: np.random.Generator) -> Rows:
     """At most so many rows, drawn at random, and one of each class."""
     if len(rows.target) <= most:
         return rows

@@ -94,6 +94,7 @@ def model_for_new_rows(config: ModelConfig, pool: Rows, done: CrossValidated) ->
     if pool.metadata.time is None:
         return FoldAverage.of(done.models)
     last = done.models[-1]
+    config = replace(config, smearing=last.chosen.get("smearing"))
     model = refit_model(config, last.chosen.get("rounds"), pool)
     model.chosen, model.curve = last.chosen, last.curve
     return model

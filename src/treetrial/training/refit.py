@@ -5,6 +5,7 @@ This is the only step that learns from test labels, and no reported figure comes
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -12,13 +13,12 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats
-from treetrial.evaluation.bootstrap import units_of
 from treetrial.evaluation.predictions import Predictions, in_base, prediction_table
 from treetrial.evaluation.scoring import choose_winner
 from treetrial.features.dataset import Dataset, Rows
-from treetrial.models.base import Model, ModelConfig, load_model
+from treetrial.models.base import Model, load_model
 from treetrial.models.ensembles import Average, FoldAverage
-from treetrial.training.budget import LARGE_CELLS, cells
+from treetrial.training.budget import LARGE_CELLS, base_config, cells
 from treetrial.training.fitting import in_parallel, refit_model
 from treetrial.training.folds import MOST_OUT_OF_FOLD, Fold, fold_of, random_blocks
 
@@ -41,7 +41,7 @@ def refit_winner(
     two learn only from earlier rows, and so are too stale to be served.
     """
     fit_info = {each.model: each.fit_info for each in in_base(scored, "valid")}
-    winner = choose_winner(scored, units_of(dataset.rows("valid")))
+    winner = choose_winner(scored, dataset, seed)
     small = cells(dataset) <= LARGE_CELLS
     members = list(fit_info[winner].get("weights", [winner]))
     folds = _test_folds(dataset, rows, seed)
@@ -51,7 +51,8 @@ def refit_winner(
 
     def fit(task: tuple[str, int], threads: int) -> Model:
         name, repeat = task
-        config = ModelConfig(name, dataset.n_classes, seed, threads, fit_info[name]["params"])
+        chosen = {"params": fit_info[name]["params"], "smearing": fit_info[name].get("smearing")}
+        config = replace(base_config(dataset, name, seed, threads), **chosen)
         return refit_model(config, fit_info[name].get("rounds"), rows.take(learnt[repeat]), repeat)
 
     models = iter(in_parallel(fit, list(product(members, range(len(learnt)))), threads, rows))

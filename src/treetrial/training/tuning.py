@@ -9,10 +9,10 @@ import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.trial import create_trial
 
+from treetrial.evaluation.metrics.registry import main_metric
 from treetrial.features.dataset import Dataset
 from treetrial.files import read_json, write_json
 from treetrial.models.base import ModelConfig
-from treetrial.models.losses import main_loss
 from treetrial.streams import stream
 from treetrial.training.folds import cross_validate, make_folds
 
@@ -50,7 +50,8 @@ def tune(
         done = cross_validate(replace(config, params=config.params | params), pool, parts)
         # Trials are judged on train rows, which leaves the valid rows to judge the result.
         judged = done.held < n_train
-        loss = main_loss(pool.target[done.held[judged]], done.predicted[judged])
+        rows = pool.take(done.held[judged])
+        loss = main_metric(dataset).error(rows.target, done.predicted[judged], rows.weights)
         trials.append({"params": params, "loss": loss})
         write_json({"key": key, "trials": trials}, journal)
     return trials[:budget]

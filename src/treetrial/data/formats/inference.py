@@ -15,6 +15,7 @@ from treetrial.data.formats.dates import NUMBER, DateFormat, mostly_dates
 from treetrial.data.formats.durations import DURATION, DurationFormat
 from treetrial.data.formats.labels import LabelFormat
 from treetrial.data.formats.numbers import PLAIN, NumberFormat
+from treetrial.data.identifiers import named_like_an_entity
 
 type Format = Annotated[
     IdFormat | LabelFormat | NumberFormat | DateFormat | DurationFormat, Field(discriminator="kind")
@@ -48,10 +49,11 @@ def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: C
 
 
 def _kind_by_role(name: str, study: TableSettings) -> str | None:
-    keys = [*study.series, *study.entities, study.split.column, study.split.group]
-    labels = [*study.categories, *keys]
+    keys = [*study.series, *(study.entities or ()), study.split.column, study.split.group]
+    labels = [*study.categories, *(study.text or ()), *keys]
     kinds = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
     kinds[study.target] = "label" if study.has_classes else "quantity"
+    kinds[study.weight] = "quantity"
     if not study.has_classes:
         kinds[study.current] = "quantity"
     if study.stockouts:
@@ -91,7 +93,17 @@ def _holds_durations(some: pd.Series) -> bool:
     return bool(_share(some, "m") + clocks.sum() / max(len(some), 1) > 0.5)
 
 
+def _holds_long_codes(cells: pd.Series) -> bool:
+    """As numbers, codes of so many digits would be rounded into each other."""
+    if not named_like_an_entity(cells.name) or cells.dtype.kind == "f":
+        return False
+    return bool(as_text(sample(cells)).str.fullmatch(r"-?[0-9]{16,}").any())
+
+
 def _kind_by_cells(cells: pd.Series, checks: Checks) -> str:
+    if _holds_long_codes(cells):
+        checks.note("codes", cells.name, "Read as categories, because of their many digits")
+        return "label"
     if cells.dtype.kind in "fiu":
         return "number"
     some = sample(cells)

@@ -13,20 +13,45 @@ from treetrial.data.readers.grid import Grid, read_grids
 from treetrial.data.readers.totals import Levels
 from treetrial.errors import listing, suggest
 
+NEEDED_IF_IGNORED = "segments", "entities", "split.group", "join"
+
 
 def read_study_cells(path: Path, study: TableSettings, checks: Checks) -> Grid:
-    """The columns that the study uses, spelt as the study spells them."""
-    lists = "features", "categories", "keep", "segments", "entities"
-    named = study.roles + [(key, name) for key in lists for name in getattr(study, key) or []]
-    wanted = [name for key, name in named if key != "ignore"]
+    """The table's columns, spelt as the study spells them."""
+    wanted = [name for key, name in named_columns(study) if key != "ignore"]
     keys: Levels = dict.fromkeys(map(label_key, study.series), ())
     [grid] = read_grids(path, wanted, keys, study.encoding, checks)
-    for key, name in named + study.spelt_columns:
-        if label_key(name) not in map(label_key, grid.cells) and not _was_hidden(key, name, checks):
-            advice = suggest(name, grid.cells)
-            raise checks.error(f"no column {name!r}, which {key!r} names. {advice}")
-    cells = _without_missing_words(_used_columns(grid.cells, named, study, checks), study)
-    if study.unknown and cells[study.target].notna().all():
+    return _respelt(grid, study, checks)
+
+
+def read_lookup_cells(path: Path, keys: list[str], study: TableSettings, checks: Checks) -> Grid:
+    [grid] = read_grids(path, keys, {}, study.encoding, checks)
+    grid = _respelt(grid, study, checks)
+    require_columns([("join", name) for name in keys], list(grid.cells), checks)
+    return grid
+
+
+def named_columns(study: TableSettings) -> list[tuple[str, str]]:
+    """(key, column) for each column that the study names."""
+    lists = "features", "categories", "keep", "segments", "entities", "text", "monotone"
+    named = [(key, name) for key in lists for name in getattr(study, key) or []]
+    return study.roles + named + [("join", name) for each in study.join for name in each.by]
+
+
+def require_columns(named: list[tuple[str, str]], present: list[str], checks: Checks) -> None:
+    for key, name in named:
+        if label_key(name) not in map(label_key, present) and not _was_hidden(key, name, checks):
+            raise checks.error(f"no column {name!r}, which {key!r} names. {suggest(name, present)}")
+
+
+def used_cells(grid: Grid, study: TableSettings, checks: Checks) -> Grid:
+    """Only the columns that the study uses."""
+    named = named_columns(study)
+    needed = {name for key, name in named if key in NEEDED_IF_IGNORED}
+    listed = grid.cells if study.features is None else {name for _, name in named}
+    used = [n for n in grid.cells if n in listed and (n not in study.ignore or n in needed)]
+    cells = _without_missing_words(grid.cells[used], study)
+    if study.unknown and study.target in cells and cells[study.target].notna().all():
         words = listing(map(repr, study.unknown))
         checks.note("unknown", study.target, f"No row holds {words}, which 'unknown' names")
     return Grid(cells, grid.separator)
@@ -37,12 +62,13 @@ def read_new_cells(
     needed: list[str],
     optional: list[str],
     levels: Levels,
+    whole: bool,
     study: TableSettings,
     checks: Checks,
 ) -> Iterator[Grid]:
-    """These columns of a new file, in pieces. Rows that depend on each other come whole."""
+    """These columns of a new file, whole or in pieces."""
     wanted = needed + optional
-    for grid in read_grids(path, wanted, levels, study.encoding, checks, study.uses_history):
+    for grid in read_grids(path, wanted, levels, study.encoding, checks, whole):
         in_file = {label_key(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if label_key(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
@@ -56,17 +82,13 @@ def _was_hidden(key: str, name: str, checks: Checks) -> bool:
     return key == "ignore" and label_key(name) in map(label_key, hidden)
 
 
-def _used_columns(
-    cells: pd.DataFrame, named: list[tuple[str, str]], study: TableSettings, checks: Checks
-) -> pd.DataFrame:
+def _respelt(grid: Grid, study: TableSettings, checks: Checks) -> Grid:
     spelling: dict[str, str] = {}
-    for _, name in named:
+    for _, name in named_columns(study):
         if spelling.setdefault(label_key(name), name) != name:
             raise checks.error(f"the study spells the column {name!r} in two ways; use one")
-    cells = cells.rename(columns=lambda name: spelling.get(label_key(name), name))
-    unused = set(study.ignore) - {*study.segments, *study.entities, study.split.group}
-    listed = cells if study.features is None else spelling.values()
-    return cells[[name for name in cells if name in listed and name not in unused]]
+    cells = grid.cells.rename(columns=lambda name: spelling.get(label_key(name), name))
+    return Grid(cells, grid.separator)
 
 
 def _without_missing_words(cells: pd.DataFrame, study: TableSettings) -> pd.DataFrame:

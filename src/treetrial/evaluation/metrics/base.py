@@ -48,12 +48,22 @@ class Metric:
     best: Literal["lowest", "highest", "zero"] = "lowest"
     limits: tuple[float, float] = (0, np.inf)
     loss: str | None = None  # the loss that fits a model to it
-    main: bool = False  # whether it ranks the models
+    main: bool = False  # whether it ranks the models, where a study names no metric
 
     def suits(self, sample: Sample) -> bool:
         if self.of == "series":
             return sample.scales is not None
         return (self.of == "classes") == (sample.predicted.ndim == 2)
+
+    @property
+    def sign(self) -> int:
+        """What to multiply it by, so that lower is better."""
+        return -1 if self.best == "highest" else 1
+
+    def error(self, target: Floats, predicted: Floats, weights: Floats | None = None) -> float:
+        """Its value on the rows as they are, signed so that lower is better."""
+        sample = Sample(target, predicted, BootstrapWeights.once(len(target), weights))
+        return self.sign * float(self.function(sample)[0])
 
     def within_limits(self, interval: tuple[float, float, float]) -> tuple[float, ...]:
         return tuple(np.clip(interval, *self.limits))

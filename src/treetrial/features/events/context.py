@@ -28,24 +28,25 @@ class EventContext(Context):
         self.timeline, self.totals = cache(self._timeline), cache(self._totals)
 
     def _timeline(self, *entities: str) -> Timeline:
-        """Of each value of one entity, or of each pair of values of two."""
+        """Of each value of one entity, of each pair of values of two, or with none of all rows."""
         keys = np.zeros(len(self.log), np.int64)
-        for column in (self.log[name].cat for name in entities):
-            codes = column.codes.to_numpy()
-            keys = np.where((keys < 0) | (codes < 0), -1, keys * len(column.categories) + codes)
+        for column in (self.log[name] for name in entities):
+            is_label = column.dtype == "category"
+            codes = column.cat.codes.to_numpy() if is_label else pd.factorize(column)[0]
+            keys = np.where((keys < 0) | (codes < 0), -1, keys * (int(codes.max()) + 1) + codes)
         if len(entities) > 1:
             keys[keys >= 0] = pd.factorize(keys[keys >= 0])[0]
         return Timeline(keys, as_numbers(self.log[self.study.time]))
 
-    def values(self, entity: str, name: str) -> Floats:
+    def values(self, name: str, *entities: str) -> Floats:
         """A column on the entity's timeline. A class counts as 1 if it is the positive one."""
         column = self.log[name]
         if column.dtype == "category":
             column = (column == self.plan.positive).where(column.notna())
-        return column.to_numpy(float)[self.timeline(entity).order]
+        return column.to_numpy(float)[self.timeline(*entities).order]
 
-    def _totals(self, entity: str, name: str) -> Floats:
-        return self.timeline(entity).totals(self.values(entity, name))
+    def _totals(self, name: str, *entities: str) -> Floats:
+        return self.timeline(*entities).totals(self.values(name, *entities))
 
     def for_rows(self, timeline: Timeline, values: Floats) -> Floats:
         return timeline.restored(values)[self.at]

@@ -9,6 +9,8 @@ from treetrial.arrays import Floats, Ints, ratio
 from treetrial.features.events.context import EventContext
 from treetrial.features.transformers import Features
 
+PRIOR_ROWS = 5  # An entity starts with so many average labels, so that its first few say little.
+
 
 def activity(context: EventContext) -> Features:
     for entity, windows in context.plan.windows.items():
@@ -37,6 +39,8 @@ def target_rates(context: EventContext) -> Features:
         for window, span in windows.items():
             name = f"mean {context.study.target} of this {entity} in the last {window} with final labels"
             yield name, partial(_rate, context, entity, span)
+        name = f"mean {context.study.target} of this {entity} so far, against all rows"
+        yield name, partial(_rate_so_far, context, entity)
 
 
 def partners(context: EventContext) -> Features:
@@ -68,7 +72,7 @@ def _age(context: EventContext, entity: str, longest: float) -> Floats:
 
 
 def _mean(context: EventContext, entity: str, name: str, start: Ints, end: Ints) -> Floats:
-    counts, sums = context.totals(entity, name)
+    counts, sums = context.totals(name, entity)
     mean = ratio(sums[end] - sums[start], counts[end] - counts[start])
     return context.for_rows(context.timeline(entity), mean)
 
@@ -89,6 +93,17 @@ def _rate(context: EventContext, entity: str, span: float) -> Floats:
     end = line.before(delay)
     start = np.minimum(line.since(delay + span), end)
     return _mean(context, entity, context.study.target, start, end)
+
+
+def _rate_so_far(context: EventContext, entity: str) -> Floats:
+    def final_labels(*entities: str) -> list[Floats]:
+        line = context.timeline(*entities)
+        end = line.before(context.study.label_delay * context.unit)
+        totals = context.totals(context.study.target, *entities)
+        return [context.for_rows(line, each[end]) for each in totals]
+
+    (count, total), (all_count, all_total) = final_labels(entity), context.once("all", final_labels)
+    return (total - count * ratio(all_total, all_count)) / (count + PRIOR_ROWS)
 
 
 def _distinct(context: EventContext, entity: str, other: str) -> Floats:

@@ -1,5 +1,6 @@
 """Which windows and amounts to summarise. They are chosen on the training rows, and saved."""
 
+import re
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 
 from treetrial.arrays import Floats
 from treetrial.config.study import FeatureSettings
+from treetrial.data.identifiers import looks_like_codes, named_like_an_entity
 
 MINUTE = 60e6  # Dates count in microseconds, which a float holds exactly.
 HOUR, DAY = 60 * MINUTE, 1440 * MINUTE
@@ -23,12 +25,40 @@ CALENDAR_SPANS = {
 }
 NUMBER_SPANS = {f"{5.0**power:.12g}": 5.0**power for power in range(-4, 22)}
 MOST_AMOUNTS, FEWEST_VALUES = 3, 20
+AMOUNT_NAME = re.compile("amount|amt|price|value|total|cost|sum", re.IGNORECASE)
+MOST_FOUND, FEWEST_NAMED, FEWEST_UNNAMED, FEWEST_REPEATS = 4, 5, 20, 1.1
 
 
 def as_numbers(times: pd.Series) -> Floats:
     if times.dtype.kind != "M":
         return times.to_numpy(float)
     return np.where(times.isna(), np.nan, times.dt.as_unit("us").array.asi8)
+
+
+def find_entities(rows: pd.DataFrame) -> list[str]:
+    """Labels or codes that take many values, and recur. One that is named like an entity comes first."""
+    named = {name for name in rows if named_like_an_entity(name)}
+    coded = [n for n in rows if rows[n].dtype == "category" or looks_like_codes(rows[n])]
+    sizes, found = rows[coded].nunique(), list[str]()
+
+    def is_alias(name: str, other: str) -> bool:
+        """A card's holder and address say little more than its number."""
+        fewer, more = sorted(sizes[[name, other]])
+        return (
+            more <= 2 * fewer and len(rows[[name, other]].dropna().drop_duplicates()) <= 1.02 * more
+        )
+
+    for name in sorted(coded, key=lambda name: (name not in named, -sizes[name])):
+        many = sizes[name] >= (FEWEST_NAMED if name in named else FEWEST_UNNAMED)
+        recurs = rows[name].count() >= FEWEST_REPEATS * sizes[name]
+        if (
+            len(found) < MOST_FOUND
+            and many
+            and recurs
+            and not any(is_alias(name, e) for e in found)
+        ):
+            found.append(name)
+    return found
 
 
 class EventPlan(BaseModel):
@@ -40,12 +70,24 @@ class EventPlan(BaseModel):
 
     @classmethod
     def fit(
-        cls, rows: pd.DataFrame, columns: list[str], positive: str | None, study: FeatureSettings
+        cls,
+        rows: pd.DataFrame,
+        entities: list[str],
+        columns: list[str],
+        positive: str | None,
+        study: FeatureSettings,
     ) -> Self:
-        """The amounts are those of `columns` that take the most distinct numbers."""
+        """The amounts are those of `columns` that are named like one, or take the most values."""
         sizes = rows[columns].select_dtypes(float).nunique()
-        amounts = sizes[sizes >= FEWEST_VALUES].nlargest(MOST_AMOUNTS).index.tolist()
-        windows = {name: _windows(rows[name], rows[study.time]) for name in study.entities}
+        numbers = [
+            n
+            for n in sizes.index[sizes >= FEWEST_VALUES]
+            if n not in entities and not named_like_an_entity(n)
+        ]
+        amounts = sorted(numbers, key=lambda n: (not AMOUNT_NAME.search(n), -sizes[n]))[
+            :MOST_AMOUNTS
+        ]
+        windows = {name: _windows(rows[name], rows[study.time]) for name in entities}
         pause = np.diff(np.unique(as_numbers(rows[study.time]))).max(initial=0)
         rates = bool(study.label_delay and (positive or rows[study.target].dtype != "category"))
         return cls(

@@ -11,6 +11,7 @@ from treetrial.learners.common.parameters import one_of
 from treetrial.spread import HUBER_DELTA, robust_spread
 from treetrial.trees.core.ensemble import Ensemble
 from treetrial.trees.core.losses import REGRESSION_LOSSES, Logistic, Loss, Scores, Softmax
+from treetrial.trees.core.monotone import make_monotone
 from treetrial.trees.core.predictor import predict_leaves
 from treetrial.trees.core.sampling import feature_count, sample_indices
 from treetrial.trees.core.tree import Tree
@@ -18,6 +19,7 @@ from treetrial.trees.runtime.thread_pool import ThreadPool
 
 # Given an output, rows and features: a tree before shrinkage, and the leaf of each of those rows.
 type Grow = Callable[[int, Ints | None, Ints | None], tuple[Tree, Ints]]
+type EvalMetric = Callable[[Floats, Floats, Floats], float]
 
 
 class Booster(Learner):
@@ -25,13 +27,25 @@ class Booster(Learner):
     learning_rate: float = 0.1
     subsample: float = 1.0
     max_features: float | str | None = None
+    monotone_constraints: Any = None
     early_stopping_rounds: int | None = None
     validation_fraction: float = 0.1
     n_jobs: int | None = None
     random_state: int | None = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
-        """`eval_set` is (X, y) or (X, y, weights). Early stopping without one holds rows out."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        eval_set: Any = None,
+        eval_metric: EvalMetric | None = None,
+    ) -> Self:
+        """`eval_set` is (X, y) or (X, y, weights). Early stopping without one holds rows out.
+
+        `eval_metric(y, predicted, weights)` stands in for the loss on those rows, and lower is better.
+        For classes it is given their numbers, and a column of probabilities for each.
+        """
         train, valid, random = self._validate_fit(X, y, sample_weight), None, self._random()
         if eval_set is not None:
             valid = self._validation_set(eval_set)
@@ -39,11 +53,16 @@ class Booster(Learner):
             train, valid = self._hold_out(train, random)
         train, valid = self._prepare(train, valid, random)
         with self._thread_pool() as pool:
-            self._boost(train, valid, random, pool)
+            self._boost(train, valid, eval_metric, random, pool)
         return self
 
     def _boost(
-        self, train: Dataset, valid: Dataset | None, random: np.random.Generator, pool: ThreadPool
+        self,
+        train: Dataset,
+        valid: Dataset | None,
+        metric: EvalMetric | None,
+        random: np.random.Generator,
+        pool: ThreadPool,
     ) -> None:
         scale = self._target_scale(train)
         loss = self._loss(train)
@@ -54,12 +73,15 @@ class Booster(Learner):
         grow, columns = self._grower(train.X, scores, random), train.X.shape[1]
         history: dict[str, list[float]] = {"train": [], "valid": []}
         trees, best, per_tree = [], 0, feature_count(self.max_features, columns)
+        directions = self._directions()
         scores.update_gradients()
         for done in range(self.n_estimators):
             rows = self._rows(scores, random)
             for output in range(loss.outputs):
                 features = sample_indices(random, per_tree, columns)
                 tree, leaves = grow(output, rows, features)
+                if self.monotone_constraints is not None:
+                    make_monotone(tree, directions)
                 tree.values[:] *= self.learning_rate
                 if rows is not None:
                     leaves = predict_leaves(tree, train.columns)
@@ -70,7 +92,11 @@ class Booster(Learner):
             history["train"].append(scores.update_gradients())
             if not history["train"][-1] < 1e250:
                 raise ValueError(f"the loss diverged in round {done + 1}: lower learning_rate")
-            if held_out:
+            if valid and held_out and metric:
+                predicted = loss.predict(held_out.raw.T + np.log(scale))
+                truth = valid.y.astype(int) if predicted.ndim == 2 else valid.y
+                history["valid"].append(metric(truth, predicted, valid.weights))
+            elif held_out:
                 history["valid"].append(held_out.update_gradients())
             if not self.early_stopping_rounds or history["valid"][-1] < history["valid"][best]:
                 best = done
@@ -82,6 +108,24 @@ class Booster(Learner):
 
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator) -> Grow:
         raise NotImplementedError
+
+    def _directions(self) -> Ints:
+        """1, -1 or 0 for each of the trees' features."""
+        given, names = self.monotone_constraints, self.columns_.names
+        if given is None:
+            return np.zeros(len(names), int)
+        if isinstance(given, dict):
+            if unknown := given.keys() - set(names):
+                raise ValueError(f"monotone_constraints: X has no column {unknown.pop()!r}")
+            given = [given.get(name, 0) for name in names]
+        if np.shape(given) != (len(names),) or not np.isin(given, [-1, 0, 1]).all():
+            raise ValueError("monotone_constraints must hold 1, -1 or 0 for each column")
+        directions = np.array(given, int)
+        if directions[self.columns_.n_levels > 0].any() or (
+            directions.any() and self._n_classes > 2
+        ):
+            raise ValueError("monotone_constraints apply to numbers, and to at most two classes")
+        return directions
 
     def _loss(self, train: Dataset) -> Loss:
         raise NotImplementedError

@@ -37,6 +37,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "min_group_rows": [_count(1)],
     "min_level_rows": [_count(1)],
     "min_samples_leaf": [_count(1)],
+    "monotone_constraints": [dict, "array-like", None],
     "n_estimators": [_count(1)],
     "n_jobs": [_count(1, 1024), _count(-1024, -1), None],
     "one_hot_max_size": [_count(0, 255)],

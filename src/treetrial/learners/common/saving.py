@@ -14,7 +14,7 @@ from treetrial.trees.core.ensemble import Ensemble
 from treetrial.trees.core.losses import REGRESSION_LOSSES, Logistic, Softmax
 from treetrial.trees.core.tree import NODE
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks `monotone_constraints`, and is read as it is.
 # Attributes whose name in a saved file differs from their name in the code.
 STORED_NAMES = {"bitsets": "words", "init_score_": "start_"}
 CODE_NAMES = {stored: name for name, stored in STORED_NAMES.items()}

@@ -52,7 +52,7 @@ class BestColumn(Linear):
         model, loss = Linear(replace(self.config, class_weights=None)), 0.0
         for fitted, held in (first, second), (second, first):
             model.fit(fitted, fitted)
-            loss += main_loss(held.target, model.predict(held))
+            loss += main_loss(held.target, model.predict(held), held.weights)
         return loss
 
     def contributions(self, rows: Inputs) -> Floats:

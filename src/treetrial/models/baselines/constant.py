@@ -28,7 +28,7 @@ class Constant(Model):
             totals = np.bincount(train.target, self.config.weights(train), self.config.n_classes)
             self.value: Any = (totals / totals.sum()).tolist()
         else:
-            self.value = float(train.target.mean())
+            self.value = float(np.average(train.target, weights=train.weights))
 
     def predict(self, rows: Inputs) -> Floats:
         return np.full((len(rows.features), *np.shape(self.value)), self.value)

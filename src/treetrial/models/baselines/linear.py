@@ -40,9 +40,22 @@ class Linear(Model):
             estimator = LogisticRegression(max_iter=1000)
         else:
             estimator = Ridge(tol=1e-6, max_iter=200)
-        estimator.fit(self._matrix(train), train.target, self.config.weights(train))
-        self.weights = np.atleast_2d(estimator.coef_).tolist()
-        self.intercepts = np.atleast_1d(estimator.intercept_).tolist()
+        matrix = self._matrix(train)
+        directions, used = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1], bool)
+        directions[: numbers.shape[1]] = [self.config.monotone.get(name, 0) for name in numbers]
+        # A number whose weight goes against its direction is left out, and the rest fitted again.
+        while True:
+            estimator.fit(
+                matrix if used.all() else matrix * used, train.target, self.config.weights(train)
+            )
+            weights = np.atleast_2d(estimator.coef_) * used
+            if not (wrong := weights[0] * directions < 0).any():
+                break
+            used &= ~wrong
+        self.weights, self.intercepts = (
+            weights.tolist(),
+            np.atleast_1d(estimator.intercept_).tolist(),
+        )
 
     def _matrix(self, rows: Inputs) -> Floats | sparse.csr_array:
         numbers = (rows.features.select_dtypes(float).to_numpy(float) - self.means) / self.spreads

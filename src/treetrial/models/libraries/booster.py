@@ -1,12 +1,14 @@
 """What the adapters of boosting libraries share."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Rows
-from treetrial.models.libraries.library import Library
+from treetrial.models.base import ModelConfig
+from treetrial.models.libraries.library import Library, by_class
 from treetrial.models.penalties import in_units
 
 PATIENCE = 50
@@ -21,9 +23,23 @@ class Booster(Library):
     renames: ClassVar[dict[str, str]] = {}
     losses: ClassVar[dict[str, dict[str, Any]]]  # the settings that select each loss
 
+    def __init__(self, config: ModelConfig) -> None:
+        if config.monotone and config.loss == "absolute_error":
+            # Each library sets this loss's leaves after growing the tree, past the constraints.
+            config = replace(config, params=config.params | {"loss": "huber"})
+        super().__init__(config)
+
     @property
     def stops_early(self) -> bool:
         return not self.config.fixed_rounds
+
+    @property
+    def stops_by_metric(self) -> bool:
+        return self.stops_early and self.config.score is not None
+
+    def metric_on(self, rows: Rows, predicted: Floats) -> float:
+        assert self.config.score
+        return self.config.score(rows.target, by_class(predicted), self.config.weights(rows))
 
     def settings(self) -> dict[str, Any]:
         """The study's parameters under the library's names."""
@@ -46,5 +62,5 @@ class Booster(Library):
         return float(np.exp(POISSON_SAFEGUARD)) if self.config.loss == "poisson" else 1.0
 
     def row_weights(self, rows: Rows) -> Floats | None:
-        """Class weights, where `scale_pos_weight` does not already carry them."""
-        return self.config.weights(rows) if self.config.n_classes != 2 else None
+        """With two classes, `scale_pos_weight` carries the class weights."""
+        return self.config.weights(rows) if self.config.n_classes != 2 else rows.weights

@@ -15,6 +15,7 @@ from treetrial.spread import HUBER_DELTA
 # CatBoost's default, which it drops under 100 rows: a fold and its refit would differ.
 SUBSAMPLE = 0.8
 FEWEST_TO_SAMPLE = 20
+STAGES = 25
 
 # Given `subsample`, CatBoost draws rows evenly. Its default draws them by their gradients.
 SPECS = [
@@ -52,6 +53,12 @@ class CatBoost(Booster):
         settings["boosting_type"] = settings.pop("boosting", "plain").title()
         if "max_bins" in settings:
             settings["border_count"] = settings.pop("max_bins") - 1
+        if self.config.monotone:
+            # It would otherwise cross categories with ranges of the constrained numbers.
+            settings |= {
+                "monotone_constraints": self.config.directions(train),
+                "max_ctr_complexity": 1,
+            }
         if rounds:
             # Asked for under 200 rounds, CatBoost takes fewer steps in each leaf and crosses no
             # categories. So a refit asks for as many as the validated fit did, and is cut short.
@@ -63,13 +70,23 @@ class CatBoost(Booster):
             self._labelled(train),
             eval_set=self._labelled(valid),
             # Left to itself, any evaluation set truncates the model.
-            use_best_model=self.stops_early,
+            use_best_model=self.stops_early and not self.stops_by_metric,
             early_stopping_rounds=PATIENCE if self.stops_early else None,
             callbacks=[StopAfter(rounds)] if rounds else None,
         )
         [self.curve] = self.estimator.get_evals_result()["validation"].values()
+        if self.stops_by_metric:
+            self._keep_best_stage(valid)
         if self.stops_early:
             self.chosen = {"rounds": self.estimator.tree_count_}
+
+    def _keep_best_stage(self, valid: Rows) -> None:
+        """A metric written in Python would slow every round, so it only chooses among those grown."""
+        grown = self.estimator.tree_count_
+        step, threads = -(-grown // STAGES), self.config.threads
+        stages = self.estimator.staged_predict_proba(self._pool(valid), 0, 0, step, threads)
+        scores = [self.metric_on(valid, each) for each in stages]
+        self.estimator.shrink(min(grown, step * (1 + scores.index(min(scores)))))
 
     def _hessian_factor(self) -> float:
         return 1.0

@@ -13,6 +13,11 @@ from treetrial.models.base import COUNT_LOSSES, Model
 from treetrial.spread import median, robust_spread
 
 
+def by_class(chances: Floats) -> Floats:
+    """Of two classes, a library may give only the second's probability."""
+    return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+
+
 class Library(Model):
     """Libraries round targets to single precision, and XGBoost drops any gain below 1e-6.
 
@@ -46,9 +51,9 @@ class Library(Model):
 
     def predict(self, rows: Inputs) -> Floats:
         predicted = self._predict(rows).astype(float)
-        if self.config.n_classes == 2 and predicted.ndim == 1:
-            return np.column_stack([1 - predicted, predicted])
-        return predicted / self.scale + self.offset
+        return (
+            by_class(predicted) if self.config.n_classes else predicted / self.scale + self.offset
+        )
 
     def contributions(self, rows: Inputs) -> Floats:
         # Libraries give row by output by feature, with the baseline last.

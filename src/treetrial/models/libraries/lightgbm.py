@@ -46,6 +46,14 @@ class LightGBM(Booster):
         if share := settings.get("colsample_bytree"):
             # It rounds to the nearest column, and every other model rounds down.
             settings["colsample_bytree"] = max(1, int(share * columns)) / columns
+        if self.config.monotone:
+            settings["monotone_constraints"] = self.config.directions(train)
+        if self.stops_by_metric:
+            settings["metric"] = "None"
+
+        def metric(_: Floats, predicted: Floats) -> tuple[str, float, bool]:
+            return "score", self.metric_on(valid, predicted), False
+
         estimator: Any = (LGBMClassifier if self.config.n_classes else LGBMRegressor)(
             # Only the two together make the result independent of the thread count.
             deterministic=True,
@@ -63,9 +71,11 @@ class LightGBM(Booster):
             eval_X=valid.features,
             eval_y=valid.target,
             eval_sample_weight=[self.config.weights(valid)],
+            eval_metric=metric if self.stops_by_metric else None,
             callbacks=[early_stopping(PATIENCE, verbose=False)] if self.stops_early else [],
         )
-        [self.curve] = estimator.evals_result_["valid_0"].values()
+        if not self.stops_by_metric:
+            [self.curve] = estimator.evals_result_["valid_0"].values()
         self.booster = estimator.booster_
         if self.stops_early:
             self.chosen = {"rounds": estimator.best_iteration_}

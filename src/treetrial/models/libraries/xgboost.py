@@ -43,6 +43,16 @@ class XGBoost(Booster):
         settings = {"max_cat_threshold": MAX_CAT_THRESHOLD} | self.settings()
         if "max_leaves" in settings:
             settings = {"grow_policy": "lossguide", "max_depth": 0} | settings
+        if self.config.monotone:
+            settings["monotone_constraints"] = tuple(self.config.directions(train))
+
+        def score(_: Floats, predicted: Floats, sample_weight: Floats | None = None) -> float:
+            return self.metric_on(valid, predicted)
+
+        if self.stops_by_metric:
+            settings["eval_metric"] = (
+                score  # It follows the loss, and the last metric stops the fit.
+            )
         estimator = (XGBClassifier if self.config.n_classes else XGBRegressor)(
             tree_method="hist",
             enable_categorical=True,
@@ -58,7 +68,7 @@ class XGBoost(Booster):
             sample_weight_eval_set=[self.config.weights(valid)],
             verbose=False,
         )
-        [self.curve] = estimator.evals_result()["validation_0"].values()
+        self.curve, *_ = estimator.evals_result()["validation_0"].values()
         self.booster = estimator.get_booster()
         if self.stops_early:
             self.chosen = {"rounds": estimator.best_iteration + 1}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -42,26 +43,32 @@ def _logs(predicted: Floats) -> Floats:
     return np.log(np.maximum(predicted, SMALLEST_PROBABILITY))
 
 
-def calibrate(method: str, labels: Ints, predicted: Floats) -> Calibrator:
+def calibrate(
+    method: str, labels: Ints, predicted: Floats, weights: Floats | None = None
+) -> Calibrator:
     """From predictions for rows that the model did not learn from."""
     if method == "none":
         return Calibrator()
     step = -(-len(labels) // MOST_ROWS)
     labels, predicted = labels[::step], predicted[::step]
+    # Uneven weights make the rows worth fewer, and these add up to that number.
+    weights = np.ones(len(labels)) if weights is None else weights[::step]
+    weights = weights * weights.sum() / np.square(weights).sum()
     # Platt's targets: one imagined row of each other class keeps a perfect split from certainty.
     truth = np.eye(predicted.shape[1])[labels]
-    sizes = truth.sum(axis=0)[labels, None]
+    sizes = np.bincount(labels, weights)[labels, None]
     truth = (truth * sizes + 1) / (sizes + truth.shape[1])
     if method == "sigmoid":
-        return _sigmoid(truth, _logs(predicted))
-    return Calibrator(steps=list(map(_isotonic, truth.T, predicted.T)))
+        return _sigmoid(truth, _logs(predicted), weights[:, None])
+    return Calibrator(steps=list(map(partial(_isotonic, weights), truth.T, predicted.T)))
 
 
-def _sigmoid(truth: Floats, logs: Floats) -> Calibrator:
+def _sigmoid(truth: Floats, logs: Floats, weights: Floats) -> Calibrator:
     def loss_and_slope(guess: Floats) -> tuple[float, Floats]:
         fitted = log_softmax(guess[0] * logs + guess[1:], axis=1)
-        error = np.exp(fitted) - truth
-        return -(truth * fitted).sum(), np.append((error * logs).sum(), error.sum(axis=0))
+        error = (np.exp(fitted) - truth) * weights
+        loss = -(truth * fitted * weights).sum()
+        return loss, np.append((error * logs).sum(), error.sum(axis=0))
 
     classes = truth.shape[1]
     unchanged = np.append(1.0, np.zeros(classes))
@@ -75,10 +82,11 @@ def _sigmoid(truth: Floats, logs: Floats) -> Calibrator:
     return Calibrator(slope, shifts)
 
 
-def _isotonic(truth: Floats, scores: Floats) -> tuple[list[float], list[float]]:
+def _isotonic(weights: Floats, truth: Floats, scores: Floats) -> tuple[list[float], list[float]]:
     """A point for each level step, at its mean score. Lines between them keep most ranks apart."""
-    distinct, which, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    fitted = isotonic_regression(np.bincount(which, truth) / counts, weights=counts)
+    distinct, which = np.unique(scores, return_inverse=True)
+    counts = np.bincount(which, weights)
+    fitted = isotonic_regression(np.bincount(which, truth * weights) / counts, weights=counts)
     starts = fitted.blocks[:-1]
     centres = np.add.reduceat(distinct * counts, starts) / fitted.weights
     return centres.tolist(), fitted.x[starts].tolist()
@@ -91,23 +99,31 @@ def calibration_tables(
     overall, bins = [], []
     for held_out, test in pairs:
         for method in METHODS:
-            chances = calibrate(method, held_out.target, held_out.predicted)(test.predicted)
+            calibrator = calibrate(method, held_out.target, held_out.predicted, held_out.weights)
+            chances = calibrator(test.predicted)
             keys = test.model, test.condition, method
             watched = chances.argmax(axis=1) if positive is None else positive
             said, right = chances[np.arange(len(chances)), watched], test.target == watched
-            losses = brier_scores(test.target, chances).mean(), main_loss(test.target, chances)
-            overall.append((*keys, *losses, said.mean(), right.mean()))
-            bins += [(*keys, *each) for each in _reliability(said, right)]
+            mean = partial(np.average, weights=test.weights)
+            losses = (
+                mean(brier_scores(test.target, chances)),
+                main_loss(test.target, chances, test.weights),
+            )
+            overall.append((*keys, *losses, mean(said), mean(right)))
+            bins += [(*keys, *each) for each in _reliability(said, right, test.weights)]
     calibration = pd.DataFrame(overall, columns=DECISION_TABLES["calibration"])
     return calibration, pd.DataFrame(bins, columns=DECISION_TABLES["reliability"])
 
 
-def _reliability(said: Floats, right: Floats) -> list[tuple[int, float, float]]:
+def _reliability(
+    said: Floats, right: Floats, weights: Floats | None
+) -> list[tuple[int, float, float]]:
     """Bins hold equal shares of the predicted positives, so rare ones are not all in the last."""
     ordered = np.sort(said)
     mass = (ordered + 1e-3 * ordered.mean()).cumsum()
     bins = int(np.clip(right.sum() // POSITIVES_IN_A_BIN, 3, MOST_BINS))
     edges = ordered[np.searchsorted(mass, mass[-1] * np.arange(1, bins) / bins)]
     which = np.searchsorted(np.unique(edges), said)
-    rows, predicted, actual = (np.bincount(which, each) for each in (None, said, right))
-    return [(int(n), p / n, a / n) for n, p, a in zip(rows, predicted, actual, strict=True) if n]
+    weights = np.ones(len(said)) if weights is None else weights
+    sums = (np.bincount(which, each) for each in (None, weights, said * weights, right * weights))
+    return [(int(rows), p / n, a / n) for rows, n, p, a in zip(*sums, strict=True) if rows]

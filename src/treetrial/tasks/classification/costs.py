@@ -69,9 +69,14 @@ def read_losses(
     if kinds.get(label_key(name), "number") != "number":
         raise checks.error(f"column {name!r} is not read as numbers, so it cannot be 'costs.loss'")
     spelling = study.model_dump(include=set(FileSettings.model_fields))
-    only = TableSettings(task="regression", target=name, features=[], **spelling)
+    only = TableSettings(task="regression", target=name, features=[], join=study.join, **spelling)
     own, table = FeaturePipeline.fit_formats(path, only, checks)
-    return table[name], pipeline.updated(formats=pipeline.formats | own.formats)
+    lookups = [
+        each.with_columns_of(other)
+        for each, other in zip(pipeline.lookups, own.lookups, strict=True)
+    ]
+    formats = pipeline.formats | {name: own.formats[name]}
+    return table[name], pipeline.updated(formats=formats, lookups=lookups)
 
 
 def usual_loss(losses: pd.Series, dataset: Dataset, checks: Checks) -> float:

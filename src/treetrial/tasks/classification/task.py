@@ -1,6 +1,5 @@
 """Classification: probabilities, and the rows to review."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -32,8 +31,9 @@ class Classification(Task):
         study: FeatureSettings,
         checks: Checks,
         truth: pd.Series | None = None,
+        threads: int = 1,
     ) -> Dataset:
-        parts, unwanted = usable_parts(table, study, checks)
+        parts = usable_parts(table, study, checks)
         parts = in_learnt_classes(table[study.target][parts.index], parts, checks)
         target = table[study.target][parts.index]
         classes = find_classes(target, parts, study.positive, checks)
@@ -41,12 +41,11 @@ class Classification(Task):
         if truth is not None and classes.names[1] == "0":
             truth = 1 - truth
         labels = pd.DataFrame({"split": parts, "target": codes})
-        positive = None if classes.positive is None else classes.names[classes.positive]
-        dataset = build_dataset(table, labels, truth, pipeline, positive, unwanted, study, checks)
-        features = dataset.table[dataset.feature_columns]
-        if features[:10_000].duplicated().mean() > MANY_DUPLICATES:
+        dataset = build_dataset(table, labels, classes, truth, pipeline, study, checks, threads)
+        features = dataset.table[dataset.in_row_columns]
+        if features.size and features[:10_000].duplicated().mean() > MANY_DUPLICATES:
             dataset.table["duplicates"] = pd.util.hash_pandas_object(features, index=False)
-        return replace(dataset, classes=classes)
+        return dataset
 
     def decision_tables(
         self, run: TrainedStudy, resamples: Bootstrap, folds: int | None

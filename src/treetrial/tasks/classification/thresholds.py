@@ -50,7 +50,8 @@ class ThresholdSelector:
 
     def policy(self, held_out: Predictions, valid: Predictions) -> Policy:
         """Probabilities are calibrated on the first rows, and rules are set on the second."""
-        plain = Policy(calibrate(self.study.calibration, held_out.target, held_out.predicted), {})
+        learnt = held_out.target, held_out.predicted, held_out.weights
+        plain = Policy(calibrate(self.study.calibration, *learnt), {})
         if self.positive is None:
             return plain
         candidates = self.candidates(plain, valid)

@@ -69,7 +69,8 @@ def build_panel(
     metadata = replace(metadata, naive_error=error, naive_square=square, segments=segments)
     whole = pd.concat([labels, encoded, metadata.to_frame()], axis=1)
     checks.note_balance()
-    return Dataset(whole, pipeline.updated(known=known), study.task, None, ("train", "later"))
+    pipeline = pipeline.updated(known=known)
+    return Dataset(whole, pipeline, study.task, None, ("train", "later"), study.metric)
 
 
 def _unwanted(

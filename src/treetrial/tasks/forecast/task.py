@@ -56,6 +56,7 @@ class Forecast(Task):
         study: FeatureSettings,
         checks: Checks,
         truth: pd.Series | None = None,
+        threads: int = 1,
     ) -> Dataset:
         return build_panel(table, truth, pipeline, self.transformers, study, checks)
 

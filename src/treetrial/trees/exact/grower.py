@@ -70,6 +70,7 @@ class ExactGrower:
         width: int = 1,
         per_node: int | None = None,
         last_tie: bool = False,
+        directions: Ints | None = None,
         pool: ThreadPool = SERIAL,
     ) -> None:
         columns, rows = data.entries.shape
@@ -90,6 +91,7 @@ class ExactGrower:
             max_levels,
         )
         self._workers = []
+        kinds = data.n_levels, np.zeros(columns, int) if directions is None else directions
         for _ in range(1 if on_demand else threads):
             local = Local(
                 new_tree(limit.max_leaves, width, max_levels),
@@ -102,7 +104,7 @@ class ExactGrower:
                 np.empty(1 << DIGIT_BITS, np.uint32),
             )
             work, ordered = new_workspace(criterion, rows, width), np.empty(rows, np.uint64)
-            self._workers.append((local, (data.n_levels, work, limit, ordered, last_tie)))
+            self._workers.append((local, (*kinds, work, limit, ordered, last_tie)))
 
     def grow(
         self, grad_hess: Floats, rows: Ints | None, features: Ints | None = None, seed: int = 0

@@ -14,6 +14,7 @@ from treetrial.arrays import Floats, Ints
 from treetrial.compiling import helper, inlined
 from treetrial.trees.core.gain import TIE
 from treetrial.trees.core.growth import Limits
+from treetrial.trees.core.monotone import goes_against
 from treetrial.trees.core.tree import TreeBuffer, midpoint, send_level_left
 from treetrial.trees.exact.criteria import Workspace, rank_of, residual, row_of, split_gains
 from treetrial.trees.exact.presorting import MISSING_RANK
@@ -28,6 +29,7 @@ POOLED_RANK = MISSING_RANK - 1
 class Splitter(NamedTuple):
     grad_hess: Floats
     n_levels: Ints
+    directions: Ints
     work: Workspace
     limit: Limits
     ordered: Ints  # working space for rows in a new order
@@ -124,11 +126,25 @@ def best_split(
         ordered, _ = order_entries(splitter, feature, entries, ordering, value)
         split_gains(splitter.work, splitter.limit, splitter.grad_hess, ordered, leaf.g, leaf.weight)
         gains = splitter.work.gains[: len(entries) - 1]
+        if splitter.directions[feature]:
+            _drop_violations(splitter, splitter.directions[feature], ordered, gains)
         top = maximum(gains)
         tie = TIE * (abs(top) + leaf.size)
         if top > split.gain + tie:
             split.gain, split.ordering = top, ordering
             split.n_left = find_at_least(gains, top - tie, splitter.last_tie) + 1
+
+
+@helper
+def _drop_violations(splitter: Splitter, direction: int, ordered: Ints, gains: Floats) -> None:
+    g = h = gl = hl = 0.0
+    for entry in ordered:
+        g, h = g + splitter.grad_hess[row_of(entry), 0], h + splitter.grad_hess[row_of(entry), 1]
+    for i in range(len(gains)):
+        row = row_of(ordered[i])
+        gl, hl = gl + splitter.grad_hess[row, 0], hl + splitter.grad_hess[row, 1]
+        if goes_against(direction, gl, hl, g, h, splitter.limit.reg_lambda):
+            gains[i] = -np.inf
 
 
 @helper

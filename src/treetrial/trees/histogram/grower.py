@@ -38,6 +38,7 @@ class HistogramGrower:
         limit: Limits,
         smoothing: float,
         min_group_rows: int,
+        directions: Ints,
         pool: ThreadPool,
     ) -> None:
         """`unique_of_row` is empty unless the layout holds merged rows."""
@@ -81,7 +82,9 @@ class HistogramGrower:
                 building.new_buffer(),
                 np.empty(2),
             )
-            splitter = splitting.new_splitter(limit, smoothing, min_group_rows, max_bins)
+            splitter = splitting.new_splitter(
+                limit, smoothing, min_group_rows, directions, max_bins
+            )
             self._workers.append((local, splitter))
 
     def grow(self, grad_hess: Floats, rows: Ints | None, features: Ints | None) -> Tree:

@@ -157,7 +157,7 @@ def _find_splits(
     for index in features:
         feature, split = layout.features[index], splits[index]
         bins = histogram[feature.start : feature.start + feature.size]
-        split.score = 0.0
+        split.score, direction = 0.0, splitter.directions[index]
         # As in LightGBM, a feature that cannot split a node is not tried in the node's children.
         if local.splittable[leaf.parent, index]:
             if feature.default >= 0:
@@ -165,10 +165,12 @@ def _find_splits(
             if feature.categorical:
                 best_categories(splitter, units, bins, leaf.g, leaf.h, split)
             else:
+                missing = feature.has_missing
                 best_threshold(
-                    splitter, units, bins, feature.has_missing, leaf.g, leaf.h, best_score, split
+                    splitter, units, bins, missing, direction, leaf.g, leaf.h, best_score, split
                 )
-        local.splittable[node, index] = split.score > min_score
+        hopeful = direction != 0 and local.splittable[leaf.parent, index]
+        local.splittable[node, index] = split.score > min_score or hopeful
         best_score = max(best_score, split.score)
     return best_score
 

@@ -9,6 +9,7 @@ from treetrial.arrays import Floats, Ints
 from treetrial.compiling import helper, inlined
 from treetrial.trees.core.gain import TIE, children_score
 from treetrial.trees.core.growth import Limits
+from treetrial.trees.core.monotone import goes_against
 from treetrial.trees.histogram.fixed_point import Units, hessian_in, rows_in
 from treetrial.trees.runtime.intrinsics import load_pair
 from treetrial.trees.runtime.vectors import aligned, find_at_least
@@ -39,6 +40,7 @@ class Splitter(NamedTuple):
     limit: Limits
     smoothing: float
     min_group_rows: int
+    directions: Ints
     g: Ints
     h: Ints
     scores: Floats
@@ -47,11 +49,13 @@ class Splitter(NamedTuple):
     order: Ints
 
 
-def new_splitter(limit: Limits, smoothing: float, min_group_rows: int, max_bins: int) -> Splitter:
+def new_splitter(
+    limit: Limits, smoothing: float, min_group_rows: int, directions: Ints, max_bins: int
+) -> Splitter:
     g, h, scores, levels = aligned((4, (max_bins // STRIDE + 2) * STRIDE), np.int64)
     keys, order = np.empty(MAX_CAT_THRESHOLD + 1), np.empty(MAX_CAT_THRESHOLD + 1, np.int64)
     space = g, h, scores.view(float), levels, keys, order
-    return Splitter(limit, float(smoothing), int(min_group_rows), *space)
+    return Splitter(limit, float(smoothing), int(min_group_rows), directions, *space)
 
 
 @inlined
@@ -78,6 +82,7 @@ def best_threshold(
     units: Units,
     bins: Ints,
     has_missing: int,
+    direction: int,
     g: int,
     h: int,
     best_score: float,
@@ -106,7 +111,9 @@ def best_threshold(
             score = scores[i] = _score(left_g, left_h, g, h, units, limit, limit.reg_lambda)
             # Scores are not negative, so they sort as their bits do; this maximum vectorises.
             top_bits = max(top_bits, np.float64(score).view(np.int64))
-        top = np.int64(top_bits).view(np.float64)
+        top: Any = np.int64(top_bits).view(np.float64)
+        if direction:
+            top = _drop_violations(splitter, units, scores, direction, missing_g, missing_h, g, h)
         if top > split.score * (1 + TIE):
             split.score = top
             if top >= best_score * (1 - 4 * TIE):
@@ -115,6 +122,27 @@ def best_threshold(
                 split.bin = _last_bin_within(bins[:ranges], splitter.h[best])
                 larger_left = 2 * rows_in(split.h, units) >= rows_in(h, units)
                 split.missing_left = missing_left if hl != h else larger_left
+
+
+@helper
+def _drop_violations(
+    splitter: Splitter,
+    units: Units,
+    scores: Floats,
+    direction: int,
+    missing_g: int,
+    missing_h: int,
+    g: int,
+    h: int,
+) -> float:
+    """Clear the score of each split that goes against the direction. Returns the best that is left."""
+    top, hessian, lam = 0.0, hessian_in(h, units), splitter.limit.reg_lambda
+    for i in range(len(scores)):
+        gl, hl = splitter.g[i] + missing_g, hessian_in(splitter.h[i] + missing_h, units)
+        if goes_against(direction, gl * units.g, hl, g * units.g, hessian, lam):
+            scores[i] = 0.0
+        top = max(top, scores[i])
+    return top
 
 
 @helper

@@ -20,7 +20,13 @@ class SymmetricGrower:
     """`parts` are ranges of rows: one for plain boosting, or each fold's body and tail for ordered."""
 
     def __init__(
-        self, layout: Layout, parts: Ints, depth: int, reg_lambda: float, pool: ThreadPool
+        self,
+        layout: Layout,
+        parts: Ints,
+        depth: int,
+        reg_lambda: float,
+        directions: Ints,
+        pool: ThreadPool,
     ) -> None:
         rows, bins, nodes = len(layout.packed), len(layout.bin_edges), 2 ** (depth + 1) - 1
         slots = min(2**depth // 2, building.max_histograms(layout) // len(parts))
@@ -29,6 +35,7 @@ class SymmetricGrower:
         self._shared = Shared(
             layout,
             np.empty(len(layout.features), bool),
+            directions,
             parts,
             np.empty(rows, np.uint32),
             np.empty(rows, np.uint32),

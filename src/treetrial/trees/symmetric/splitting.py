@@ -12,6 +12,7 @@ import numpy as np
 from treetrial.arrays import Flags, Floats, Ints
 from treetrial.compiling import helper
 from treetrial.trees.core.gain import children_score
+from treetrial.trees.core.monotone import goes_against
 from treetrial.trees.histogram import building
 from treetrial.trees.histogram.building import BATCH, SCRATCH_SLOTS, RowBuffer, Span, add_rows
 from treetrial.trees.histogram.fixed_point import Units, hessian_in
@@ -24,6 +25,7 @@ TINY = 1e-300
 class Shared(NamedTuple):
     layout: Layout
     allowed: Flags  # the features that this tree may use
+    directions: Ints
     parts: Ints  # for each body and tail: its first row, its end row and its offset in `grad_hess`
     rows: Ints
     spare_rows: Ints
@@ -108,6 +110,8 @@ def _score_node(
                 _running_sums(
                     source, feature.has_missing, units, sums[2 * each], sums[2 * each + 1]
                 )
+            if shared.directions[index]:
+                _drop_violations(sums, len(scores), shared.directions[index], shared.reg_lambda)
             if ordered:
                 _add_cosine_terms(sums, shared.reg_lambda, scores, shared.norms[bins])
             else:
@@ -136,6 +140,14 @@ def _running_sums(bins: Ints, has_missing: int, units: Units, g: Floats, w: Floa
     for at in range(ranges + 1):
         g[at] = np.float64(g[at]).view(np.int64) * units.g
         w[at] = hessian_in(int(np.float64(w[at]).view(np.int64)), units)
+
+
+@helper
+def _drop_violations(sums: Floats, end: int, direction: int, lam: float) -> None:
+    """In a node where a split goes against the direction, it counts as sending nothing left."""
+    for at in range(end):
+        if goes_against(direction, sums[0, at], sums[1, at], sums[0, end], sums[1, end], lam):
+            sums[0, at] = sums[1, at] = sums[2, at] = sums[3, at] = 0.0
 
 
 @helper
