@@ -53,6 +53,8 @@ def test_roles_are_never_features_and_levels_come_from_training_rows():
     dataset = dataset_of(table, id="claim", time="opened", ignore=["age"])
     assert [(each.name, each.levels) for each in dataset.features] == [
         ("amount", None),
+        ("weekday of opened", None),
+        ("day of the month of opened", None),
         ("channel", ["café", "phone", "web"]),
     ]
     assert named_features(dataset)["channel"].isna().sum() == 50
@@ -72,7 +74,7 @@ def test_timestamps_stay_distinct_in_single_precision():
 
 def test_the_refit_knows_the_levels_that_come_after_the_train_rows(tmp_path):
     table = TABLE.assign(channel=TABLE["channel"].mask(TABLE.index >= 450, "app"))
-    dataset_of(table, id="claim", time="opened").save(tmp_path / "a.parquet")
+    dataset_of(table, id="claim", time="opened", derive=[]).save(tmp_path / "a.parquet")
     dataset = Dataset.load(tmp_path / "a.parquet")
     assert dataset.labelled().features["f2"].count() == 450
     assert (

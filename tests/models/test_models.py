@@ -98,8 +98,8 @@ def test_every_accepted_parameter_has_an_effect(name):
     accepted = MODELS[name].params.split()
     short = {"n_estimators": 20} if "n_estimators" in accepted else {}
     usual = fitted(name, data, params=short)
-    # Losses apply to quantities, and have tests of their own.
-    for key in set(accepted) - {"loss"}:
+    # These apply to quantities, and have tests of their own.
+    for key in set(accepted) - {"loss", "transform"}:
         change = {
             ("adaboost", "max_depth"): 2,
             ("ordered_gbdt", "boosting"): "plain",

@@ -157,6 +157,14 @@ def test_calibration_undoes_a_distortion_and_keeps_the_order(method):
     )
 
 
+@pytest.mark.parametrize("classes", [2, 5, 32])
+def test_a_model_that_is_sure_and_right_stays_sure_with_few_rows_of_each_class(classes):
+    labels = np.arange(8 * classes) % classes
+    sure = np.where(np.eye(classes)[labels], 0.999, 0.001 / (classes - 1))
+    assert calibrate("sigmoid", labels, sure)(sure) == pytest.approx(sure)
+    assert calibrate("isotonic", labels, sure)(sure).max(axis=1) == pytest.approx(0.9)
+
+
 def test_calibration_mostly_leaves_true_probabilities_alone():
     random, moves = np.random.default_rng(0), []
     for _ in range(40):

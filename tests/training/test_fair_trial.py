@@ -10,8 +10,9 @@ from treetrial.evaluation.metrics.registry import resampled_metrics
 from treetrial.evaluation.metrics.weights import BootstrapWeights
 from treetrial.evaluation.predictions import Predictions
 from treetrial.evaluation.scoring import choose_winner
-from treetrial.features.dataset import Rows
+from treetrial.features.dataset import Dataset, Rows
 from treetrial.features.metadata import Metadata
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.models.base import ModelConfig, load_model, make_model
 from treetrial.training import tuning
 from treetrial.training.folds import make_folds
@@ -165,8 +166,10 @@ def test_a_lead_that_comes_from_one_week_does_not_unseat_the_favourite():
         Predictions(name, "base", "valid", weeks, 0 * own, own, {"favoured": name == "blend"})
         for name, own in errors.items()
     ]
-    assert choose_winner(scored, np.arange(5000)) == "cart"
-    assert choose_winner(scored, weeks) == "blend"
+    rows = pd.DataFrame({"split": "valid", "target": np.zeros(5000)})
+    for groups, winner in (np.arange(5000), "cart"), (weeks, "blend"):
+        dataset = Dataset(rows.assign(group=groups), FeaturePipeline(), "regression")
+        assert choose_winner(scored, dataset, 0) == winner
 
 
 def test_too_few_times_to_fold_is_explained():

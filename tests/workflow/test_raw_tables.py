@@ -24,24 +24,13 @@ folds: 2
 def test_from_two_raw_files_to_new_rows(project, monkeypatch, capsys):
     random = np.random.default_rng(0)
     shops = pd.DataFrame({"shop": np.arange(40), "risk": random.normal(size=40).round(2)})
-    shop, cash, amount = (
-        random.integers(40, size=900),
-        random.random(900) < 0.3,
-        random.normal(size=900),
-    )
+    shop, amount = random.integers(40, size=900), random.normal(size=900)
+    cash = random.random(900) < 0.3
     words = random.choice(["paid", "late", "by", "post", "again", "twice", "today"], (900, 4))
-    claims = pd.DataFrame(
-        {
-            "shop": shop,
-            "note": [
-                " ".join(each) + " cash" * int(paid) for each, paid in zip(words, cash, strict=True)
-            ],
-            "amount": amount,
-            "exposure": random.uniform(0.1, 3, 900),
-            "fraud": 1
-            * (shops["risk"][shop].array + 3 * cash + amount + random.logistic(size=900) > 2),
-        }
-    )
+    notes = [" ".join(each) + " cash" * int(paid) for each, paid in zip(words, cash, strict=True)]
+    odds = 3 * shops["risk"].abs()[shop].array + 3 * cash + amount + random.logistic(size=900)
+    claims = pd.DataFrame({"shop": shop, "note": notes, "amount": amount, "fraud": 1 * (odds > 4)})
+    claims["exposure"] = random.uniform(0.1, 3, 900)
     claims.to_csv(project.folder / "claims.csv", index=False)
     shops.to_csv(project.folder / "shops.csv", index=False)
     project.write("s.yaml", STUDY)

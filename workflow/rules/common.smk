@@ -86,7 +86,7 @@ def notes_in_view(wildcards):
 
 
 def threads_for_data(wildcards):
-    return sizing.threads(plan.studies[wildcards.study])
+    return sizing.model_threads(plan.studies[wildcards.study], workflow.resource_settings.cores)
 
 
 def threads_for_refit(wildcards):

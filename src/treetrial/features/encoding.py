@@ -25,7 +25,7 @@ class Feature:
     direction: int = 0  # in which alone it may move the prediction
     family: str = ""  # of one that a table derives
     sources: list[str] = field(default_factory=list)  # the columns that it is derived from
-    in_row: bool = True  # False if it also depends on other rows, through history or labels
+    in_row: bool = True  # False if it is learnt from labels, and so differs between folds
 
     def with_later_levels(self) -> Self:
         if not self.later_levels:

@@ -33,11 +33,13 @@ def members(models: dict[str, ModelSpec]) -> list[ModelSpec]:
     hist_shallow = shallow | {"reg_lambda": 5, "min_samples_leaf": 10}
     hist_deep = deep | {"reg_lambda": 2, "min_samples_leaf": 10}
     plain = {"max_depth": 6, "boosting": "plain"}
-    ordered_shallow = {"learning_rate": 0.06, "max_depth": 4, "max_bins": 128}
-    ordered_deep = {"learning_rate": 0.05, **plain, "max_features": 0.7, "subsample": 0.7}
+    encoding = {"one_hot_max_size": 4, "max_combinations": 6}
+    ordered_shallow = encoding | {"learning_rate": 0.06, "max_depth": 4, "max_bins": 128}
+    sampling = {"max_features": 0.7, "subsample": 0.7}
+    ordered_deep = plain | encoding | sampling | {"learning_rate": 0.05, "max_bins": 255}
     # CatBoost crosses many-level categories with each other and with ranges of numbers.
     crossed = {"learning_rate": 0.1, "one_hot_max_size": 32, "max_bins": 129}
-    forest = {"n_estimators": 100, "max_features": 0.33, "min_samples_leaf": 2}
+    forest = {"n_estimators": 60, "max_features": 0.33, "min_samples_leaf": 2}
     hist_direct = FORECASTING | {"max_leaves": 24, "min_samples_leaf": 40}
     hist_tweedie = FORECASTING | {"max_leaves": 48, "min_samples_leaf": 40, "loss": "tweedie"}
     ordered_direct = {"learning_rate": 0.02, **plain, "max_features": 0.6, "reg_lambda": 20}
@@ -46,7 +48,7 @@ def members(models: dict[str, ModelSpec]) -> list[ModelSpec]:
         member("hist_deep", "hist_gbdt", hist_deep, grows=True, logs=True),
         member("ordered_shallow", "ordered_gbdt", ordered_shallow, most_cells=8_000_000),
         member("ordered_deep", "ordered_gbdt", ordered_deep, logs=True),
-        member("catboost_crossed", "catboost", crossed, most_cells=2_000_000),
+        member("catboost_crossed", "catboost", crossed, most_cells=300_000),
         member("forest", "random_forest", forest, most_cells=1_000_000),
         forecaster("hist_direct", "hist_gbdt", hist_direct),
         forecaster("hist_tweedie", "hist_gbdt", hist_tweedie),

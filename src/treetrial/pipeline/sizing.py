@@ -32,6 +32,13 @@ def threads(study: Study, bytes_per_thread: int = BYTES_PER_THREAD) -> int:
     return min(MOST_THREADS, 1 + text_bytes(study) // bytes_per_thread)
 
 
+def model_threads(study: Study, cores: int | None) -> int:
+    """Models side by side use cores best, as long as memory can hold several."""
+    if cores is None or text_bytes(study) > SAMPLED_BYTES:
+        return threads(study)
+    return min(threads(study), max(1, cores // 2))
+
+
 def memory_mb(study: Study) -> int:
     size = text_bytes(study)
     # A forecast's row becomes dozens of features, and a large table's members learn from samples.

@@ -1,6 +1,6 @@
 """Which features a table gets besides its own columns. docs/features.md gives the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -26,8 +26,9 @@ type Columns = dict[str, pd.Series]
 MOST_CLASSES = 8
 PAIRED_COLUMNS, FEWEST_VALUES, MOST_PAIRS = 10, 5, 10
 MOST_OF_A_FAMILY, SHARE_OF_GAIN = 40, 0.95
-# The share of resamples in which a family must help. History stays unless it does harm.
-CONFIDENCE, CONFIDENCE_IN_HISTORY = 0.85, 0.3
+# The share of resamples in which a family must help. What an analyst would always build stays unless
+# it does harm.
+CONFIDENCE, CONFIDENCE_IF_USUAL = 0.85, 0.3
 
 
 @dataclass(frozen=True)
@@ -117,10 +118,28 @@ class Deriver:
         rows, targets = self.context.rows, list(self.labels.targets)
         return [self._made(LevelStatistics.of(rows[name], targets)) for name in names]
 
-    def validated(
-        self, selector: FeatureSelector, given: Columns, history: list[Derived]
+    def derive(
+        self,
+        own: Columns,
+        texts: list[str],
+        history: list[Derived],
+        make_selector: Callable[[], FeatureSelector],
     ) -> list[Derived]:
-        """Those of the found entities' history, the categories and the ratios that help."""
+        """What the study names is kept. The rest is put on trial, if the study holds one."""
+        study, words = self.study, self.texts(texts)
+        dates = self.dates() if "dates" in study.derive else []
+        selector = make_selector() if {"categories", "ratios"} & set(study.derive) else None
+        if not (selector and selector.can_judge):
+            return [each for each in words + dates + history if each.columns]
+        named = words * bool(study.text) + history * bool(study.entities)
+        found = [words * (not study.text), history * (not study.entities), dates]
+        kept = named + self._validated(selector, own | columns_of(named), found)
+        return [each for each in kept if each.columns]
+
+    def _validated(
+        self, selector: FeatureSelector, given: Columns, usual: list[list[Derived]]
+    ) -> list[Derived]:
+        """What helps of the `usual` families, the categories and the ratios, taken in turn."""
         kept: list[Derived] = []
         best = selector.validate(given)
 
@@ -136,7 +155,8 @@ class Deriver:
                 best = tried
             self._note(groups[0].family, strongest * helps)
 
-        consider(history, CONFIDENCE_IN_HISTORY)
+        for family in usual:
+            consider(family, CONFIDENCE_IF_USUAL)
         if "categories" in self.study.derive:
             consider(self.categories(), CONFIDENCE)
         if "ratios" in self.study.derive:

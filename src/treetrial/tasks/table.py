@@ -1,6 +1,7 @@
 """From a typed table to a dataset."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -60,23 +61,13 @@ def build_dataset(
     # A feature made from a constrained column could move against it.
     free = [name for name in own if name not in study.monotone]
     targets = named_targets(labels["target"], training, study.target, classes)
-    deriver = Deriver(
-        context, Labels(targets, training.to_numpy(), metadata, study.seed), free, checks
-    )
-    groups = deriver.texts(texts) + (deriver.dates() if "dates" in study.derive else [])
+    known = Labels(targets, training.to_numpy(), metadata, study.seed)
+    deriver = Deriver(context, known, free, checks)
     plan = _event_plan(context.rows[training], free, classes, study)
     history = [deriver.usable(history_of(table, context, plan))] if plan else []
     columns = {name: context.rows[name] for name in own}
-    selector = (
-        FeatureSelector(labels, metadata, bool(classes), study.seed, threads)
-        if {"categories", "ratios"} & set(study.derive)
-        else None
-    )
-    if study.entities or not (selector and selector.can_judge):
-        groups, history = groups + history, []
-    if selector and selector.can_judge:
-        groups += deriver.validated(selector, columns | columns_of(groups), history)
-    groups = [each for each in groups if each.columns]
+    selector = partial(FeatureSelector, labels, metadata, bool(classes), study.seed, threads)
+    groups = deriver.derive(columns, texts, history, selector)
     if plan and any(each.transformer is None for each in groups):
         pipeline = pipeline.updated(events=plan)
         note_plan(plan, study, checks)
@@ -190,7 +181,7 @@ def _encoded(
     makers = {name: group for group in groups for name in group.columns}
     for at, each in enumerate(features):
         if group := makers.get(each.name):
-            in_row = group.transformer is not None and each.name not in group.later
+            in_row = each.name not in group.later
             features[at] = replace(each, family=group.family, sources=group.sources, in_row=in_row)
             if each.name in group.later:
                 encoded[f"{REFIT}f{at}"] = each.encode(group.later[each.name], checks)

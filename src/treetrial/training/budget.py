@@ -13,11 +13,12 @@ from treetrial.features.dataset import Dataset
 from treetrial.models.base import MOST_ROUNDS, ModelConfig
 from treetrial.models.losses import main_loss
 from treetrial.models.registry import MODELS
+from treetrial.models.spec import ModelSpec
 from treetrial.spread import is_skewed
 
 SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
-FEWEST_ROUNDS = 300
+FEWEST_ROUNDS, MOST_TREES, FEWEST_BINS = 300, 5000, 32
 OUTWEIGHS = 1e6  # XGBoost keeps only six decimals of a score, so the loss cannot be made small.
 
 
@@ -38,16 +39,8 @@ def fold_count(dataset: Dataset, asked: int | str | None) -> int | None:
 def model_config(
     dataset: Dataset, name: str, params: dict[str, Any], seed: int, threads: int
 ) -> ModelConfig:
-    """On a larger table, a member takes fewer, longer steps."""
-    spec, size_factor = MODELS[name], max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
-    own = dict(spec.settings)
-    if "learning_rate" in own:
-        own["learning_rate"] = min(0.25, round(own["learning_rate"] * size_factor, 3))
-    if spec.grows:
-        own["max_leaves"] = round(own["max_leaves"] * np.clip(size_factor / 3, 1, 4))
-    rounds = MOST_ROUNDS
-    if own:
-        rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
+    spec = MODELS[name]
+    own, rounds = _effort(dataset, spec) if spec.settings else ({}, MOST_ROUNDS)
     config = base_config(dataset, name, seed, threads)
     if config.wants_median and spec.accepts("loss"):
         own.setdefault("loss", "absolute_error")
@@ -55,6 +48,30 @@ def model_config(
     if may_log and (spec.logs or config.wants_median) and _has_skewed_target(dataset):
         own["transform"] = "log"
     return replace(config, params=own | params, most_rounds=rounds)
+
+
+def _effort(dataset: Dataset, spec: ModelSpec) -> tuple[dict[str, Any], int]:
+    """A member's settings and its most rounds. On a larger table it takes fewer, longer steps."""
+    own, outputs = dict(spec.settings), outputs_of(dataset.n_classes)
+    size_factor = max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
+    if "learning_rate" in own:
+        own["learning_rate"] = min(0.25, round(own["learning_rate"] * size_factor, 3))
+    if spec.grows:
+        own["max_leaves"] = round(own["max_leaves"] * np.clip(size_factor / 3, 1, 4))
+    if not spec.stops_early:
+        # A forest of small leaves grows with the table, and is slow to save and to explain.
+        leaf = round(np.sqrt(dataset.n_labelled) / 25)
+        own["min_samples_leaf"] = max(own["min_samples_leaf"], leaf)
+    if "max_bins" in own:
+        # With few rows, the search of the bins costs more than the rows do.
+        enough = max(FEWEST_BINS, round(2 * np.sqrt(dataset.n_labelled / outputs)))
+        own["max_bins"] = min(own["max_bins"], enough)
+    if "max_combinations" in own:
+        # A category's statistics take a column for each class.
+        own["max_combinations"] //= outputs
+        own["one_hot_max_size"] = max(own["one_hot_max_size"], outputs)
+    rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
+    return own, min(rounds, max(MOST_TREES // outputs, FEWEST_ROUNDS // 3))
 
 
 def base_config(dataset: Dataset, name: str, seed: int, threads: int = 1) -> ModelConfig:

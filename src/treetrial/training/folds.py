@@ -91,12 +91,16 @@ def cross_validate(config: ModelConfig, pool: Rows, folds: list[Fold]) -> CrossV
 
 def model_for_new_rows(config: ModelConfig, pool: Rows, done: CrossValidated) -> Model:
     """The mean of the folds' models; but in time, where they all lack the latest rows, a refit."""
+    average = FoldAverage.of(done.models)
     if pool.metadata.time is None:
-        return FoldAverage.of(done.models)
-    last = done.models[-1]
-    config = replace(config, smearing=last.chosen.get("smearing"))
-    model = refit_model(config, last.chosen.get("rounds"), pool)
-    model.chosen, model.curve = last.chosen, last.curve
+        return average
+    chosen, last = average.chosen, done.models[-1]
+    if "rounds" in chosen:
+        # The last fold is most like the future, but one odd week can stop it at once.
+        chosen["rounds"] = max(chosen["rounds"], last.chosen["rounds"])
+    config = replace(config, smearing=chosen.get("smearing"))
+    model = refit_model(config, chosen.get("rounds"), pool)
+    model.chosen, model.curve = chosen, last.curve
     return model
 
 

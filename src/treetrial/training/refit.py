@@ -18,7 +18,7 @@ from treetrial.evaluation.scoring import choose_winner
 from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import Model, load_model
 from treetrial.models.ensembles import Average, FoldAverage
-from treetrial.training.budget import LARGE_CELLS, base_config, cells
+from treetrial.training.budget import SMALL_CELLS, base_config, cells
 from treetrial.training.fitting import in_parallel, refit_model
 from treetrial.training.folds import MOST_OUT_OF_FOLD, Fold, fold_of, random_blocks
 
@@ -42,7 +42,7 @@ def refit_winner(
     """
     fit_info = {each.model: each.fit_info for each in in_base(scored, "valid")}
     winner = choose_winner(scored, dataset, seed)
-    small = cells(dataset) <= LARGE_CELLS
+    small = cells(dataset) <= SMALL_CELLS
     members = list(fit_info[winner].get("weights", [winner]))
     folds = _test_folds(dataset, rows, seed)
     in_time, halves = rows.metadata.time is not None, [held for _, held in folds]

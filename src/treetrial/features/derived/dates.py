@@ -14,7 +14,7 @@ DAY = pd.Timedelta(days=1)
 MOST_COLUMNS = 6
 # Each needs the training rows to span two of its cycles, or it would only say how late a row is.
 PARTS: dict[str, tuple[int, Callable[[Any], pd.Series]]] = {
-    "hour": (2, lambda dates: dates.hour + dates.minute / 60),
+    "hour": (2, lambda dates: dates.hour),
     "weekday": (14, lambda dates: dates.day_of_week),
     "day of the month": (62, lambda dates: dates.day),
     "day of the year": (730, lambda dates: dates.day_of_year),

@@ -4,8 +4,9 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
-from treetrial.arrays import Floats, Ints, ratio
+from treetrial.arrays import Floats, ratio
 from treetrial.features.events.context import EventContext
 from treetrial.features.transformers import Features
 
@@ -15,13 +16,11 @@ PRIOR_ROWS = 5  # An entity starts with so many average labels, so that its firs
 def activity(context: EventContext) -> Features:
     for entity, windows in context.plan.windows.items():
         for window, span in windows.items():
-            yield (
-                f"rows of this {entity} in the last {window}",
-                partial(_count, context, entity, span),
-            )
-        longest = max(windows.values())
-        yield f"time since this {entity}'s last row", partial(_since_last, context, entity, longest)
-        yield f"time since this {entity}'s first row", partial(_age, context, entity, longest)
+            count = partial(context.counts, entity, span=span)
+            yield f"rows of this {entity} in the last {window}", count
+        for at, which in enumerate(["last", "first"]):
+            gap = partial(_gap, context, entity, at, max(windows.values()))
+            yield f"time since this {entity}'s {which} row", gap
 
 
 def amounts(context: EventContext) -> Features:
@@ -45,41 +44,21 @@ def target_rates(context: EventContext) -> Features:
 
 def partners(context: EventContext) -> Features:
     for entity, other in permutations(context.plan.windows, 2):
-        yield (
-            f"distinct {other} of this {entity} so far",
-            partial(_distinct, context, entity, other),
-        )
+        distinct = partial(_distinct, context, entity, other)
+        yield f"distinct {other} of this {entity} so far", distinct
         if entity < other:
             yield f"this {entity} is new to this {other}", partial(_is_new, context, entity, other)
 
 
-def _count(context: EventContext, entity: str, span: float) -> Floats:
-    line = context.timeline(entity)
-    return context.for_rows(line, line.now - line.since(span))
-
-
-def _since_last(context: EventContext, entity: str, longest: float) -> Floats:
-    line = context.timeline(entity)
-    gap = np.where(line.now > line.first, line.times - line.times[line.now - 1], np.inf)
-    return context.for_rows(line, np.minimum(gap, longest) / context.unit)
-
-
-def _age(context: EventContext, entity: str, longest: float) -> Floats:
+def _gap(context: EventContext, entity: str, which: int, longest: float) -> Floats:
     """It stops at the longest window, or it would only say how late in the log the row is."""
-    line = context.timeline(entity)
-    age = np.minimum(line.times - line.times[line.first], longest)
-    return context.for_rows(line, age / context.unit)
-
-
-def _mean(context: EventContext, entity: str, name: str, start: Ints, end: Ints) -> Floats:
-    counts, sums = context.totals(name, entity)
-    mean = ratio(sums[end] - sums[start], counts[end] - counts[start])
-    return context.for_rows(context.timeline(entity), mean)
+    gaps = context.timeline.gaps(context.keys(entity))[which]
+    return np.minimum(gaps[context.at], longest) / context.unit
 
 
 def _mean_amount(context: EventContext, entity: str, name: str, span: float) -> Floats:
-    line = context.timeline(entity)
-    return _mean(context, entity, name, line.since(span), line.now)
+    counts, sums = context.timeline.totals(context.keys(entity), context.values(name), span)
+    return ratio(sums, counts)[context.at]
 
 
 def _against_usual(context: EventContext, entity: str, name: str, span: float) -> Floats:
@@ -89,32 +68,23 @@ def _against_usual(context: EventContext, entity: str, name: str, span: float) -
 
 
 def _rate(context: EventContext, entity: str, span: float) -> Floats:
-    line, delay = context.timeline(entity), context.study.label_delay * context.unit
-    end = line.before(delay)
-    start = np.minimum(line.since(delay + span), end)
-    return _mean(context, entity, context.study.target, start, end)
+    counts, sums = context.final_labels(entity, span=span)
+    return ratio(sums, counts)
 
 
 def _rate_so_far(context: EventContext, entity: str) -> Floats:
-    def final_labels(*entities: str) -> list[Floats]:
-        line = context.timeline(*entities)
-        end = line.before(context.study.label_delay * context.unit)
-        totals = context.totals(context.study.target, *entities)
-        return [context.for_rows(line, each[end]) for each in totals]
-
-    (count, total), (all_count, all_total) = final_labels(entity), context.once("all", final_labels)
-    return (total - count * ratio(all_total, all_count)) / (count + PRIOR_ROWS)
+    own, every = context.final_labels(entity), context.once("all", context.final_labels)
+    return (own.sums - own.counts * ratio(every.sums, every.counts)) / (own.counts + PRIOR_ROWS)
 
 
 def _distinct(context: EventContext, entity: str, other: str) -> Floats:
-    line, pairs = context.timeline(entity), context.timeline(*sorted([entity, other]))
-    introductions = pairs.restored(pairs.first == np.arange(len(pairs.first)))
-    return context.for_rows(line, line.totals(introductions[line.order])[1][line.now])
+    pairs = context.keys(*sorted([entity, other]))
+    introductions = (pairs >= 0) & ~pd.Index(pairs).duplicated()
+    return context.timeline.totals(context.keys(entity), introductions).sums[context.at]
 
 
 def _is_new(context: EventContext, entity: str, other: str) -> Floats:
-    pairs = context.timeline(entity, other)
-    return context.for_rows(pairs, pairs.now == pairs.first)
+    return 1 - np.sign(context.counts(entity, other))
 
 
 TRANSFORMERS = activity, amounts, target_rates, partners

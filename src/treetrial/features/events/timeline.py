@@ -1,4 +1,9 @@
-"""Looking back along each entity's events."""
+"""Looking back along a log of events.
+
+One pass in order of time keeps running totals for each entity, so the log is never sorted by entity.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,82 +11,86 @@ from treetrial.arrays import Floats, Ints
 from treetrial.compiling import kernel
 
 
-class Timeline:
-    """Events in order of entity, then of time. Every array that it takes or gives is in that order.
+class Totals(NamedTuple):
+    counts: Floats  # of the known values
+    sums: Floats
 
-    A window is a pair of positions, and never holds an event at or after the row's own time.
+
+class Timeline:
+    """Every array that it takes or gives is in order of time. No event sees one at or after its own.
+
+    Keys count from 0, and name each event's entity. With a key of -1, or no time, it gets blanks.
     """
 
-    def __init__(self, keys: Ints, times: Floats) -> None:
-        """Keys count from 0. A key of -1, or no time, puts an event on no entity's timeline."""
-        times = np.require(times, float, ["C", "W"])
-        keys = np.where(np.isnan(times), -1, keys).astype(np.int64)
-        # A log is mostly in order of time, which leaves a counting sort by entity to do.
-        by_time = np.argsort(times, kind="stable")
-        sizes = np.bincount(keys + 1)
-        self.order, self.times = np.empty(len(keys), np.int64), np.empty(len(keys))
-        _place(keys, times, by_time, sizes.cumsum() - sizes, self.order, self.times)
-        self.keys = np.repeat(np.arange(-1, len(sizes) - 1), sizes)
-        self.first = self.since(np.inf)
-        self.now = self.since(0)
+    def __init__(self, times: Floats) -> None:
+        in_order = (times[1:] >= times[:-1]).all()
+        self.order = slice(None) if in_order else np.argsort(times, kind="stable")
+        self.times = _writable(times[self.order])
 
-    def since(self, span: float, inclusive: bool = True) -> Ints:
-        """For each event, the position of its entity's first one within `span` before it."""
-        found = np.empty(len(self.keys), np.int64)
-        _since(self.keys, self.times, float(span), inclusive, found)
+    def positions(self, rows: Ints) -> Ints:
+        """Where these rows of the log lie on the timeline."""
+        if isinstance(self.order, slice):
+            return rows
+        positions = np.empty_like(self.order)
+        positions[self.order] = np.arange(len(positions))
+        return positions[rows]
+
+    def totals(self, keys: Ints, values: Floats, span: float = np.inf, delay: float = 0) -> Totals:
+        """Of the entity's events in the `span` that ends `delay` before each one."""
+        found, running = np.empty((2, len(keys))), np.zeros((keys.max(initial=0) + 1, 3))
+        _totals(keys, self.times, _writable(values), float(span), float(delay), running, found)
+        return Totals(*found)
+
+    def gaps(self, keys: Ints) -> Floats:
+        """The time since the entity's last event, which is infinite if it has had none, and its first."""
+        found, seen = np.empty((2, len(keys))), np.full((keys.max(initial=0) + 1, 3), -np.inf)
+        _gaps(keys, self.times, seen, found)
         return found
 
-    def before(self, delay: float) -> Ints:
-        """The end of the events that are at least `delay` older."""
-        return np.minimum(self.since(delay, inclusive=False), self.now)
 
-    def totals(self, values: Floats) -> Floats:
-        """For each event, the count and the sum of its entity's known values before that position."""
-        totals = np.empty((2, len(values)))
-        _totals(self.keys, np.require(values, float, ["C", "W"]), totals)
-        return totals
-
-    def restored(self, values: Floats) -> Floats:
-        """In the events' own order."""
-        restored = np.empty(len(values))
-        _restore(self.keys, self.order, np.require(values, float, ["C", "W"]), restored)
-        return restored
+def _writable(values: Floats) -> Floats:
+    """Numba would compile a kernel again for an array of another kind."""
+    return np.require(values, float, ["C", "W"])
 
 
 @kernel
-def _place(
-    keys: Ints, times: Floats, by_time: Ints, free: Ints, order: Ints, placed: Floats
+def _totals(
+    keys: Ints,
+    times: Floats,
+    values: Floats,
+    span: float,
+    delay: float,
+    running: Floats,
+    found: Floats,
 ) -> None:
-    for row in by_time:
-        at = free[keys[row] + 1]
-        order[at], placed[at], free[keys[row] + 1] = row, times[row], at + 1
-
-
-@kernel
-def _restore(keys: Ints, order: Ints, values: Floats, restored: Floats) -> None:
-    for at in range(len(order)):
-        restored[order[at]] = values[at] if keys[at] >= 0 else np.nan
-
-
-@kernel
-def _since(keys: Ints, times: Floats, span: float, inclusive: bool, found: Ints) -> None:
-    start = 0
+    # What has left the window has a sum of its own, so that rounding does not pile up in an empty one.
+    start = end = 0
     for at in range(len(keys)):
-        if keys[start] != keys[at]:
-            start = at
-        edge = times[at] - span
-        while start < at and (times[start] < edge or (times[start] == edge and not inclusive)):
+        key, now = keys[at], times[at]
+        while times[end] < now and times[end] <= now - delay:
+            if keys[end] >= 0 and np.isfinite(values[end]):
+                running[keys[end], 0] += 1
+                running[keys[end], 1] += values[end]
+            end += 1
+        while start < end and times[start] < now - (delay + span):
+            if keys[start] >= 0 and np.isfinite(values[start]):
+                running[keys[start], 0] -= 1
+                running[keys[start], 2] += values[start]
             start += 1
-        found[at] = start
+        if key < 0 or np.isnan(now):
+            found[0, at] = found[1, at] = np.nan
+        else:
+            found[0, at], found[1, at] = running[key, 0], running[key, 1] - running[key, 2]
 
 
 @kernel
-def _totals(keys: Ints, values: Floats, totals: Floats) -> None:
-    # Each entity starts from zero, so that no other's values reach its sums, even as rounding.
-    count = total = 0.0
+def _gaps(keys: Ints, times: Floats, seen: Floats, found: Floats) -> None:
     for at in range(len(keys)):
-        if at and keys[at] != keys[at - 1]:
-            count = total = 0.0
-        totals[0, at], totals[1, at] = count, total
-        if np.isfinite(values[at]):
-            count, total = count + 1, total + values[at]
+        key, now = keys[at], times[at]
+        if key < 0 or np.isnan(now):
+            found[0, at] = found[1, at] = np.nan
+            continue
+        first, earlier, latest = seen[key, 0], seen[key, 1], seen[key, 2]
+        first, earlier = first if np.isfinite(first) else now, latest if latest < now else earlier
+        seen[key, 0], seen[key, 1], seen[key, 2] = first, earlier, now
+        found[0, at], found[1, at] = now - earlier, now - first

@@ -54,28 +54,27 @@ def calibrate(
     # Uneven weights make the rows worth fewer, and these add up to that number.
     weights = np.ones(len(labels)) if weights is None else weights[::step]
     weights = weights * weights.sum() / np.square(weights).sum()
-    # Platt's targets: one imagined row of each other class keeps a perfect split from certainty.
-    truth = np.eye(predicted.shape[1])[labels]
-    sizes = np.bincount(labels, weights)[labels, None]
-    truth = (truth * sizes + 1) / (sizes + truth.shape[1])
+    # Platt's targets: one imagined row, shared by the other classes, keeps a perfect split from certainty.
+    own, sizes = np.eye(predicted.shape[1])[labels], np.bincount(labels, weights)[labels, None]
+    truth = np.where(own, sizes + 1, 1 / (own.shape[1] - 1)) / (sizes + 2)
     if method == "sigmoid":
-        return _sigmoid(truth, _logs(predicted), weights[:, None])
+        return _sigmoid(own, truth, _logs(predicted), weights[:, None])
     return Calibrator(steps=list(map(partial(_isotonic, weights), truth.T, predicted.T)))
 
 
-def _sigmoid(truth: Floats, logs: Floats, weights: Floats) -> Calibrator:
-    def loss_and_slope(guess: Floats) -> tuple[float, Floats]:
+def _sigmoid(actual: Floats, softened: Floats, logs: Floats, weights: Floats) -> Calibrator:
+    def loss_and_slope(guess: Floats, truth: Floats = softened) -> tuple[float, Floats]:
         fitted = log_softmax(guess[0] * logs + guess[1:], axis=1)
         error = (np.exp(fitted) - truth) * weights
         loss = -(truth * fitted * weights).sum()
         return loss, np.append((error * logs).sum(), error.sum(axis=0))
 
-    classes = truth.shape[1]
+    classes = actual.shape[1]
     unchanged = np.append(1.0, np.zeros(classes))
     bounds = [(GENTLEST_SLOPE, None), *[(None, None)] * classes]
     best = minimize(loss_and_slope, unchanged, jac=True, method="L-BFGS-B", bounds=bounds)
-    # Only evidence beyond Akaike's bar of 2 for each parameter is acted on.
-    evidence = 2 * (loss_and_slope(unchanged)[0] - best.fun)
+    # Only evidence beyond Akaike's bar of 2 for each parameter is acted on. Imagined rows are none.
+    evidence = 2 * (loss_and_slope(unchanged, actual)[0] - loss_and_slope(best.x, actual)[0])
     if evidence <= 2 * classes:
         return Calibrator()
     slope, *shifts = (unchanged + (1 - 2 * classes / evidence) * (best.x - unchanged)).tolist()

@@ -1,7 +1,7 @@
-"""Entity history against hand-made features: python benchmarks/events.py HANDBOOK_DATA WORK
+"""The default study on raw tables: python benchmarks/raw_tables.py HANDBOOK_DATA LISTINGS WORK
 
 HANDBOOK_DATA is the folder `data` of Fraud-Detection-Handbook/simulated-data-raw (Le Borgne and others
-2022). The default study runs three times on the same rows: raw, with `entities`, and made by hand.
+2022). LISTINGS is AB_NYC_2019.csv, from Inside Airbnb through Coleworld19/NYC-Air-BnB-Data.
 """
 
 import json
@@ -17,6 +17,9 @@ from treetrial.evaluation.results import Results
 TIME, CUSTOMER, TERMINAL = "TX_DATETIME", "CUSTOMER_ID", "TERMINAL_ID"
 COLUMNS = ["TRANSACTION_ID", TIME, CUSTOMER, TERMINAL, "TX_AMOUNT", "TX_FRAUD"]
 CUSTOMERS, DELAY = 759, 7
+PAYMENTS = {"task": "classification", "target": "TX_FRAUD", "time": TIME, "id": "TRANSACTION_ID"}
+LISTINGS = {"task": "regression", "target": "price", "id": "id", "metric": "mae"}
+UNDERIVED = {"entities": [], "text": [], "derive": []}
 
 
 def neighbourhood(folder: Path) -> pd.DataFrame:
@@ -50,22 +53,20 @@ def by_hand(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=[CUSTOMER, TERMINAL]).assign(**made)
 
 
-def trial(name: str, table: pd.DataFrame, work: Path, **keys: object) -> None:
+def trial(name: str, table: pd.DataFrame, keys: dict[str, object], metric: str, work: Path) -> None:
     table.to_parquet(work / f"{name}.parquet")
-    study = {"task": "classification", "data": f"{name}.parquet", "target": "TX_FRAUD"}
-    study |= {"time": TIME, "id": "TRANSACTION_ID", "label_delay": DELAY} | keys
-    (file := work / f"{name}.yaml").write_text(json.dumps(study))
+    (file := work / f"{name}.yaml").write_text(json.dumps(keys | {"data": f"{name}.parquet"}))
     started = time.perf_counter()
     quietly(TREETRIAL, "run", file, "-d", work)
     seconds, results = time.perf_counter() - started, Results.load(work / "results" / name)
-    own = results.intervals("average_precision").loc[results.best()]
-    print(f"{name}: AP {own['value']:.3f} ({own['low']:.3f} to {own['high']:.3f}), {seconds:.0f} s")
+    value, low, high = results.intervals(metric).loc[results.best(), ["value", "low", "high"]]
+    print(f"{name}: {metric} {value:.3f} ({low:.3f} to {high:.3f}), {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
-    raw, work = neighbourhood(Path(sys.argv[1])), Path(sys.argv[2])
+    handbook, listings, work = map(Path, sys.argv[1:])
     work.mkdir(exist_ok=True)
-    print(f"{len(raw):,} rows")
-    trial("entities", raw, work, entities=[CUSTOMER, TERMINAL])
-    trial("by_hand", by_hand(raw), work)
-    trial("raw", raw, work)
+    raw, keys = neighbourhood(handbook), PAYMENTS | {"label_delay": DELAY}
+    trial("payments", raw, keys, "average_precision", work)
+    trial("listings", pd.read_csv(listings), LISTINGS, "mae", work)
+    trial("by_hand", by_hand(raw), keys | UNDERIVED, "average_precision", work)
