@@ -12,8 +12,10 @@ setup: .venv/.installed
 .venv/.installed: requirements.lock pyproject.toml
 	$(PYTHON) -c 'import sys; sys.version_info < (3, 12) and sys.exit("Python 3.12 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
+	# Unlike pip, this uses every core, and passes over the libraries' own tests.
+	-$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib src
 	touch $@
 
 test: lint reproduce

@@ -61,10 +61,22 @@ def test_joins_may_follow_each_other_and_take_several_keys(join):
     assert table["rain"].fillna(0).tolist() == [1, 0, 2, 0, 0, 3]
 
 
-def test_a_name_in_both_files_is_kept_twice_or_ignored_in_both(join):
+def test_a_name_in_both_files_is_kept_twice_and_each_can_be_named(join):
     lookup = "stores.csv", STORES.replace("area", "Size"), "store"
     assert join(lookup)[0].loc[2, ["size", "Size (stores)"]].tolist() == [1, 1.5]
-    assert list(join(lookup, ignore="size")[0]) == ["store", "day", "outcome", "region"]
+    assert list(join(lookup, ignore="size")[0])[-2:] == ["region", "Size (stores)"]
+    assert list(join(lookup, ignore="size (stores)")[0])[-2:] == ["outcome", "region"]
+
+
+def test_a_lookups_column_does_not_take_the_role_of_its_namesake(join):
+    table, _ = join(("s.csv", "store,day\n7,2020-05-06\n12,\n", "store"), time="day")
+    assert (table["day"].count(), table["day (s)"].count()) == (6, 2)
+
+
+def test_long_keys_match_by_every_digit(join):
+    lookup = f"ref,area\n{10**17},1\n{10**17 + 1},2\n"
+    table, _ = join(("s.csv", lookup, "ref"), table=SALES.assign(ref=10**17 + np.arange(6)))
+    assert table["area"].fillna(0).tolist() == [1, 2, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

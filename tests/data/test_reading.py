@@ -45,7 +45,8 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_file_as_people_save_it_gives_the_same_dataset(variant):
     found, clean = dataset_of(VARIANTS[variant], **KEYS), dataset_of(CLEAN, **KEYS)
-    tables = (each.table.assign(f4=each.table["f4"].cat.codes) for each in (found, clean))
+    label = clean.feature_columns[-1]
+    tables = (each.table.assign(**{label: each.table[label].cat.codes}) for each in (found, clean))
     pd.testing.assert_frame_equal(*(each.reset_index(drop=True) for each in tables))
     times = read(VARIANTS[variant], **KEYS)[0]["opened"]
     assert times.tolist() == pd.to_datetime(TABLE["opened"]).tolist()

@@ -3,15 +3,21 @@ import pandas as pd
 import pytest
 from helpers import build, dataset_of, named_features, notes, read
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold, cross_val_predict
 
 from treetrial.data.checks import Checks
 from treetrial.evaluation.leaks import find_leaks
 from treetrial.experiments.ablation import compare_families
 from treetrial.experiments.registry import Study
+from treetrial.features.derived.categories import LevelStatistics
+from treetrial.features.derived.cross_fitting import Labels
 from treetrial.features.derived.text import Text, text_columns
 from treetrial.features.events.plan import find_entities
+from treetrial.features.metadata import Metadata
 from treetrial.features.pipeline import FeaturePipeline
+from treetrial.features.transformers import Context
 from treetrial.tasks.base import Task
 
 EVERY = {"task": "regression", "target": "price", "derive": ["dates", "categories", "ratios"]}
@@ -59,17 +65,38 @@ def test_each_family_is_found_and_its_gain_is_clear(built):
 
 def test_names_say_what_features_are(built):
     table, dataset, _ = built
-    features = named_features(dataset)
+    features = named_features(dataset_of(listings(), **EVERY | {"derive": ["dates"]}))
     gap = (table["arrives"] - table["booked"]).dt.days
     assert features["days from booked to arrives"].equals(gap.astype(float))
     assert (features["hour of booked"] == table["booked"].dt.hour).all()
     assert (features["weekday of booked"] == table["booked"].dt.day_of_week).all()
     assert "day of the year of booked" not in features
     assert (features["length of title"] == table["title"].astype(str).str.len()).all()
-    [name] = features.filter(like="divided by")
+    assert features.filter(regex=r"theme \d+ of title \(.*luxury").size
+    [name] = (features := named_features(dataset)).filter(like="divided by")
     first, second = name.split(" divided by ")
     assert features[name].rank().equals((table[first] / table[second]).rank())
-    assert features.filter(regex=r"theme \d+ of title \(.*luxury").size
+
+
+def test_a_usual_family_goes_unless_it_helps_or_is_named():
+    table = listings()[["title", "debt"]].assign(price=lambda rows: rows["debt"].rank() + 0.0)
+    for keys, families in ({}, set()), ({"text": ["title"]}, {"text"}):
+        dataset = dataset_of(table, **EVERY | keys)
+        assert {each.family for each in dataset.features} - {""} == families
+
+
+@pytest.mark.parametrize("levels", [60, 300])
+def test_values_that_repeat_give_no_skill_on_noise_even_out_of_fold(levels):
+    random = np.random.default_rng(0)
+    values = [" ".join(random.choice(PLAIN, 4)) + f" w{at}" for at in range(levels)]
+    note, y = pd.Series(random.choice(values, 3000), name="note"), random.integers(2, size=3000)
+    context = Context(note.astype("category").to_frame(), None)
+    labels = Labels(pd.DataFrame({"y": 1.0 * y}), np.ones(3000, bool), Metadata(), 0)
+    for transformer in Text.fit(note, ["y"], 0), LevelStatistics.of(note, ["y"]):
+        learnt = pd.DataFrame(transformer.cross_fit(context, labels)[1]).fillna(0)
+        X = pd.get_dummies(note).join((learnt - learnt.mean()) / learnt.std())
+        predicted = cross_val_predict(Ridge(), X, y, cv=KFold(shuffle=True, random_state=0))
+        assert roc_auc_score(y, predicted) < 0.55, transformer.family
 
 
 def test_a_row_gets_the_same_features_alone_in_a_batch_and_in_the_test(built):

@@ -256,7 +256,7 @@ def test_from_a_raw_log_to_new_rows(project, monkeypatch, capsys):
     keys = {"task": "classification", "target": "outcome", "models": ["lightgbm"], "explain": False}
     for name in "raw", "noise":
         stated = {key: KEYS[key] for key in KEYS if key != "entities"}
-        project.write(f"{name}.yaml", str(keys | stated | {"data": f"{name}.csv"}))
+        project.write(f"{name}.yaml", str(keys | stated | {"data": f"{name}.csv", "derive": []}))
     project.run("raw.yaml", "noise.yaml")
     query = "model == 'lightgbm' and split == 'test' and metric == 'roc_auc'"
     raw, noise = (

@@ -28,8 +28,8 @@ def test_from_two_raw_files_to_new_rows(project, monkeypatch, capsys):
     cash = random.random(900) < 0.3
     words = random.choice(["paid", "late", "by", "post", "again", "twice", "today"], (900, 4))
     notes = [" ".join(each) + " cash" * int(paid) for each, paid in zip(words, cash, strict=True)]
-    odds = 3 * shops["risk"].abs()[shop].array + 3 * cash + amount + random.logistic(size=900)
-    claims = pd.DataFrame({"shop": shop, "note": notes, "amount": amount, "fraud": 1 * (odds > 4)})
+    odds = 3 * shops["risk"].abs()[shop].array + 6 * cash + amount + random.logistic(size=900)
+    claims = pd.DataFrame({"shop": shop, "note": notes, "amount": amount, "fraud": 1 * (odds > 6)})
     claims["exposure"] = random.uniform(0.1, 3, 900)
     claims.to_csv(project.folder / "claims.csv", index=False)
     shops.to_csv(project.folder / "shops.csv", index=False)
@@ -51,7 +51,11 @@ def test_from_two_raw_files_to_new_rows(project, monkeypatch, capsys):
     new.to_csv("new.csv", index=False)
     main(["predict", "s.yaml", "new.csv", "-o", "out.csv"])
     assert "30 rows matched nothing in shops.csv" in capsys.readouterr().out
-    pd.concat([shops, pd.DataFrame({"shop": [77], "risk": 1})]).to_csv("shops.csv", index=False)
+    added = pd.DataFrame({"shop": [77, 78], "risk": [1, "ask Accounts"]})
+    pd.concat([shops, added]).to_csv("shops.csv", index=False)
+    new.assign(shop=[78] + [77] * 29, note=None).to_csv("odd.csv", index=False)
+    main(["predict", "s.yaml", "odd.csv", "-o", "out.csv"])
+    assert pd.read_csv("out.csv")["fallback"].tolist() == [1] + [0] * 29
     main(["predict", "s.yaml", "new.csv", "-o", "out.csv"])
     out = pd.read_csv("out.csv")
     assert out["prediction"].is_monotonic_increasing

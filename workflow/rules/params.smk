@@ -47,7 +47,11 @@ def study_as_given(wildcards):
 
 def data_with_digest(wildcards):
     name = wildcards.study
-    return {"file": str(plan.data_file(name)), "digest": plan.data_digests.get(name), "lookups": plan.lookup_digests[name]}
+    return {
+        "file": str(plan.data_file(name)),
+        "digest": plan.data_digests.get(name),
+        "lookups": plan.lookup_digests[name],
+    }
 
 
 def model_settings(wildcards):

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from treetrial.config.sections import Join
 from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text
 from treetrial.data.formats.inference import Format
@@ -18,25 +17,17 @@ class Lookup(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     by: list[str]
-    formats: dict[str, Format]  # of the lookup file's own columns, its keys among them
-    columns: dict[str, str]  # each added column's name in that file
+    formats: dict[str, Format]  # of its keys, and of the columns that it adds
+    sources: dict[str, str]  # the file's own name for each of those
 
-    @classmethod
-    def of(cls, join: Join, formats: dict[str, Format], taken: list[str]) -> Self:
-        """A column whose name the table already has takes that of its file too."""
-        clashes, file = set(map(label_key, taken)), Path(join.data).name.partition(".")[0]
-        columns = {
-            f"{name} ({file})" if label_key(name) in clashes else name: name
-            for name in formats
-            if name not in join.by
-        }
-        return cls(by=join.by, formats=formats, columns=columns)
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.formats if name not in self.by]
 
     def with_columns_of(self, other: Self) -> Self:
-        known = set(map(label_key, self.formats))
-        new = {n: source for n, source in other.columns.items() if label_key(source) not in known}
-        formats = {source: other.formats[source] for source in new.values()}
-        return type(self)(by=self.by, formats=self.formats | formats, columns=self.columns | new)
+        new = {n: each for n, each in other.sources.items() if each not in self.sources.values()}
+        formats = self.formats | {name: other.formats[name] for name in new}
+        return type(self)(by=self.by, formats=formats, sources=self.sources | new)
 
 
 def joined(
@@ -68,10 +59,12 @@ def joined(
     checks.note_rows("unmatched", unmatched, f"matched nothing in {file}")
     for note in of_other.notes:
         checks.note(note["check"], note["column"], f"{file}: {note['message']}")
-    added = {
-        name: other[own].array.take(at, allow_fill=True) for name, own in lookup.columns.items()
-    }
-    return pd.concat([table, pd.DataFrame(added, table.index)], axis="columns")
+    taken = {name: other[name].array.take(at, allow_fill=True) for name in lookup.columns}
+    added = pd.DataFrame(taken, table.index)
+    for name, column in added.items():
+        spoilt = np.isin(at, np.flatnonzero(~of_other.not_refused(other[name])))
+        checks.refuse(column[spoilt], f"stands for one that could not be read in {file}")
+    return pd.concat([table, added], axis="columns")
 
 
 def _key_of(table: pd.DataFrame, at: int, lookup: Lookup) -> str:

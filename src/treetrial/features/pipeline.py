@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from treetrial.config.sections import Join
 from treetrial.config.study import TableSettings
-from treetrial.data.checks import Checks
+from treetrial.data.checks import Checks, LenientChecks
 from treetrial.data.formats.cells import as_text
 from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.inference import Format, fit_format
@@ -60,19 +60,18 @@ class FeaturePipeline(BaseModel):
     ) -> tuple[Self, pd.DataFrame]:
         """The format of each column that the study uses, and the table as they read it."""
         grid, files = read_study_cells(path, study, checks), [Checks(j.data) for j in study.join]
-        others = [
-            read_lookup_cells(Path(join.data), join.by, study, own)
-            for join, own in zip(study.join, files, strict=True)
-        ]
-        present = [name for each in (grid, *others) for name in each.cells]
+        present, others = list(grid.cells), []
+        for join, own in zip(study.join, files, strict=True):
+            others.append(read_lookup_cells(Path(join.data), join.by, present, study, own))
+            present += list(others[-1][0].cells)
         require_columns(named_columns(study) + study.spelt_columns, present, checks)
         pipeline, table = cls._fitted(grid := used_cells(grid, study, checks), study, checks)
-        for join, other, own in zip(study.join, others, files, strict=True):
+        for join, (other, sources), own in zip(study.join, others, files, strict=True):
             require_columns([("join", name) for name in join.by], list(table), checks)
             reader, columns = cls._fitted(used_cells(other, study, own), study, own)
-            lookup = Lookup.of(join, reader.formats, list(table))
+            lookup = Lookup(by=join.by, formats=reader.formats, sources=sources)
             table = joined(table, columns, lookup, own, checks, must_match=True)
-            added = {name: reader.formats[source] for name, source in lookup.columns.items()}
+            added = {name: reader.formats[name] for name in lookup.columns}
             pipeline = pipeline.updated(
                 formats=pipeline.formats | added, lookups=[*pipeline.lookups, lookup]
             )
@@ -160,9 +159,10 @@ class FeaturePipeline(BaseModel):
         self, join: Join, lookup: Lookup, study: TableSettings
     ) -> tuple[pd.DataFrame, Checks]:
         """The file as it is today, so that a new shop can be added to it without training again."""
-        own, names = Checks(join.data), list(lookup.formats)
-        [grid] = read_new_cells(Path(join.data), names, [], {}, True, study, own)
-        formats = lookup.formats | {source: self.formats[n] for n, source in lookup.columns.items()}
+        own, names = LenientChecks(join.data), {lookup.sources[n]: n for n in lookup.formats}
+        [grid] = read_new_cells(Path(join.data), list(names), [], {}, True, study, own)
+        grid = Grid(grid.cells.rename(columns=names), grid.separator)
+        formats = lookup.formats | {name: self.formats[name] for name in lookup.columns}
         return type(self)(formats=formats)._typed(grid, study, own), own
 
     def _names_periods(self, time: str | None) -> bool:

@@ -32,7 +32,7 @@ class TwoStage(Model):
     def fit(self, train: Rows, valid: Rows) -> None:
         config, self.parts = replace(self.config, name=self.config.spec.uses), {}
         if 0 < np.count_nonzero(train.target) < len(train.target):
-            self.parts["chance"] = make_model(replace(config, n_classes=2))
+            self.parts["chance"] = make_model(replace(config, n_classes=2, score=None))
             any_demand = (replace(rows, target=(rows.target != 0) * 1) for rows in (train, valid))
             self.parts["chance"].fit(*any_demand)
         self.parts["size"] = make_model(config)

@@ -9,6 +9,7 @@ import pandas as pd
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
 from treetrial.data.classes import Classes
+from treetrial.data.identifiers import named_like_an_entity
 from treetrial.errors import listing
 from treetrial.features.derived.base import FittedTransformer
 from treetrial.features.derived.categories import LevelStatistics, many_level_columns
@@ -123,18 +124,25 @@ class Deriver:
         own: Columns,
         texts: list[str],
         history: list[Derived],
+        replaceable: list[str],
         make_selector: Callable[[], FeatureSelector],
-    ) -> list[Derived]:
-        """What the study names is kept. The rest is put on trial, if the study holds one."""
+    ) -> tuple[Columns, list[Derived]]:
+        """The file's own columns that stay, and the derived features.
+
+        What the study names is kept. The rest is put on trial, if the study holds one.
+        """
         study, words = self.study, self.texts(texts)
         dates = self.dates() if "dates" in study.derive else []
         selector = make_selector() if {"categories", "ratios"} & set(study.derive) else None
         if not (selector and selector.can_judge):
-            return [each for each in words + dates + history if each.columns]
+            gone = [name for name in replaceable if study.entities or named_like_an_entity(name)]
+            return _without(own, gone), [each for each in words + dates + history if each.columns]
         named = words * bool(study.text) + history * bool(study.entities)
         found = [words * (not study.text), history * (not study.entities), dates]
         kept = named + self._validated(selector, own | columns_of(named), found)
-        return [each for each in kept if each.columns]
+        if replaceable and any(each.transformer is None and each.columns for each in kept):
+            own = _without(own, _unneeded(selector, own | columns_of(kept), replaceable))
+        return own, [each for each in kept if each.columns]
 
     def _validated(
         self, selector: FeatureSelector, given: Columns, usual: list[list[Derived]]
@@ -179,6 +187,20 @@ class Deriver:
     def _note(self, family: str, kept: list[str]) -> None:
         found = f"kept {len(kept)}: {listing(kept, 3)}" if kept else "did not support any"
         self.checks.note("derived", "", f"Of the features from {family}, validation {found}")
+
+
+def _without(columns: Columns, names: list[str]) -> Columns:
+    return {name: each for name, each in columns.items() if name not in names}
+
+
+def _unneeded(selector: FeatureSelector, columns: Columns, names: list[str]) -> list[str]:
+    """Those of these columns that can go without harm."""
+    best, gone = selector.validate(columns), list[str]()
+    for name in names:
+        tried = selector.validate(_without(columns, [*gone, name]))
+        if selector.confidence(tried, best) >= CONFIDENCE_IF_USUAL:
+            best, gone = tried, [*gone, name]
+    return gone
 
 
 def _strongest(gains: pd.Series) -> list[str]:

@@ -67,11 +67,13 @@ def build_dataset(
     history = [deriver.usable(history_of(table, context, plan))] if plan else []
     columns = {name: context.rows[name] for name in own}
     selector = partial(FeatureSelector, labels, metadata, bool(classes), study.seed, threads)
-    groups = deriver.derive(columns, texts, history, selector)
+    replaceable = [name for name in own if plan and _is_replaceable(columns[name], plan, study)]
+    columns, groups = deriver.derive(columns, texts, history, replaceable, selector)
     if plan and any(each.transformer is None for each in groups):
         pipeline = pipeline.updated(events=plan)
         note_plan(plan, study, checks)
-        columns = {n: each for n, each in columns.items() if not _is_replaced(each, plan, study)}
+    # To the features of free text, a blank is just a text with no words.
+    pipeline = pipeline.updated(never_blank=[n for n in pipeline.never_blank if n not in texts])
     pipeline, encoded = _encoded(pipeline, columns, groups, training, classes, study, checks)
     checks.note_balance()
     rows = labels.join([encoded, metadata.to_frame()])
@@ -154,7 +156,7 @@ def _event_plan(
     return EventPlan.fit(training, entities, free, positive, study) if entities else None
 
 
-def _is_replaced(column: pd.Series, plan: EventPlan, study: FeatureSettings) -> bool:
+def _is_replaceable(column: pd.Series, plan: EventPlan, study: FeatureSettings) -> bool:
     """An entity's rates follow it as it changes, where its name would only recall how it was.
 
     Numbers that only look like codes may be a quantity after all, and so they stay.
@@ -174,8 +176,8 @@ def _encoded(
     checks: Checks,
 ) -> tuple[FeaturePipeline, pd.DataFrame]:
     for name in study.monotone:
-        if own[name].dtype == "category" or (classes and len(classes.names) > 2):
-            problem = "needs a column of numbers or dates, and at most two classes"
+        if name not in own or own[name].dtype == "category" or (classes and len(classes.names) > 2):
+            problem = "needs a feature that holds numbers or dates, and at most two classes"
             raise checks.error(f"column {name!r}: 'monotone' {problem}")
     encoded, features = encode_features((own | columns_of(groups)).values(), training, checks)
     makers = {name: group for group in groups for name in group.columns}

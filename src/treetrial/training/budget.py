@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treetrial.arrays import Floats
+from treetrial.errors import InputError
 from treetrial.evaluation.metrics.base import Metric
 from treetrial.evaluation.metrics.registry import main_metric
 from treetrial.features.dataset import Dataset
@@ -18,7 +19,9 @@ from treetrial.spread import is_skewed
 
 SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
-FEWEST_ROUNDS, MOST_TREES, FEWEST_BINS = 300, 5000, 32
+FEWEST_ROUNDS, MOST_TREES, FEWEST_BINS = 300, 3500, 32
+MANY_CLASSES, SHORTEST_PATH = 10, 20
+WIDE, FEWEST_COLUMNS = 100, 0.15
 OUTWEIGHS = 1e6  # XGBoost keeps only six decimals of a score, so the loss cannot be made small.
 
 
@@ -33,7 +36,8 @@ def cells(dataset: Dataset) -> int:
 def fold_count(dataset: Dataset, asked: int | str | None) -> int | None:
     if not isinstance(asked, str):
         return asked
-    return 3 if dataset.metadata.time is not None or cells(dataset) > LARGE_CELLS else 5
+    costly = cells(dataset) > LARGE_CELLS or dataset.n_classes >= MANY_CLASSES
+    return 3 if dataset.metadata.time is not None or costly else 5
 
 
 def model_config(
@@ -41,6 +45,8 @@ def model_config(
 ) -> ModelConfig:
     spec = MODELS[name]
     own, rounds = _effort(dataset, spec) if spec.settings else ({}, MOST_ROUNDS)
+    if params.get("transform") == "log" and _train_target(dataset).min() < 0:
+        raise InputError("'transform: log' needs a target that is never negative")
     config = base_config(dataset, name, seed, threads)
     if config.wants_median and spec.accepts("loss"):
         own.setdefault("loss", "absolute_error")
@@ -54,10 +60,19 @@ def _effort(dataset: Dataset, spec: ModelSpec) -> tuple[dict[str, Any], int]:
     """A member's settings and its most rounds. On a larger table it takes fewer, longer steps."""
     own, outputs = dict(spec.settings), outputs_of(dataset.n_classes)
     size_factor = max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
+    rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
+    rate = own.get("learning_rate", 0) * size_factor
+    if rounds * outputs > MOST_TREES:
+        # Each class costs a tree in each round, and fewer steps must still go as far.
+        rounds = max(MOST_TREES // outputs, FEWEST_ROUNDS // 3)
+        rate = max(rate, SHORTEST_PATH / rounds)
     if "learning_rate" in own:
-        own["learning_rate"] = min(0.25, round(own["learning_rate"] * size_factor, 3))
+        own["learning_rate"] = min(0.25, round(rate, 3))
     if spec.grows:
         own["max_leaves"] = round(own["max_leaves"] * np.clip(size_factor / 3, 1, 4))
+    if (width := len(dataset.features)) > WIDE:
+        share = round(max(WIDE / width, FEWEST_COLUMNS), 3)
+        own["max_features"] = min(own.get("max_features", 1), share)
     if not spec.stops_early:
         # A forest of small leaves grows with the table, and is slow to save and to explain.
         leaf = round(np.sqrt(dataset.n_labelled) / 25)
@@ -70,8 +85,7 @@ def _effort(dataset: Dataset, spec: ModelSpec) -> tuple[dict[str, Any], int]:
         # A category's statistics take a column for each class.
         own["max_combinations"] //= outputs
         own["one_hot_max_size"] = max(own["one_hot_max_size"], outputs)
-    rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
-    return own, min(rounds, max(MOST_TREES // outputs, FEWEST_ROUNDS // 3))
+    return own, rounds
 
 
 def base_config(dataset: Dataset, name: str, seed: int, threads: int = 1) -> ModelConfig:
@@ -100,6 +114,8 @@ def _score(metric: Metric, target: Floats, predicted: Floats, weights: Floats | 
 
 def _has_skewed_target(dataset: Dataset) -> bool:
     plain = not dataset.n_classes and dataset.metadata.scale is None
-    return plain and is_skewed(
-        dataset.table["target"][dataset.table["split"] == "train"].to_numpy()
-    )
+    return plain and is_skewed(_train_target(dataset))
+
+
+def _train_target(dataset: Dataset) -> Floats:
+    return dataset.table["target"][dataset.table["split"] == "train"].to_numpy()

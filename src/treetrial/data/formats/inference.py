@@ -28,7 +28,7 @@ SERIAL_DATES = 30_000, 60_000  # 1982 to 2064
 
 def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: Checks) -> Format:
     name = str(cells.name)
-    match kind := _kind_by_role(name, study) or _kind_by_cells(cells, checks):
+    match kind := _kind_by_role(name, study) or _kind_by_cells(cells, study, checks):
         case "id":
             return IdFormat()
         case "label":
@@ -93,15 +93,16 @@ def _holds_durations(some: pd.Series) -> bool:
     return bool(_share(some, "m") + clocks.sum() / max(len(some), 1) > 0.5)
 
 
-def _holds_long_codes(cells: pd.Series) -> bool:
+def _holds_long_codes(cells: pd.Series, study: TableSettings) -> bool:
     """As numbers, codes of so many digits would be rounded into each other."""
-    if not named_like_an_entity(cells.name) or cells.dtype.kind == "f":
+    keys = [name for join in study.join for name in join.by]
+    if not (cells.name in keys or named_like_an_entity(cells.name)) or cells.dtype.kind == "f":
         return False
     return bool(as_text(sample(cells)).str.fullmatch(r"-?[0-9]{16,}").any())
 
 
-def _kind_by_cells(cells: pd.Series, checks: Checks) -> str:
-    if _holds_long_codes(cells):
+def _kind_by_cells(cells: pd.Series, study: TableSettings, checks: Checks) -> str:
+    if _holds_long_codes(cells, study):
         checks.note("codes", cells.name, "Read as categories, because of their many digits")
         return "label"
     if cells.dtype.kind in "fiu":

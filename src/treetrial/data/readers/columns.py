@@ -24,11 +24,19 @@ def read_study_cells(path: Path, study: TableSettings, checks: Checks) -> Grid:
     return _respelt(grid, study, checks)
 
 
-def read_lookup_cells(path: Path, keys: list[str], study: TableSettings, checks: Checks) -> Grid:
+def read_lookup_cells(
+    path: Path, keys: list[str], taken: list[str], study: TableSettings, checks: Checks
+) -> tuple[Grid, dict[str, str]]:
+    """Its cells, and the file's name for each column. A name that is taken gets the file's too."""
     [grid] = read_grids(path, keys, {}, study.encoding, checks)
-    grid = _respelt(grid, study, checks)
     require_columns([("join", name) for name in keys], list(grid.cells), checks)
-    return grid
+    clashes, file = (
+        set(map(label_key, taken)) - set(map(label_key, keys)),
+        path.name.partition(".")[0],
+    )
+    cells = grid.cells.rename(columns=lambda n: f"{n} ({file})" if label_key(n) in clashes else n)
+    renamed = _respelt(Grid(cells, grid.separator), study, checks)
+    return renamed, dict(zip(renamed.cells, grid.cells, strict=True))
 
 
 def named_columns(study: TableSettings) -> list[tuple[str, str]]:

@@ -22,6 +22,7 @@ def many_level_columns(rows: pd.DataFrame) -> list[str]:
 
 class LevelStatistics(CrossFitted):
     family: ClassVar = "categories"
+    generalises: ClassVar = False
     kind: Literal["levels"] = "levels"
     levels: list[str] | list[float]
 

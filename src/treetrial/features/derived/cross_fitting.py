@@ -1,13 +1,15 @@
 """Features that are learnt from labels. No row's own label may reach its features.
 
-So each training row gets the values that were learnt without its fold, and any other row gets those
-that were learnt from all the folds. In time, a fold learns only from labels that were final before it.
+So each training row gets values that were learnt without its block, and any other row gets those that
+were learnt from all the blocks. Ordinary folds are not enough where a value repeats: its rows would
+differ by just the labels that each left out, and a model could work those out. So a block learns only
+from the blocks before it, in time or in a random order, or else only from other values.
 """
 
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,10 @@ from treetrial.features.transformers import Context, Features
 from treetrial.streams import stream
 
 FOLDS = 5
+# As shares of the rows. The blocks start small, since the first has nothing to learn from.
+BLOCK_STARTS = 0.02, 0.05, 0.1, 0.18, 0.28, 0.4, 0.55, 0.7, 0.85
 type Columns = dict[str, Floats]
+type Folds = list[tuple[Flags, Flags]]  # the rows to learn from, and those that get what was learnt
 
 
 class Design(NamedTuple):
@@ -38,28 +43,31 @@ class Labels:
     metadata: Metadata
     seed: int
 
-    def folds(self, among: Flags) -> list[tuple[Flags, Flags]]:
-        """The rows to learn from, and those that get what was learnt."""
-        time, group = self.metadata.time, self.metadata.group
-        if time is None:
-            units = np.arange(len(among)) if group is None else group.to_numpy()
-            block = stream(self.seed, "cross-fitting").permutation(units.max() + 1)[units] % FOLDS
-            return [(among & (block != at), among & (block == at)) for at in range(FOLDS)]
-        # The blocks start small, since the rows of the first have nothing to learn from.
-        share = time.where(among).rank(method="min", pct=True).to_numpy()
-        block, final = np.digitize(share, [0.05, 0.15, 0.3, 0.5, 0.75]), self.metadata.label_time
-        known = time if final is None else final
-        held = (among & (block == at) for at in range(1, 1 + FOLDS))
-        return [
-            (among & (block < block[each][0]) & (known <= time[each].min()).to_numpy(), each)
-            for each in held
-            if each.any()
-        ]
+    def _units(self, others: Ints) -> Ints:
+        """A random place for each group, or else for each of these."""
+        units = others if self.metadata.group is None else self.metadata.group.to_numpy()
+        return stream(self.seed, "cross-fitting").permutation(units.max() + 1)[units]
+
+    def ordered(self, among: Flags) -> Folds:
+        """Each block learns from the earlier ones, and in time only from their final labels."""
+        time, final = self.metadata.time, self.metadata.label_time
+        order = pd.Series(self._units(np.arange(len(among)))) if time is None else time
+        block = np.digitize(order.where(among).rank(method="min", pct=True), BLOCK_STARTS)
+        known, blocks = order if final is None else final, np.unique(block[among])
+        pairs = ((among & (block < at), among & (block == at)) for at in blocks)
+        return [(fit & (known <= order[held].min()).to_numpy(), held) for fit, held in pairs]
+
+    def by_value(self, among: Flags, codes: Ints) -> Folds:
+        """Each fold learns from the others, less any row that has one of its own values."""
+        block = self._units(codes) % FOLDS
+        folds = (among & (block == at) for at in range(FOLDS))
+        return [(among & ~np.isin(codes, codes[held]), held) for held in folds]
 
 
 class CrossFitted(FittedTransformer):
     """Each feature is a weighted sum of the terms that a column's value has."""
 
+    generalises: ClassVar[bool]  # whether other values say anything of this one
     names: list[str]
     coefficients: Array = None  # term by feature
     later_coefficients: Array = None  # from every labelled row, for the refit
@@ -95,7 +103,9 @@ class CrossFitted(FittedTransformer):
         def out_of_fold(among: Flags) -> tuple[Floats, Columns]:
             values = design.times(whole := learn(among))
             values[among] = np.nan
-            for fit, held in labels.folds(among):
+            unordered = self.generalises and labels.metadata.time is None
+            folds = labels.by_value(among, design.codes) if unordered else labels.ordered(among)
+            for fit, held in folds:
                 if fit.any():
                     values[held] = design.times(learn(fit), held)
             return whole, dict(zip(self.names, values.T, strict=True))

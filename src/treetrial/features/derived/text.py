@@ -48,6 +48,7 @@ def _plain(values: Any) -> list[str]:
 
 class Text(CrossFitted):
     family: ClassVar = "text"
+    generalises: ClassVar = True
     kind: Literal["text"] = "text"
     words: list[str]
     runs: list[str]

@@ -54,7 +54,7 @@ def calibrate(
     # Uneven weights make the rows worth fewer, and these add up to that number.
     weights = np.ones(len(labels)) if weights is None else weights[::step]
     weights = weights * weights.sum() / np.square(weights).sum()
-    # Platt's targets: one imagined row, shared by the other classes, keeps a perfect split from certainty.
+    # Platt's targets: one imagined row of the other classes keeps a perfect split from certainty.
     own, sizes = np.eye(predicted.shape[1])[labels], np.bincount(labels, weights)[labels, None]
     truth = np.where(own, sizes + 1, 1 / (own.shape[1] - 1)) / (sizes + 2)
     if method == "sigmoid":
