@@ -4,13 +4,14 @@ Each builds the count and the mean amount of a card's earlier rows over 1, 7 and
 events of 100,000 cards that are in order of time. They take turns, and the best time counts.
 """
 
+import subprocess
 import sys
 
 from timing import against_rival
 
 SETUP = """
 import numpy as np
-random, size, day = np.random.default_rng(0), 10_000_000, 86_400_000_000
+random, day = np.random.default_rng(0), 86_400_000_000
 columns = {
     "at": np.sort(random.integers(180 * day, size=size)).astype("datetime64[us]"),
     "card": random.integers(100_000, size=size),
@@ -42,6 +43,14 @@ def build():
         for at, rolling in enumerate([(0 * amount + 1).rolling_sum_by, amount.rolling_mean_by])
     )
 """
+MEMORY = """
+import tracemalloc
+build(), tracemalloc.start(), build()
+print(f"{size:,} events: {tracemalloc.get_traced_memory()[1] / size:.0f} bytes each, at the peak")
+"""
 
 if __name__ == "__main__":
-    against_rival(SETUP + OURS, SETUP + THEIRS, "Polars", sys.argv[1])
+    setups = [f"size = {size}{SETUP}" for size in (1_000_000, 3_000_000, 10_000_000)]
+    against_rival(setups[-1] + OURS, setups[-1] + THEIRS, "Polars", sys.argv[1])
+    for setup in setups:
+        subprocess.run([sys.executable, "-c", setup + OURS + MEMORY], check=True)

@@ -243,6 +243,16 @@ def test_entities_that_cannot_work_are_refused(keys, words):
         Study(task="regression", data="d.csv", target="y", **keys)
 
 
+def test_an_entitys_own_column_stays_if_validation_needs_it():
+    table = payments(1500).dropna()
+    side = np.where(table["card"].str[1:].astype(int) % 2, 1, -1)
+    recent = table.groupby("shop")["amount"].shift().fillna(0)
+    table["outcome"] = side * np.sign(table["amount"] - 20) * 9 + recent / 20
+    keys = {"task": "regression", "positive": None, "derive": ["ratios"]}
+    assert "card" in named_features(dataset_of(table, **KEYS | keys))
+    assert "card" not in named_features(dataset_of(table, **KEYS | keys | {"derive": []}))
+
+
 def test_from_a_raw_log_to_new_rows(project, monkeypatch, capsys):
     table = payments(4000, days=140)
     old, newer, new = (

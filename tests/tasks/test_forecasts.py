@@ -1,5 +1,7 @@
 """Backtests, stock-outs, quantiles and orders."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,7 @@ from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
 from treetrial.tasks.forecast.orders import evaluate_orders, order_sizes, replay
 from treetrial.tasks.forecast.quantiles import ResidualQuantiles, evaluate_quantiles, forecast_table
 from treetrial.training.budget import model_config
+from treetrial.training.fitting import fit_model
 
 SALES = {
     "task": "forecast",
@@ -72,6 +75,15 @@ def test_nothing_after_an_origin_changes_a_forecast_from_it(seed, horizon, gap, 
     settled = before["origin"] <= origin
     assert before["predicted"][settled].tolist() == after["predicted"][settled].tolist()
     assert settled.all() or before["predicted"].tolist() != after["predicted"].tolist()
+
+
+def test_two_stages_can_stop_by_the_studys_metric():
+    table = panel(70, items="abcd")
+    table["qty"] *= table["rain"] > 50
+    data = dataset_of(table, **PANEL | {"horizon": 7, "metric": "mae"})
+    config = replace(model_config(data, "two_stage", {}, 0, 1), most_rounds=20)
+    model = fit_model(config, data.rows("train"), data.rows("valid"))
+    assert np.isfinite(model.predict(data.rows("test"))).all()
 
 
 def test_the_three_rounds_of_the_article():

@@ -66,6 +66,13 @@ def test_weights_move_every_models_probabilities(name):
     )
 
 
+def test_a_logarithm_of_negative_targets_is_refused():
+    table = pd.DataFrame({"x": np.arange(50) / 7, "y": np.arange(50) - 25.5})
+    dataset = dataset_of(table, task="regression", target="y")
+    with pytest.raises(InputError, match="never negative"):
+        model_config(dataset, "lightgbm", {"transform": "log"}, 0, 1)
+
+
 def test_calibration_keeps_what_the_weights_taught():
     y, chances = np.arange(900) % 2, np.tile([0.1, 0.9], (900, 1))
     for method in "sigmoid", "isotonic":

@@ -14,7 +14,10 @@ from treetrial.models.spec import SERIES, TABLES, ModelSpec
 from treetrial.spread import robust_spread
 
 BLEND_STEPS = 40
-STACK_PENALTY = 2.0  # in rows' worth of loss
+STACK_PENALTY, FEW_ROWS = (
+    2.0,
+    1000,
+)  # The penalty is in rows' worth of loss, and grows below so many.
 CORNER = 0.02  # Absolute error is rounded off within this share of the target's spread.
 
 SPECS = [
@@ -134,10 +137,11 @@ class Stack(Average):
         inputs = (inputs - centre) / unit
         truth = np.eye(inputs.shape[2])[target] if classify else (target - centre) / unit
         even = np.append(np.full(count, 1 / count), np.zeros(truth[0].size))
+        strength = STACK_PENALTY * max(1, FEW_ROWS / len(target))
 
         def loss_and_slope(guess: Floats) -> tuple[float, Floats]:
             predicted = self._link(np.einsum("m,m...->...", guess[:count], inputs) + guess[count:])
-            error, pull = predicted - truth, STACK_PENALTY * (guess - even)
+            error, pull = predicted - truth, strength * (guess - even)
             losses = row_losses(target, predicted) if classify else np.square(error) / 2
             if self.config.wants_median:
                 losses = np.hypot(error, CORNER)

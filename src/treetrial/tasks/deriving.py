@@ -26,7 +26,7 @@ type Columns = dict[str, pd.Series]
 
 MOST_CLASSES = 8
 PAIRED_COLUMNS, FEWEST_VALUES, MOST_PAIRS = 10, 5, 10
-MOST_OF_A_FAMILY, SHARE_OF_GAIN = 40, 0.95
+MOST_GIVEN, MOST_OF_A_FAMILY, SHARE_OF_GAIN = 100, 40, 0.95
 # The share of resamples in which a family must help. What an analyst would always build stays unless
 # it does harm.
 CONFIDENCE, CONFIDENCE_IF_USUAL = 0.85, 0.3
@@ -150,6 +150,10 @@ class Deriver:
         """What helps of the `usual` families, the categories and the ratios, taken in turn."""
         kept: list[Derived] = []
         best = selector.validate(given)
+        if len(given) > MOST_GIVEN:
+            # On a wide table, the columns that matter are enough to judge the new ones by.
+            given = {name: given[name] for name in best.gains.index[:MOST_GIVEN]}
+            best = selector.validate(given)
 
         def consider(groups: list[Derived], needed: float) -> None:
             nonlocal best

@@ -81,10 +81,12 @@ def _effort(dataset: Dataset, spec: ModelSpec) -> tuple[dict[str, Any], int]:
         # With few rows, the search of the bins costs more than the rows do.
         enough = max(FEWEST_BINS, round(2 * np.sqrt(dataset.n_labelled / outputs)))
         own["max_bins"] = min(own["max_bins"], enough)
+    # A category's statistics take a column for each class, and so do those of each cross.
     if "max_combinations" in own:
-        # A category's statistics take a column for each class.
         own["max_combinations"] //= outputs
         own["one_hot_max_size"] = max(own["one_hot_max_size"], outputs)
+    elif "one_hot_max_size" in own and outputs > 1:
+        own |= {"max_ctr_complexity": 1, "one_hot_max_size": 255}
     return own, rounds
 
 
