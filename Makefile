@@ -15,7 +15,7 @@ setup: .venv/.installed
 	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	# Unlike pip, this uses every core, and passes over the libraries' own tests.
-	-$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib src
+	-$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib src
 	touch $@
 
 test: lint reproduce
