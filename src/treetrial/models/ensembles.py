@@ -14,10 +14,8 @@ from treetrial.models.spec import SERIES, TABLES, ModelSpec
 from treetrial.spread import robust_spread
 
 BLEND_STEPS = 40
-STACK_PENALTY, FEW_ROWS = (
-    2.0,
-    1000,
-)  # The penalty is in rows' worth of loss, and grows below so many.
+STACK_PENALTY = 2.0  # in rows' worth of loss
+FEW_ROWS = 1000  # Below so many, the penalty grows.
 CORNER = 0.02  # Absolute error is rounded off within this share of the target's spread.
 
 SPECS = [

@@ -30,10 +30,8 @@ def read_lookup_cells(
     """Its cells, and the file's name for each column. A name that is taken gets the file's too."""
     [grid] = read_grids(path, keys, {}, study.encoding, checks)
     require_columns([("join", name) for name in keys], list(grid.cells), checks)
-    clashes, file = (
-        set(map(label_key, taken)) - set(map(label_key, keys)),
-        path.name.partition(".")[0],
-    )
+    clashes = set(map(label_key, taken)) - set(map(label_key, keys))
+    file = path.name.partition(".")[0]
     cells = grid.cells.rename(columns=lambda n: f"{n} ({file})" if label_key(n) in clashes else n)
     renamed = _respelt(Grid(cells, grid.separator), study, checks)
     return renamed, dict(zip(renamed.cells, grid.cells, strict=True))
