@@ -1,8 +1,9 @@
-"""The default forecast against its baselines, mlforecast and statsforecast, on the same origins.
+"""The default forecast beside its rivals, on the folders that panels.py has written.
 
-    python benchmarks/forecast.py DATA_FOLDER WORK_FOLDER RIVALS_PYTHON [STUDY ...]
+    python benchmarks/forecast.py [--chronos] WORK/*
 
-RIVALS_PYTHON is the interpreter of an environment with mlforecast, statsforecast, lightgbm and pyarrow.
+Each study is run and asked for the held-back horizon as a user would. Forecasts that a folder already
+holds are kept. Only rows that every contender forecasts are scored, so a launch is not.
 """
 
 import json
@@ -10,109 +11,70 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from timing import TREETRIAL, quietly
 
-from treetrial.data.checks import Checks
-from treetrial.data.panels.grid import Panel
-from treetrial.evaluation.results import Results
-from treetrial.experiments.registry import load_study
-from treetrial.features.dataset import Dataset
-from treetrial.files import read_parquet
-from treetrial.models.losses import main_loss
-from treetrial.models.registry import MODELS
-
-STUDIES = {
-    "fresh": {
-        "data": "freshretail_daily.csv.gz",
-        "target": "sale_amount",
-        "time": "dt",
-        "series": ["store_id", "product_id"],
-        "known": ["discount", "holiday_flag", "activity_flag"],
-    },
-    "pasta": {
-        "data": "pasta_long.csv.gz",
-        "target": "qty",
-        "time": "date",
-        "series": ["item"],
-        "ignore": ["promo"],
-    },
-    "load": {
-        "data": "vic_elec.csv",
-        "target": "Demand",
-        "time": "Time",
-        "known": ["Temperature", "Holiday"],
-        "ignore": ["Date"],
-        "horizon": 48,
-    },
-    "retail": {
-        "data": "online_retail.csv.gz",
-        "target": "Quantity",
-        "time": "InvoiceDate",
-        "series": ["StockCode"],
-        "features": [],
-        "period": "day",
-    },
-}
+RIVALS = ["seasonal_naive", "ets_theta", "chronos"]
+LEVELS = [0.1, 0.5, 0.9]
 
 
-def export(file: Path, folder: Path, test: pd.DataFrame) -> None:
-    """The repaired panel and the test origins, for the rivals to read."""
-    study, (table, _) = load_study(file), read_parquet(folder / "work/table.parquet")
-    panel = Panel.of(table, study, Checks(""))
-    known = {
-        name: pd.factorize(table[name])[0] if table[name].dtype == "category" else table[name]
-        for name in study.known
+def run(folder: Path, name: str, keys: dict[str, bool]) -> None:
+    study, output = folder / f"{name}.yaml", folder / f"{name}.csv"
+    if not output.exists():
+        study.write_text(json.dumps(json.loads((folder / "study.yaml").read_text()) | keys))
+        started = time.perf_counter()
+        quietly(TREETRIAL, "run", study, "-d", folder, "--cores", 2)
+        (folder / f"{name}.seconds").write_text(f"{time.perf_counter() - started:.0f}")
+        quietly(TREETRIAL, "predict", study, folder / "new.csv", "-d", folder, "-o", output)
+
+
+def scales(folder: Path) -> pd.DataFrame:
+    """Each series' mean seasonal change; and its root mean square change since its first sale."""
+    about = json.loads((folder / "about.json").read_text())
+    past = pd.read_csv(folder / "past.csv", parse_dates=["time"])
+    wide = past.pivot(index="time", columns="series", values="y").asfreq(about["step"])
+    since_launch = wide.where(wide.fillna(0).ne(0).cummax())
+    found = {
+        "mase": wide.diff(about["season"]).abs().mean(),
+        "rmsse": np.sqrt(since_launch.diff().pow(2).mean()),
     }
-    rows = {
-        "series": panel.ids[panel.series],
-        "period": panel.period,
-        "ds": table[study.time],
-        "y": table[study.target],
-    }
-    about = {
-        "origins": sorted(set(test["origin"])),
-        "horizon": study.horizon,
-        "season": panel.frequency.step.season,
-    }
-    pd.DataFrame(rows | known).to_parquet(file.with_suffix(".parquet"))
-    file.with_suffix(".json").write_text(json.dumps(about))
+    return pd.DataFrame(found).where(lambda each: each > 0)
 
 
-def trial(name: str, data: Path, work: Path, python: str) -> list[str]:
-    keys, file = {"task": "forecast", "horizon": 7} | STUDIES[name], work / f"{name}.yaml"
-    file.write_text(json.dumps(keys | {"data": str(data.resolve() / keys["data"])}))
-    started, folder = time.perf_counter(), work / "results" / name
-    quietly(TREETRIAL, "run", file, "-d", work, "--cores", 2, "--forceall")
-    seconds, results = time.perf_counter() - started, Results.load(folder)
-    test = Dataset.load(folder / "work/features.parquet").rows("test")
-    if not (answers := work / f"{name}_rivals.parquet").exists():
-        export(file, folder, test.metadata.to_frame())
-        quietly(python, Path(__file__).with_name("forecast_rivals.py"), file.with_suffix(""))
-    forecasts = (
-        test.metadata.to_frame()[["series", "period"]]
-        .merge(pd.read_parquet(answers), "left")
-        .iloc[:, 2:]
-    )
-    groups = {
-        library: list(forecasts.filter(like=library)) for library in ("mlforecast", "statsforecast")
-    }
-    groups = {
-        "baseline": [each for each in results.ranking if MODELS[each].kind == "baseline"]
-    } | groups
-    for model in {results.best(), *groups["baseline"]}:
-        saved = pd.read_parquet(folder / f"predictions/{model}.parquet")
-        forecasts[model] = saved.query("split == 'test'")["prediction"].to_numpy()
-    # The rivals cannot forecast a series that starts after the origin.
-    common = forecasts.notna().all(axis="columns").to_numpy()
-    errors = forecasts[common].apply(lambda each: main_loss(test.target[common], each.to_numpy()))
-    ours, best = errors[results.best()], [errors[names].idxmin() for names in groups.values()]
-    against = [f"{ours / errors[each] - 1:+.1%} ({each.split()[-1]})" for each in best]
-    return [name, f"{results.splits['rows'].sum():,}", f"{seconds:.0f}", f"{ours:.4g}", *against]
+def scores(folder: Path, forecasts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The scaled error and the scaled pinball loss of each contender, as means over the series."""
+    kind = json.loads((folder / "about.json").read_text())["error"]
+    answer = pd.read_csv(folder / "answer.csv")
+    unit, series = answer["series"].map(scales(folder)[kind]), answer["series"]
+    unit = unit.where(np.all([each["prediction"].notna() for each in forecasts.values()], axis=0))
+    found = {}
+    for name, table in forecasts.items():
+        error, power = (table["prediction"] - answer["y"]).abs() / unit, 1 + (kind == "rmsse")
+        misses = [(answer["y"] - table[f"quantile_{level}"]) / unit for level in LEVELS]
+        pinball = sum(np.maximum(q * e, (q - 1) * e) for q, e in zip(LEVELS, misses, strict=True))
+        found[name] = {
+            "error": ((error**power).groupby(series).mean() ** (1 / power)).mean(),
+            "pinball": pinball.groupby(series).mean().mean() / len(LEVELS),
+            "covered": ((misses[0] >= 0) & (misses[2] <= 0))[unit.notna()].mean(),
+        }
+    return pd.DataFrame(found)
+
+
+def main(words: list[str]) -> None:
+    ours = {"treetrial": {}} | ({"with_chronos": {"chronos": True}} if "--chronos" in words else {})
+    found = {}
+    for folder in (Path(word).resolve() for word in words if word != "--chronos"):
+        for name, keys in ours.items():
+            run(folder, name, keys)
+        forecasts = {name: pd.read_csv(folder / f"{name}.csv") for name in [*ours, *RIVALS]}
+        found[tuple(folder.name.rsplit("_", 1))] = scores(folder, forecasts)
+    table = pd.concat(found, names=["panel", "origin", "score"])
+    for score, part in table.groupby(["score", "panel"], sort=False).mean().groupby("score"):
+        part = part.droplevel("score")
+        part.loc["geometric mean"] = np.exp(np.log(part.where(part > 0)).mean())
+        print(f"\n{score}\n{part.round(3).to_string()}")
 
 
 if __name__ == "__main__":
-    data, work = map(Path, sys.argv[1:3])
-    work.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[4:] or STUDIES:
-        print("| " + " | ".join(trial(name, data, work, sys.argv[3])) + " |", flush=True)
+    main(sys.argv[1:])

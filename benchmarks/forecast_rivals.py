@@ -1,101 +1,84 @@
-"""mlforecast and statsforecast on a panel that forecast.py has exported. It runs this by itself.
+"""Seasonal naive, ETS + Theta and zero-shot Chronos-2 on the folders that panels.py has written.
 
-mlforecast is fitted once, on all that comes before the first origin, as our models are. The
-statistical models are fitted afresh at every origin. Absent periods take last season's value.
+    RIVALS_PYTHON benchmarks/forecast_rivals.py WORK/*
+
+They see the target alone. For statsforecast, an absent period takes the last season's value.
 """
 
 import json
 import sys
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-import lightgbm
+import numpy as np
 import pandas as pd
-from mlforecast import MLForecast
-from mlforecast.lag_transforms import RollingMean, RollingStd
-from pandas.tseries.frequencies import to_offset
-from statsforecast import StatsForecast, models
+
+DECILES = [each / 10 for each in range(1, 10)]
+COLUMNS = ["prediction", "quantile_0.1", "quantile_0.5", "quantile_0.9"]
+MOST_PERIODS = 2048
 
 
-def regular(table: pd.DataFrame, season: int, end: int) -> tuple[pd.DataFrame, pd.DateOffset]:
-    step = (table["ds"].max() - table["ds"].min()) / (table["period"].max() - 1)
-    grid = pd.MultiIndex.from_product(
-        [table["series"].unique(), range(1, end + 1)], names=["series", "period"]
-    )
-    full = table.set_index(["series", "period"]).reindex(grid)
-    full["y"] = full["y"].fillna(full.groupby("series")["y"].shift(season))
-    full = full.groupby("series").ffill().dropna(subset="y").fillna(0).reset_index()
-    full["ds"] = table["ds"].min() + step * (full["period"] - 1)
-    return full.assign(
-        unique_id=pd.factorize(full["series"])[0], item=lambda rows: rows["unique_id"]
-    ), to_offset(step)
+def filled(values: np.ndarray, season: int) -> np.ndarray:
+    own = pd.Series(values)
+    return own.groupby(own.index % season).ffill().ffill().bfill().to_numpy()
 
 
-def windows(table: pd.DataFrame, origins: list[int], first: int, last: int) -> pd.DataFrame:
-    """These periods around each origin, as series of their own, so that one call forecasts them all."""
-    starts, width = table.groupby("item")["period"].transform("min"), table["item"].max() + 1
-    return pd.concat(
-        rows.assign(unique_id=rows["item"] + at * width)
-        for at, origin in enumerate(origins)
-        for rows in [
-            table[table["period"].between(origin + first, origin + last) & (starts <= origin)]
-        ]
-    )
+def seasonal_naive(histories: list[np.ndarray], horizon: int, season: int) -> list[np.ndarray]:
+    repeated = (np.resize(filled(each, season)[-season:], horizon) for each in histories)
+    return [np.column_stack([each, np.full((horizon, 3), np.nan)]) for each in repeated]
 
 
-def main(stem: Path) -> None:
-    about = json.loads(stem.with_suffix(".json").read_text())
-    origins, horizon, season = about["origins"], about["horizon"], about["season"]
-    table, step = regular(
-        pd.read_parquet(stem.with_suffix(".parquet")), season, origins[-1] + horizon
-    )
-    day, keys = season // 7, ["series", "period"]
-    past = windows(table, origins, -min(26 * season, 1400), 0)
-    future = windows(table, origins, 1, horizon)
-    shared = {"verbose": -1, "n_jobs": 2}
-    learners = {
-        "default": lightgbm.LGBMRegressor(**shared),
-        "tweedie": lightgbm.LGBMRegressor(objective="tweedie", **shared),
-    }
-    answers = future[["unique_id", "ds", *keys]]
-    for name, learner in learners.items():
-        trees = MLForecast(
-            {f"mlforecast {name}": learner},
-            step,
-            lags=sorted({1, 2, day, season, 2 * season, 4 * season}),
-            lag_transforms={
-                1: [RollingMean(season), RollingMean(4 * season), RollingStd(4 * season)],
-                season: [RollingMean(season)],
-            },
-            date_features=["dayofweek", "month"] + ["hour", "minute"] * (day > 1),
-        )
-        train = table[table["period"] <= origins[0]].drop(columns=keys)
-        trees.fit(
-            train.assign(y=train["y"].clip(lower=0)) if name == "tweedie" else train,
-            static_features=["item"],
-        )
-        known = future.drop(columns=[*keys, "y", "item"])
-        found = trees.predict(
-            horizon, new_df=past.drop(columns=keys), X_df=known if known.shape[1] > 2 else None
-        )
-        answers = answers.merge(found)
-    simple = [
-        models.SeasonalNaive(season),
-        models.WindowAverage(4 * season),
-        models.SeasonalWindowAverage(season, 4),
-        models.SimpleExponentialSmoothingOptimized(),
-        models.CrostonSBA(),
-        models.TSB(0.1, 0.1),
-        models.HistoricAverage(),
-    ]
-    found = StatsForecast(simple, step, n_jobs=2, fallback_model=models.HistoricAverage()).forecast(
-        horizon, past[["unique_id", "ds", "y"]]
-    )
-    found = found.set_index(["unique_id", "ds"]).apply(
-        lambda each: each.fillna(found["HistoricAverage"].set_axis(each.index))
-    )
-    answers = answers.merge(found.add_prefix("statsforecast ").reset_index())
-    answers.drop(columns=["unique_id", "ds"]).to_parquet(f"{stem}_rivals.parquet")
+def ets_theta(histories: list[np.ndarray], horizon: int, season: int) -> list[np.ndarray]:
+    from statsforecast import models
+
+    def one(model: Any, values: np.ndarray) -> np.ndarray:
+        try:
+            found = model.forecast(values, horizon, level=[80])
+        except Exception:  # It has many ways to refuse a short series.
+            return np.full((horizon, 4), values.mean())
+        return np.column_stack([found[key] for key in ("mean", "lo-80", "mean", "hi-80")])
+
+    pair = [models.AutoETS(season), models.AutoTheta(season)]
+    if season >= 24:
+        trends = models.AutoETS(model="ZZN"), models.AutoTheta()
+        pair = [models.MSTL([season, 7 * season], each) for each in trends]
+    return [np.mean([one(model, filled(y, season)) for model in pair], axis=0) for y in histories]
+
+
+@cache
+def pipeline() -> Any:
+    from chronos import Chronos2Pipeline
+
+    return Chronos2Pipeline.from_pretrained("amazon/chronos-2")
+
+
+def chronos(histories: list[np.ndarray], horizon: int, season: int) -> list[np.ndarray]:
+    found, _ = pipeline().predict_quantiles(histories, horizon, DECILES, batch_size=32)
+    deciles = (each[0].numpy() for each in found)
+    return [np.column_stack([each.mean(axis=1), each[:, ::4]]) for each in deciles]
+
+
+def main(folder: Path) -> None:
+    about = json.loads((folder / "about.json").read_text())
+    past, new = (pd.read_csv(folder / f"{n}.csv", parse_dates=["time"]) for n in ("past", "new"))
+    firsts, names, histories, leads = new.groupby("series")["time"].min(), [], [], []
+    for name, own in past[past["series"].isin(firsts.index)].groupby("series"):
+        wanted = new["time"][new["series"] == name]
+        times = pd.date_range(own["time"].min(), wanted.max(), freq=about["step"])
+        values = own.set_index("time")["y"].reindex(times[times <= own["time"].max()])
+        names.append(wanted.index)
+        histories.append(values.to_numpy(float)[-MOST_PERIODS:])
+        leads.append(times.get_indexer(wanted) - len(values))
+    horizon = int(max(map(max, leads))) + 1
+    for rival in seasonal_naive, ets_theta, chronos:
+        if not (file := folder / f"{rival.__name__}.csv").exists():
+            found = rival(histories, horizon, about["season"])
+            rows = np.concatenate([each[at] for each, at in zip(found, leads, strict=True)])
+            table = pd.DataFrame(rows, np.concatenate(names), COLUMNS).reindex(new.index)
+            table.clip(lower=0 if past["y"].min() >= 0 else None).to_csv(file, index=False)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for each in sys.argv[1:]:
+        main(Path(each))
