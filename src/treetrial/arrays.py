@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules, and a safe division."""
+"""Names for the kinds of array that pass between modules, and two ways past missing values."""
 
 from typing import Any
 
@@ -14,3 +14,7 @@ type Records = NDArray[Any]
 def ratio(part: Any, whole: Any) -> Any:
     """NaN where the whole is zero."""
     return part / np.where(whole == 0, np.nan, whole)
+
+
+def filled(values: Floats, fallback: Floats | float) -> Floats:
+    return np.where(np.isnan(values), fallback, values)

@@ -17,7 +17,9 @@ WHOLE_FOLDER = re.compile(r'modules_in\("([\w.]+)"\)')
 # Import name -> the distributions whose versions can change what it computes.
 DISTRIBUTIONS = {
     "catboost": ("catboost",),
+    "chronos": ("chronos-forecasting", "torch", "transformers"),
     "clevercsv": ("clevercsv",),
+    "dateutil": ("python-dateutil",),
     "holidays": ("holidays",),
     "jinja2": ("jinja2",),
     "lightgbm": ("lightgbm",),

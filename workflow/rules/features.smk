@@ -15,7 +15,7 @@ rule build_features:
         mem_mb=memory_for_data,
     params:
         settings=study_part(FeatureSettings),
-        fingerprint=fingerprint("build_features", selection_modules),
+        fingerprint=fingerprint("build_features", selection_modules, pretrained_files),
     script:
         "../scripts/build_features.py"
 

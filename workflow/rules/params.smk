@@ -4,7 +4,7 @@ from treetrial.article.lessons import module_of
 from treetrial.config.paths import STUDIES
 from treetrial.config.study import EvaluationSettings, FeatureSettings, FittingSettings
 from treetrial.config.study import TableSettings, TrainingSettings
-from treetrial.digests import file_digest, software
+from treetrial.digests import data_files, file_digest, software
 from treetrial.models.portfolio import USUAL_MODEL
 
 FOLDER = Path(workflow.snakefile).parents[1]
@@ -69,6 +69,11 @@ def selection_modules(wildcards):
     """Of the model that tries features out, if the study has any to try."""
     selects = set(plan.studies[wildcards.study].derives) - {"dates"}
     return plan.modules(USUAL_MODEL) if selects else []
+
+
+def pretrained_files(wildcards):
+    folder = plan.studies[wildcards.study].chronos
+    return data_files(Path(folder)) if folder and Path(folder).is_dir() else []
 
 
 def experiment_models(experiment, wildcards):

@@ -6,9 +6,9 @@ if TYPE_CHECKING:
     from treetrial.config.study import StudySettings
 
 MOST_OVERLAP = 100
-FORECAST_KEYS = "series", "known", "horizon", "history", "gap", "holidays", "backtest"
-PANEL_KEYS = "period", "absent", "returns", "stockouts"
-TABLE_KEYS = "weight", "text", "monotone", "derive"
+FORECAST_KEYS = "series", "known", "horizon", "history", "gap", "holidays", "backtest", "chronos"
+PANEL_KEYS = "period", "week_start", "absent", "returns", "stockouts"
+TABLE_KEYS = "text", "derive"
 DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
 
 
@@ -72,6 +72,8 @@ def _forecasts_are_possible(study: "StudySettings") -> None:
         )
     if study.needs_time and any(each.transform for each in study.params.values()):
         raise ValueError("params: 'transform' does not apply to a forecast")
+    if study.week_start != "monday" and study.period != "week":
+        raise ValueError("'week_start' needs 'period: week'")
     if study.backtest and study.folds:
         raise ValueError("give 'backtest' or 'folds', not both")
     if "current" in (study.history.forecasts or ()) and not study.current:
@@ -88,7 +90,9 @@ def _entities_are_possible(study: "StudySettings") -> None:
 
 
 def _one_role_each(study: "StudySettings") -> None:
-    exclusive = [role for role in study.roles if role[0] != "split.group"]
+    # A forecast may be weighted by a column that it also knows in advance, such as the price.
+    shared = [("weight", name) for name in study.known]
+    exclusive = [role for role in study.roles if role[0] != "split.group" and role not in shared]
     barred = [role for role in exclusive if role[0] not in ("series", "known")]
     lists = {"features": study.features, "text": study.text, "monotone": study.monotone}
     listed = ([(key, name) for name in names or ()] for key, names in lists.items())

@@ -41,7 +41,9 @@ def read_study[T: StudySettings](path: Path, schema: type[T]) -> T:
         return part.model_copy(update={"data": str(data)})  # type: ignore[return-value]
 
     joins = {"join": list(map(located, study.join))} if study.join else {}
-    return located(study).model_copy(update=joins)
+    folder = (path.parent / Path(study.chronos or "").expanduser()).resolve()
+    weights = {"chronos": str(folder)} if study.chronos and folder.is_dir() else {}
+    return located(study).model_copy(update=joins | weights)
 
 
 def _within_limits(path: Path) -> bytes:

@@ -29,7 +29,7 @@ def _as_switch(value: object) -> object:
 
 
 def _as_direction(value: object) -> object:
-    return {"1": 1, "+1": 1, "-1": -1}.get(str(value), value)
+    return {"1": 1, "+1": 1, "0": 0, "-1": -1}.get(str(value), value)
 
 
 MOST_GENERATED = 100_000_000
@@ -46,9 +46,10 @@ Positive = Annotated[float, Field(gt=0)]
 Level = Annotated[float, Field(gt=0, lt=1)]
 Levels = Annotated[list[Level], AsList, Field(min_length=1, max_length=99)]
 CalendarPart = Literal["time_of_day", "weekday", "day", "month", "day_of_year"]
-Statistical = Literal["croston", "moving_average", "seasonal_naive", "current"]
+Statistical = Literal["croston", "moving_average", "seasonal_naive", "ets", "theta", "current"]
 NumberOrColumn = Annotated[float | str, BeforeValidator(_as_number)]
-Direction = Annotated[Literal[1, -1], BeforeValidator(_as_direction)]
+Direction = Annotated[Literal[1, 0, -1], BeforeValidator(_as_direction)]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Family = Literal["dates", "categories", "ratios"]
 Loss = Literal["squared_error", "absolute_error", "huber", "poisson", "tweedie"]
 
@@ -111,7 +112,7 @@ class History(Section):
     zeros: Counts | None = None
     calendar: Annotated[list[CalendarPart], AsList] | None = None
     forecasts: Annotated[list[Statistical], AsList] | None = None
-    scale: Literal["ratio", "difference", "none"] | None = None
+    scale: Literal["residual", "ratio", "difference", "none"] | None = None
     pooled: bool = False
 
     @property
@@ -121,7 +122,7 @@ class History(Section):
 
     @property
     def scaling(self) -> str:
-        return self.scale or ("ratio" if self.automatic else "none")
+        return self.scale or ("residual" if self.automatic else "none")
 
 
 class Backtest(Section):

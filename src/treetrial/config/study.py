@@ -33,11 +33,13 @@ from treetrial.config.sections import (
     Stockouts,
     Switch,
     Tuning,
+    Weekday,
 )
 from treetrial.errors import suggest
 
 TaskName = Literal["classification", "regression", "forecast"]
 TASKS: tuple[str, ...] = get_args(TaskName)
+CHRONOS = "amazon/chronos-2"
 # In order of preference, for a study that does not say which one `predict` follows.
 RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
 # One value for every column, or a value for each of some columns.
@@ -109,6 +111,7 @@ class TableSettings(FileSettings):
     segments: Names = []
     split: Split = Field(default_factory=Split)
     period: str | None = None
+    week_start: Weekday = "monday"
     absent: Literal["zero", "unknown"] | None = None
     returns: Literal["keep", "ignore"] = "keep"
     stockouts: Stockouts | None = None
@@ -122,6 +125,11 @@ class TableSettings(FileSettings):
     @classmethod
     def _one_join(cls, given: Any) -> Any:
         return [given] if isinstance(given, dict) else given
+
+    @field_validator("week_start", mode="before")
+    @classmethod
+    def _any_case(cls, given: Any) -> Any:
+        return given.lower() if isinstance(given, str) else given
 
     @field_validator("period")
     @classmethod
@@ -176,6 +184,13 @@ class FeatureSettings(TableSettings):
     holidays: str | None = None
     backtest: Annotated[Backtest | None, Switch] = None
     history: History = Field(default_factory=History)
+    chronos: str | None = None  # a model's name on the hub, or a folder
+
+    @field_validator("chronos", mode="before")
+    @classmethod
+    def _usual_model(cls, given: Any) -> Any:
+        words = dict.fromkeys(["true", "yes"], CHRONOS) | dict.fromkeys(["false", "no"])
+        return words.get(str(given).lower(), given)
 
     @property
     def forecasts_as_features(self) -> list[str]:
@@ -258,6 +273,13 @@ class StudySettings(TrainingSettings, EvaluationSettings):
     @classmethod
     def _path_or_generator(cls, given: Any) -> Any:
         return given if isinstance(given, str) else Generated.model_validate(given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _listed_chronos(cls, given: Any) -> Any:
+        models = given.get("models") if isinstance(given, dict) else None
+        listed = models == "chronos" or (isinstance(models, list) and "chronos" in models)
+        return {"chronos": CHRONOS} | given if listed else given
 
     def part(self, settings: type[Section]) -> dict[str, Any]:
         """The values of one stage's keys."""

@@ -46,5 +46,6 @@ def _rises(model: Model, rows: Rows, columns: Floats, order: Floats, metric: Met
     features = pd.concat([rows.features, *copies])
     metadata = rows.metadata.followed_by([rows.metadata] * len(copies))
     predicted = np.split(model.predict(Inputs(features, metadata)), len(copies) + 1)
-    losses = np.array([metric.error(rows.target, each, rows.weights) for each in predicted])
+    scales = rows.metadata.scales
+    losses = np.array([metric.error(rows.target, each, rows.weights, scales) for each in predicted])
     return losses[1:] - losses[0]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.evaluation.bootstrap import Bootstrap, resample
-from treetrial.evaluation.metrics.base import Metric, Sample
+from treetrial.evaluation.metrics.base import Sample
 from treetrial.evaluation.metrics.registry import (
     METRICS,
     all_metrics,
@@ -19,6 +19,7 @@ from treetrial.features.dataset import Dataset
 from treetrial.models.registry import MODELS
 
 INTERVAL = ["value", "low", "high"]
+WIDE_LEAD = 0.1
 
 
 def leader(losses: dict[str, float], *kinds: str) -> str | None:
@@ -27,9 +28,10 @@ def leader(losses: dict[str, float], *kinds: str) -> str | None:
     return min(allowed, key=losses.__getitem__, default=None)
 
 
-def validation_losses(scored: Sequence[Predictions], metric: Metric) -> dict[str, float]:
-    valid = in_base(scored, "valid")
-    return {each.model: metric.error(each.target, each.predicted, each.weights) for each in valid}
+def losses_on(split: str, scored: Sequence[Predictions], dataset: Dataset) -> dict[str, float]:
+    metric, found = main_metric(dataset), in_base(scored, split)
+    scales = dataset.predicted_rows(split, len(found[0].target)).metadata.scales if found else None
+    return {e.model: metric.error(e.target, e.predicted, e.weights, scales) for e in found}
 
 
 def choose_winner(scored: Sequence[Predictions], dataset: Dataset, seed: int) -> str:
@@ -38,16 +40,23 @@ def choose_winner(scored: Sequence[Predictions], dataset: Dataset, seed: int) ->
     Among many close models the luckiest would otherwise win, and a combination is the safer bet.
     """
     valid, metric = {each.model: each for each in in_base(scored, "valid")}, main_metric(dataset)
-    best = str(leader(validation_losses(scored, metric)))
+    losses, rows = losses_on("valid", scored, dataset), dataset.rows("valid")
+    best = str(leader(losses))
     favourite = next((name for name, each in valid.items() if each.fit_info.get("favoured")), best)
-    if favourite == best:
-        return best
-    resamples = resample(dataset.rows("valid"), seed)
+    if favourite == best or not rows.metadata.holds_seasons:
+        return favourite
+    resamples, scales = resample(rows, seed), rows.metadata.scales
     own, other = (
-        metric.function(Sample(valid[name].target, valid[name].predicted, resamples))
+        metric.function(Sample(valid[name].target, valid[name].predicted, resamples, scales))
         for name in (best, favourite)
     )
-    return best if resamples.interval(metric.sign * (other - own))[1] > 0 else favourite
+    clear = resamples.interval(metric.sign * (other - own))[1] > 0
+    if scales:
+        # A backtest has too few blocks of time for its interval to be trusted either way.
+        earlier = losses_on("oof", scored, dataset)
+        clear = clear or losses[best] < (1 - WIDE_LEAD) * losses[favourite]
+        clear = clear and earlier.get(best, np.inf) < earlier[favourite]
+    return best if clear else favourite
 
 
 def score_models(
@@ -69,7 +78,7 @@ def score_models(
         elif each.split == "valid":
             metrics = all_metrics(each.target, each.predicted, scales["valid"], each.weights)
             rows += [(*keys, *item, np.nan, np.nan) for item in main_first(metrics, main).items()]
-    losses, winner = validation_losses(scored, main), choose_winner(scored, dataset, seed)
+    losses, winner = losses_on("valid", scored, dataset), choose_winner(scored, dataset, seed)
     rivals = {"leader": winner, "baseline": leader(losses, "baseline")}
     differences = [
         (model, role, rival, metric, *test.interval(values - drawn[rival, "base"][metric]))

@@ -16,7 +16,7 @@ from treetrial.evaluation.predictions import Predictions, in_base
 from treetrial.evaluation.scoring import INTERVAL
 from treetrial.features.dataset import Dataset
 from treetrial.features.encoding import Feature
-from treetrial.features.metadata import Metadata
+from treetrial.features.metadata import Metadata, Scales
 
 MOST_LEVELS = 12
 FEWEST_ROWS = 10
@@ -85,23 +85,27 @@ def _labels(column: pd.Series, levels: list[Any]) -> pd.Series:
 
 
 def interval_of(
-    metric: Metric, target: Floats, predicted: Floats, resamples: Bootstrap
+    metric: Metric, target: Floats, predicted: Floats, resamples: Bootstrap, scales: Scales | None
 ) -> tuple[float, ...]:
-    drawn = metric.function(Sample(target, predicted, resamples))
+    drawn = metric.function(Sample(target, predicted, resamples, scales))
     return metric.within_limits(resamples.interval(drawn))
 
 
 def segments_table(
-    scored: Iterable[Predictions], segments: Iterable[Segment], test: Bootstrap, main: Metric
+    scored: Iterable[Predictions],
+    segments: Iterable[Segment],
+    test: Bootstrap,
+    main: Metric,
+    scales: Scales | None,
 ) -> pd.DataFrame:
     """Test metrics in each segment. The main metric has an interval."""
     models, rows = in_base(scored, "test"), []
     for column, level, at in segments:
-        among = test.among(at)
+        among, own = test.among(at), scales and scales.take(at)
         for each in models:
             target, predicted = each.target[at], each.predicted[at]
-            limits = interval_of(main, target, predicted, among)[1:]
-            metrics = all_metrics(target, predicted, weights=among.rows)
+            limits = interval_of(main, target, predicted, among, own)[1:]
+            metrics = all_metrics(target, predicted, own, among.rows)
             for metric, value in main_first(metrics, main).items():
                 rows.append((each.model, column, level, len(at), metric, value, *limits))
                 limits = np.nan, np.nan

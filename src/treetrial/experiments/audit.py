@@ -126,7 +126,7 @@ def _effect_of_dropping(
         train = np.arange(len(kept)) < n_train
         fitted, stopping = (_keeping_classes(pool, side, kept, config) for side in (train, ~train))
         model = fit_model(config, fitted, stopping)
-        return resampled_metrics(test.target, model.predict(test), resamples)
+        return resampled_metrics(test.target, model.predict(test), resamples, test.metadata.scales)
 
     before, after = metrics(np.ones_like(suspect)), metrics(~suspect)
     for name in before:

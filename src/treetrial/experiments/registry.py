@@ -39,7 +39,7 @@ class Study(_WithKeys):
             # Imported late, since a run with nothing to do needs no NumPy.
             from treetrial.evaluation.metrics.registry import selectable
 
-            if self.metric not in (names := selectable(self.has_classes)):
+            if self.metric not in (names := selectable(self.has_classes, self.needs_time)):
                 hint = suggest(self.metric, names)
                 raise ValueError(f"metric: no metric {self.metric!r} for task: {self.task}. {hint}")
         return self

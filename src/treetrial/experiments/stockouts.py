@@ -35,7 +35,7 @@ def compare_treatments(table: pd.DataFrame, study: FeatureSettings, threads: int
     found, estimates = [], dict[str, Floats]()
     for method in "estimate", "exclude", "keep":
         stockouts = study.stockouts.model_copy(update={"method": method})
-        own = study.model_copy(update={"stockouts": stockouts})
+        own = study.model_copy(update={"stockouts": stockouts, "chronos": None})
         dataset = Forecast().build(table, FeaturePipeline(), own, Checks(""))
         config = model_config(dataset, EXPERIMENT.uses[0], {}, study.seed, threads)
         train, test = dataset.rows("train"), dataset.rows("test")

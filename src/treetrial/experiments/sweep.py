@@ -73,7 +73,7 @@ def sweep(
         for loss in how.losses if has_losses else [usual]:
             own = replace(config, params=config.params | {"loss": loss}) if has_losses else config
             predicted = fit_model(own, *sides).predict(test)
-            metrics = all_metrics(test.target, predicted, weights=test.weights)
+            metrics = all_metrics(test.target, predicted, test.metadata.scales, test.weights)
             found += [(config.name, loss, *keys, *item) for item in metrics.items()]
     return _summarised(pd.DataFrame(found, columns=[*KEYS, "value"]))
 

@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from treetrial.arrays import Floats, Ints
 from treetrial.data.classes import Classes
-from treetrial.features.encoding import REFIT, Feature
+from treetrial.features.encoding import REFIT, RELATIVE, Feature
 from treetrial.features.metadata import Metadata, PanelMetadata
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.files import read_parquet, write_parquet
@@ -42,9 +42,11 @@ class Inputs:
         return None if self.metadata.weight is None else self.metadata.weight.to_numpy()
 
     def floored(self, predicted: Floats) -> Floats:
-        """A series that has never been negative is not forecast to be."""
-        floor = self.metadata.floor
-        return predicted if floor is None else np.maximum(predicted, floor.to_numpy())
+        """A series that has never been negative is not forecast to be, nor a closed shop to sell."""
+        floor, ceiling = self.metadata.floor, self.metadata.ceiling
+        if floor is None or ceiling is None:
+            return predicted
+        return np.where(ceiling == 0, 0, np.maximum(predicted, floor.to_numpy()))
 
     def take(self, positions: Ints) -> Self:
         at = _as_slice(positions)
@@ -82,7 +84,7 @@ class Dataset:
     task: str
     classes: Classes | None = None
     labelled_splits: Sequence[str] = ("train", "valid", "test", "waiting")
-    metric: str | None = None  # the study's, if it names one
+    metric: str | None = None  # if it is not the usual one for its kind of target
 
     @property
     def features(self) -> list[Feature]:
@@ -100,6 +102,10 @@ class Dataset:
     @property
     def monotone(self) -> dict[str, int]:
         return {f"f{at}": each.direction for at, each in enumerate(self.features) if each.direction}
+
+    @property
+    def relative(self) -> tuple[str, ...]:
+        return tuple(f"f{at}" for at, each in enumerate(self.features) if each.family == RELATIVE)
 
     @cached_property
     def metadata(self) -> Metadata:
@@ -128,6 +134,11 @@ class Dataset:
     def rows(self, *splits: str) -> Rows:
         part = self.table.iloc[_as_slice(np.flatnonzero(self.table["split"].isin(splits)))]
         return Rows(part[self.feature_columns], self._metadata_of(part), part["target"].to_numpy())
+
+    def predicted_rows(self, split: str, count: int) -> Rows:
+        """The rows of a split's predictions. A backtest's are the last, which are in order of origin."""
+        rows = self.rows(split)
+        return rows.take(np.arange(len(rows.target) - count, len(rows.target)))
 
     def labelled(self) -> Rows:
         """Every row that a final fit can learn from."""

@@ -14,6 +14,7 @@ EPOCH = pd.Timestamp("1970-01-01")
 FAR_FROM_ZERO = 1e3
 MOST_LEVELS = 1_000_000
 REFIT = "refit_"
+RELATIVE = "relative"  # the family of the features that are other forecasts of the target
 
 
 @dataclass(frozen=True)

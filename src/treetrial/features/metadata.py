@@ -4,19 +4,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats, Ints
+from treetrial.arrays import Floats, Ints, filled, ratio
 
 SEGMENT = "("  # starts the name of each column of segments
+FEW_CYCLES = 2  # With fewer, a season cannot be told from noise.
 
 
 class Scales(NamedTuple):
-    """Each row's series, and the mean size and square of that series' changes in training."""
+    """Each row's series, and the mean size and square of the seasonal naive errors by its origin."""
 
     series: Ints
     error: Floats
     square: Floats
+
+    def take(self, at: Ints | slice) -> "Scales":
+        return Scales._make(each[at] for each in self)
+
+
+def uplift(forecast: Floats, size: Floats) -> Floats:
+    """Errors grow as the root of the demand, so this is their size beside the series' usual."""
+    return np.sqrt(filled(ratio(np.abs(forecast), size), 1).clip(0.25, 9))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +37,7 @@ class Metadata:
     duplicates: pd.Series | None = None  # a number shared by rows with the same features
     weight: pd.Series | None = None
     floor: pd.Series | None = None  # the least that may be predicted
+    ceiling: pd.Series | None = None  # and the most
     scale: pd.Series | None = None  # If given, models learn the target in these units.
     baselines: pd.DataFrame = field(default_factory=pd.DataFrame)  # predictions, by model
     segments: pd.DataFrame = field(default_factory=pd.DataFrame)  # groups to break errors down by
@@ -44,6 +55,11 @@ class Metadata:
     def timeline(self) -> pd.Series | None:
         """The times, if the targets at one time add up to something."""
         return None
+
+    @property
+    def holds_seasons(self) -> bool:
+        """Whether these rows' history is long enough for them to decide between models."""
+        return True
 
     def _given(self) -> dict[str, Any]:
         return {name: each for name, each in vars(self).items() if each is not None}
@@ -85,11 +101,14 @@ class PanelMetadata(Metadata):
     shift: pd.Series  # Models learn (target - shift) / scale.
     scale: pd.Series
     size: pd.Series  # the series' recent magnitude
-    spread: pd.Series
+    ceiling: pd.Series  # zero while it is closed, or once it is discontinued
+    spread: pd.Series  # the size of error to expect at that magnitude
+    zeros: pd.Series  # the share of recent periods with no demand
+    cycles: pd.Series  # how many times the history holds the longest season
+    naive_error: pd.Series
+    naive_square: pd.Series
     silence: pd.Series | None = None  # the periods since its last row
     stockouts: pd.Series | None = None  # the share of recent periods that ran out
-    naive_error: pd.Series | None = None
-    naive_square: pd.Series | None = None
 
     @property
     def lead(self) -> pd.Series:
@@ -100,11 +119,13 @@ class PanelMetadata(Metadata):
         return self.lead.max()
 
     @property
-    def scales(self) -> Scales | None:
-        if self.naive_error is None or self.naive_square is None:
-            return None
+    def scales(self) -> Scales:
         errors = self.naive_error.to_numpy(), self.naive_square.to_numpy()
         return Scales(pd.factorize(self.series)[0], *errors)
+
+    @property
+    def holds_seasons(self) -> bool:
+        return self.cycles.median() >= FEW_CYCLES
 
     @property
     def timeline(self) -> pd.Series:

@@ -49,6 +49,7 @@ class FeaturePipeline(BaseModel):
     never_blank: list[str] = []  # columns whose blanks the models have learnt nothing about
     coverage: PeriodCoverage | None = None
     known: dict[str, KnownColumn] = {}
+    seasons: list[int] | None = None
     events: EventPlan | None = None
     transformers: list[Saved] = []
     features: list[Feature] = []

@@ -35,6 +35,8 @@ class ModelConfig:
     monotone: dict[str, int] = field(default_factory=dict)  # directions, by encoded column
     score: Score | None = None  # to minimise, where the study's metric is not the loss
     wants_median: bool = False  # whether the study's metric is of absolute errors
+    scaled_errors: bool = False  # whether it counts every series alike
+    relative: tuple[str, ...] = ()  # the encoded columns that are in the units of the target
     smearing: float | None = None  # of a refitted model of a logarithm: as validation chose
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from treetrial.arrays import Floats
-from treetrial.features.dataset import Inputs
+from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model, ModelConfig, load_model
 from treetrial.models.losses import SMALLEST_PROBABILITY, main_loss, row_losses
 from treetrial.models.spec import SERIES, TABLES, ModelSpec
@@ -20,9 +20,9 @@ CORNER = 0.02  # Absolute error is rounded off within this share of the target's
 
 SPECS = [
     ModelSpec("average", "Average", "ensemble"),
-    # One intercept and free weights suit a table, but not series of many sizes.
-    ModelSpec("blend", "Blend", "ensemble", favoured_for=SERIES),
-    ModelSpec("stack", "Stack", "ensemble", favoured_for=TABLES),
+    # Free weights suit a table, but a backtest has too few independent errors for them.
+    ModelSpec("blend", "Blend", "ensemble", favoured_for=SERIES, for_panels="forecast_blend"),
+    ModelSpec("stack", "Stack", "ensemble", favoured_for=TABLES, for_panels="forecast_stack"),
     ModelSpec("committee", "FoldAverage", "part"),  # as saved models name it
 ]
 
@@ -78,9 +78,15 @@ class Average(Model):
     def combine(self, predictions: dict[str, Floats]) -> Floats:
         return np.sum([weight * predictions[name] for name, weight in self.weights.items()], axis=0)
 
+    def learn_from(self, predictions: dict[str, Floats], rows: Rows) -> None:
+        self.learn(predictions, rows.target, rows.weights)
+
+    def combine_for(self, predictions: dict[str, Floats], rows: Inputs) -> Floats:
+        return rows.floored(self.combine(predictions))
+
     def predict(self, rows: Inputs) -> Floats:
         predictions = {name: each.predict(rows) for name, each in self.members.items()}
-        return rows.floored(self.combine(predictions))
+        return self.combine_for(predictions, rows)
 
     def explainer_model(self) -> Model:
         by_weight = sorted(self.members, key=lambda name: -self.weights[name])

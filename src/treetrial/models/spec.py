@@ -16,7 +16,8 @@ BOOSTER = "n_estimators learning_rate max_depth max_features reg_lambda subsampl
 NEWTON = f"{BOOSTER} max_leaves reg_alpha gamma min_child_weight"
 HISTOGRAM = f"{NEWTON} min_samples_leaf max_bins category_smoothing"
 FORECASTING = {
-    "learning_rate": 0.01,
+    "learning_rate": 0.08,
+    "subsample": 0.5,
     "max_features": 0.5,
     "reg_lambda": 20,
     "category_smoothing": 50,
@@ -67,6 +68,11 @@ class ModelSpec:
     reads_features: bool = False  # of a baseline; the tree models all do
     needs: str = ""  # a study key without which this baseline is left out
     on_request: bool = False  # whether this baseline runs only if `models` lists it
+    needs_amounts: bool = False  # whether it tells zeros apart, and so cannot learn a residual
+    # Its share of the mix that a forecast's blend starts from, for smooth and for intermittent series.
+    prior: tuple[float, float] | None = (2, 2)  # None keeps it out of that blend.
+    for_panels: str = ""  # the model that does this ensemble's work in a forecast
+    most_rounds: int | None = None  # of a member whose steps do not grow with the table
     joins: tuple[str, ...] = ()  # the ensembles that take this baseline as a member
     portfolio_for: tuple[str, ...] = ()  # the tasks whose default study fits it
     settings: dict[str, Any] = field(default_factory=dict)  # in the portfolio, on a small table

@@ -36,7 +36,8 @@ class StudyModels(StudySettings):
         return self.tree_models + self.ensembles + models_where(self._is_baseline) + oracle
 
     def _is_baseline(self, spec: ModelSpec) -> bool:
-        asked = not spec.on_request or spec.name in (self.models or ())
+        usual = self.models is None and self.task in spec.portfolio_for
+        asked = not spec.on_request or usual or spec.name in (self.models or ())
         possible = self.task in spec.tasks and (not spec.needs or getattr(self, spec.needs))
         return bool(spec.kind == "baseline" and asked and possible)
 

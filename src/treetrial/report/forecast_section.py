@@ -51,7 +51,8 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
 
 
 def _backtests(results: Results, study: Study) -> Section:
-    rows = results.backtests.query("metric == 'rmse'")
+    main = results.main_metric
+    rows = results.backtests[results.backtests["metric"] == main]
     rounds = rows.drop_duplicates("round").sort_values("round")
     table = rows.pivot(index="model", columns="round", values="value").loc[results.ranking]
     shown = list(dict.fromkeys([results.best(), results.best("baseline"), *study.benchmarks]))
@@ -59,10 +60,10 @@ def _backtests(results: Results, study: Study) -> Section:
     caption = "On the test rows. Where origins are a week apart, each lead is also one weekday."
     plots = []
     if leads["level"].nunique() > 1:
-        for title, metric in ("Error", "rmse"), ("Bias", "bias"):
+        for title, metric in ("Error", main), ("Bias", "bias"):
             draw = partial(_by_lead, leads[leads["metric"] == metric], shown)
             plots.append(plot(f"{title} by horizon", caption, draw))
-    text = "RMSE in each round. The last round is the test period, which no choice has seen."
+    text = f"{metric_label(main)} in each round. The last is the test, which no choice has seen."
     folded = {"The rounds": rounds[["round", "split", "first", "last", "rows"]]}
     return Section("Backtests", text, plots, table.add_prefix("round ").reset_index(), folded)
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Floats
 from treetrial.config.sections import Retrain
 from treetrial.data.checks import Checks
 from treetrial.data.maturity import label_times
@@ -65,7 +64,7 @@ class Monitor:
             scores = main_score(sample.predicted, saved.classes)
             watch_column("(the predictions)", scores, record.scores, limit, checks)
         if saved.settings.target in sample.table:
-            watch_errors(sample.table, sample.predicted, saved, record, limit, checks)
+            watch_errors(sample, saved, record, limit, checks)
 
 
 def watch_column(
@@ -83,14 +82,14 @@ def watch_column(
 
 
 def watch_errors(
-    table: pd.DataFrame,
-    predicted: Floats,
+    sample: Batch,
     saved: Manifest,
     record: ModelRecord,
     limit: Retrain,
     checks: Checks,
 ) -> None:
     """Today's error beside the test interval, overall and in each segment."""
+    table, scales = sample.table, sample.inputs.metadata.scales
     column = table[saved.settings.target]
     if saved.settings.label_delay:
         times = table.get(saved.settings.time)
@@ -107,14 +106,17 @@ def watch_errors(
         return
     target = column.iloc[labelled].to_numpy(int if saved.classes else float)
     resamples = Bootstrap.of(np.arange(len(target)), 0, weights.to_numpy()[labelled])
-    metric, predicted = METRICS[saved.metric], predicted[labelled]
+    metric, predicted = METRICS[saved.metric], sample.predicted[labelled]
     tested = {(name, level): interval for name, level, *interval in record.losses}
     segments = find_segments(table.iloc[labelled], saved.segments, saved.features)
     for name, level, rows in [(*OVERALL, np.arange(len(target))), *segments]:
         if (name, level) not in tested:
             continue
         then, low, high = np.array(tested[name, level], float).tolist()
-        now, *limits = interval_of(metric, target[rows], predicted[rows], resamples.among(rows))
+        own = scales and scales.take(labelled[rows])
+        now, *limits = interval_of(
+            metric, target[rows], predicted[rows], resamples.among(rows), own
+        )
         past_limit = (
             now > high * (1 + limit.error) if metric.sign > 0 else now < low * (1 - limit.error)
         )

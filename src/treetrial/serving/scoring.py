@@ -47,6 +47,7 @@ class Scorer:
         daily = ((study.capacity and study.capacity.per_day) or study.label_delay) and study.time
         names = study.id, study.target, study.weight, daily, *self.saved.segments
         optional = [str(name) for name in names if name]
+        optional += self.saved.task.optional_columns(self.history)
         for table in pipeline.read(new, self._needed + amounts, optional, study, checks):
             pipeline.refuse_blanks(table[self._needed], checks)
             yield table

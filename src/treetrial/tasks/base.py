@@ -124,6 +124,10 @@ class Task:
         own = [each.name for each in pipeline.features if each.name not in pipeline.derived]
         return [*dict.fromkeys(own + [name for each in pipeline.features for name in each.sources])]
 
+    def optional_columns(self, history: pd.DataFrame) -> list[str]:
+        """Those that a new file may add to the ones that are needed."""
+        return []
+
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
     ) -> pd.DataFrame:

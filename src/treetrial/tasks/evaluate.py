@@ -37,6 +37,8 @@ def evaluate_study(run: TrainedStudy, folds: int | None) -> dict[str, pd.DataFra
         **task_for(dataset.task).decision_tables(run, replace(resamples, rows=None), folds),
         "metrics": metrics,
         "comparisons": comparisons,
-        "segments": segments_table(run.scored, segments, resamples, main_metric(dataset)),
+        "segments": segments_table(
+            run.scored, segments, resamples, main_metric(dataset), test.metadata.scales
+        ),
         "splits": splits_table(dataset),
     }

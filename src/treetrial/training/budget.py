@@ -21,6 +21,7 @@ SMALL_CELLS = 200_000
 LARGE_CELLS = 3_000_000
 FEWEST_ROUNDS, MOST_TREES, FEWEST_BINS = 300, 3500, 32
 MANY_CLASSES, SHORTEST_PATH = 10, 20
+LEAF = "min_samples_leaf"
 WIDE, FEWEST_COLUMNS = 100, 0.15
 OUTWEIGHS = 1e6  # XGBoost keeps only six decimals of a score, so the loss cannot be made small.
 
@@ -59,6 +60,10 @@ def model_config(
 def _effort(dataset: Dataset, spec: ModelSpec) -> tuple[dict[str, Any], int]:
     """A member's settings and its most rounds. On a larger table it takes fewer, longer steps."""
     own, outputs = dict(spec.settings), outputs_of(dataset.n_classes)
+    if spec.most_rounds:
+        # Leaves that suit a large panel would leave a small one without a split.
+        leaf = {key: min(own[key], dataset.n_labelled // 100 + 2) for key in own.keys() & {LEAF}}
+        return own | leaf, spec.most_rounds
     size_factor = max(1.0, float(np.sqrt(cells(dataset) / SMALL_CELLS)))
     rounds = int(np.clip(MOST_ROUNDS * 2 / size_factor, FEWEST_ROUNDS, MOST_ROUNDS))
     rate = own.get("learning_rate", 0) * size_factor
@@ -94,15 +99,18 @@ def base_config(dataset: Dataset, name: str, seed: int, threads: int = 1) -> Mod
     """What the study's metric and constraints ask of any model."""
     metric = main_metric(dataset)
     # A booster of quantities is fitted to the metric's own loss, which then tells it when to stop.
-    by_loss = metric.main or (metric.loss and MODELS[name].accepts("loss"))
+    scaled = metric.of == "series"
+    by_loss = metric.main or scaled or (metric.loss and MODELS[name].accepts("loss"))
     return ModelConfig(
         name,
         dataset.n_classes,
         seed,
         threads,
-        monotone=dataset.monotone,
+        monotone=dataset.monotone if MODELS[name].can_be_monotone else {},
         score=None if by_loss else partial(_score, metric),
         wants_median=metric.loss == "absolute_error",
+        scaled_errors=scaled,
+        relative=dataset.relative,
     )
 
 

@@ -1,6 +1,7 @@
 """Does combining models help? Each way of combining learns from out-of-fold predictions."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from treetrial.evaluation.predictions import (
     load_predictions,
     with_predictions,
 )
-from treetrial.features.dataset import Dataset
+from treetrial.features.dataset import Dataset, Rows
+from treetrial.features.metadata import Metadata
 from treetrial.files import read_parquet
 from treetrial.models.base import make_model
 from treetrial.models.ensembles import Average
@@ -36,21 +38,64 @@ def combine(
         raise InputError("none of its members could be trained")
     layout, _ = read_parquet(next(path for path in paths if not failures_in([path])))
     favoured = dataset.task in MODELS[name].favoured_for
-    tables, record, models = [], {}, {}
+    tables, record, models = [], dict[str, Any](), {}
     for (condition, split), members in parts.items():
+        own = {part: each for (kind, part), each in parts.items() if kind == condition}
+        # In a forecast it learns from the rounds before each, and so never from what follows an origin.
+        earlier = EVERY_SPLIT[: EVERY_SPLIT.index(split)] if _in_turn(name, dataset) else ["oof"]
+        if split == "oof" or _in_turn(name, dataset):
+            models[condition] = learnt(name, [own[each] for each in earlier], members, dataset)
+        model = models[condition]
+        record[condition] = {"weights": model.weights, "curve": [], "favoured": favoured}
         predictions = {each.model: each.predicted for each in members}
-        if split == "oof":
-            model = make_model(base_config(dataset, name, seed=0))
-            assert isinstance(model, Average)
-            model.learn(predictions, members[0].target, members[0].weights)
-            models[condition] = model
-            record[condition] = {"weights": model.weights, "curve": [], "favoured": favoured}
+        record[condition]["members"] = list(predictions)
+        combined = model.combine_for(predictions, _rows_of(members[0], dataset))
         rows = layout[(layout["condition"] == condition) & (layout["split"] == split)]
-        combined = models[condition].combine(predictions)
-        if dataset.metadata.floor is not None:
-            combined = dataset.rows(split).take(np.arange(-len(rows), 0)).floored(combined)
         tables.append(with_predictions(rows, combined))
     return pd.concat(tables, ignore_index=True), record, models["base"]
+
+
+def _in_turn(name: str, dataset: Dataset) -> bool:
+    return bool(MODELS[name].for_panels and dataset.metadata.scales)
+
+
+def learnt(
+    name: str, splits: list[list[Predictions]], members: list[Predictions], dataset: Dataset
+) -> Average:
+    """The ensemble of these members, from their predictions for some splits, or for none."""
+    own = MODELS[name].for_panels if _in_turn(name, dataset) else name
+    model = make_model(base_config(dataset, own, seed=0))
+    assert isinstance(model, Average)
+    first, *later = splits or [members]
+    rows = reduce(Rows.followed_by, (_rows_of(split[0], dataset) for split in (first, *later)))
+    rows = rows if splits else rows.take(np.arange(0))
+    predictions = {
+        same[0].model: np.concatenate([each.predicted for each in same])[: len(rows.target)]
+        for same in zip(first, *later, strict=True)
+    }
+    model.learn_from(predictions, rows)
+    return model
+
+
+def relearnt(name: str, scored: Sequence[Predictions], dataset: Dataset) -> Average | None:
+    """A forecast's ensemble, from every round. The latest say most about the history that it will have."""
+    if not _in_turn(name, dataset):
+        return None
+    [members] = (
+        each.fit_info["members"] for each in in_base(scored, "valid") if each.model == name
+    )
+    splits = [[e for e in in_base(scored, split) if e.model in members] for split in EVERY_SPLIT]
+    return learnt(name, splits, splits[0], dataset)
+
+
+def _rows_of(predictions: Predictions, dataset: Dataset) -> Rows:
+    """Without features. A table's held-out rows need nothing but their weights."""
+    index = pd.RangeIndex(len(predictions.target))
+    weight = None if predictions.weights is None else pd.Series(predictions.weights)
+    metadata = Metadata(weight=weight)
+    if dataset.metadata.scales:
+        metadata = dataset.predicted_rows(predictions.split, len(index)).metadata
+    return Rows(pd.DataFrame(index=index), metadata, predictions.target)
 
 
 def weights_table(scored: Iterable[Predictions]) -> pd.DataFrame:

@@ -7,8 +7,8 @@ import numpy as np
 
 from treetrial.features.dataset import Rows
 from treetrial.models.base import COUNT_LOSSES, Model, ModelConfig, make_model
+from treetrial.models.forecast.scaled_target import ScaledTarget
 from treetrial.models.log_target import LogTarget
-from treetrial.models.scaled_target import ScaledTarget
 from treetrial.streams import stream
 from treetrial.threads import map_in_threads
 from treetrial.training.budget import outputs_of

@@ -19,6 +19,7 @@ from treetrial.features.dataset import Dataset, Rows
 from treetrial.models.base import Model, load_model
 from treetrial.models.ensembles import Average, FoldAverage
 from treetrial.training.budget import SMALL_CELLS, base_config, cells
+from treetrial.training.ensembles import relearnt
 from treetrial.training.fitting import in_parallel, refit_model
 from treetrial.training.folds import MOST_OUT_OF_FOLD, Fold, fold_of, random_blocks
 
@@ -43,7 +44,8 @@ def refit_winner(
     fit_info = {each.model: each.fit_info for each in in_base(scored, "valid")}
     winner = choose_winner(scored, dataset, seed)
     small = cells(dataset) <= SMALL_CELLS
-    members = list(fit_info[winner].get("weights", [winner]))
+    blend = relearnt(winner, scored, dataset)
+    members = list(blend.weights if blend else fit_info[winner].get("weights", [winner]))
     folds = _test_folds(dataset, rows, seed)
     in_time, halves = rows.metadata.time is not None, [held for _, held in folds]
     on_all_rows = int(small or in_time) if folds else SEEDS if small else 1
@@ -59,7 +61,9 @@ def refit_winner(
     fits = {name: [next(models) for _ in learnt] for name in members}
     for name in members:
         FoldAverage.of(fits[name][len(folds) if in_time else 0 :]).save(folder / name)
-    if winner not in members:
+    if blend:
+        blend.save(folder / winner)
+    elif winner not in members:
         shutil.copytree(saved / winner, folder / winner)
     if not halves:
         return pd.DataFrame(columns=["condition", "split"])

@@ -51,7 +51,8 @@ def tune(
         # Trials are judged on train rows, which leaves the valid rows to judge the result.
         judged = done.held < n_train
         rows = pool.take(done.held[judged])
-        loss = main_metric(dataset).error(rows.target, done.predicted[judged], rows.weights)
+        predicted, scales = done.predicted[judged], rows.metadata.scales
+        loss = main_metric(dataset).error(rows.target, predicted, rows.weights, scales)
         trials.append({"params": params, "loss": loss})
         write_json({"key": key, "trials": trials}, journal)
     return trials[:budget]

@@ -1,6 +1,6 @@
 """The regular step of a panel, and each row's place on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,13 +18,33 @@ MOST_DRIFT = 0.4  # of a step, between periods that differ in length
 class Step:
     """What a step implies, counted in periods."""
 
-    season: int
+    seasons: list[int]  # the shortest first
+    year: int
     short: int  # the spans of a recent mean,
     long: int  # and of the one that is a series' level
     lags: list[int]
     cycles: list[tuple[int, int]]  # a cycle, and how many of them to average
     calendar: list[str]
     yearly: list[str]  # calendar parts that need more than a year of history
+
+    @property
+    def season(self) -> int:
+        return max(self.seasons, default=1)
+
+    @property
+    def spans(self) -> list[int]:
+        """Of the means of a seasonally adjusted series."""
+        return sorted({1, 2, 4, self.short, self.long, 2 * self.long, 4 * self.long})
+
+    @property
+    def dormant(self) -> int:
+        """The least time without a sale that can mean that an item is discontinued."""
+        return max(2 * self.short, min(3 * self.long, self.year // 4))
+
+    def with_seasons(self, seasons: list[int]) -> "Step":
+        added = [each for each in seasons if each not in self.seasons]
+        cycles = [*self.cycles, *((each, 3) for each in added)]
+        return replace(self, seasons=seasons, lags=sorted({*self.lags, *added}), cycles=cycles)
 
 
 @dataclass(frozen=True)
@@ -122,20 +142,26 @@ def _readings(times: pd.Series, monthly: bool) -> pd.Series:
     return times.dt.year * 12 + times.dt.month if monthly else times
 
 
+def _yearly(year: int, short: int, long: int, calendar: list[str], yearly: list[str]) -> Step:
+    seasons = [year] * (year > 1)
+    return Step(seasons, year, short, long, sorted({1, year}), [(year, 3)], calendar, yearly)
+
+
 def _monthly(months: int) -> Step:
     year = max(1, 12 // months)
-    return Step(year, 3, max(year, 4), sorted({1, year}), [(year, 3)], ["month"], [])
+    return _yearly(year, 3, max(year, 4), ["month"], [])
 
 
 def _step(gap: pd.Timedelta | float) -> Step:
+    """Times that are plain numbers are taken for days, until the data shows its seasons."""
     if not isinstance(gap, pd.Timedelta):
-        return Step(7, 7, 28, [1, 7, 14, 28], [(7, 4), (7, 12)], [], [])
+        return Step([7], 364, 7, 28, [1, 7, 14, 28], [(7, 4), (7, 12)], [], [])
     if gap > DAY:
-        year = max(1, round(364 * DAY / gap))
-        return Step(year, 4, 13, sorted({1, year}), [(year, 3)], [], ["day_of_year"])
+        return _yearly(max(1, round(364 * DAY / gap)), 4, 13, [], ["day_of_year"])
     day = max(1, round(DAY / gap))
     if day == 1:
         lags, cycles = [1, 7, 14, 28, 364], [(7, 4), (7, 12)]
-        return Step(7, 7, 28, lags, cycles, ["weekday"], ["day", "day_of_year"])
-    lags, cycles = [1, day, 2 * day, 7 * day], [(day, 7), (7 * day, 4)]
-    return Step(7 * day, day, 7 * day, lags, cycles, ["time_of_day", "weekday"], ["day_of_year"])
+        return Step([7], 364, 7, 28, lags, cycles, ["weekday"], ["day", "day_of_year"])
+    week, calendar = 7 * day, ["time_of_day", "weekday"]
+    lags, cycles = [1, day, 2 * day, week], [(day, 7), (week, 4)]
+    return Step([day, week], 52 * week, day, week, lags, cycles, calendar, ["day_of_year"])

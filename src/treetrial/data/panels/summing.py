@@ -1,14 +1,20 @@
 """Adding a log's rows up to periods."""
 
+from typing import get_args
+
 import pandas as pd
 from pydantic import BaseModel
 
+from treetrial.config.sections import Weekday
 from treetrial.config.study import TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.formats.labels import label_key
 from treetrial.data.panels.periods import DAY, MONTH, Frequency
 
-CALENDAR_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+WEEKDAYS = get_args(Weekday)
+# A week goes by the name of its first day, where pandas names it by its last.
+WEEKS = {day: f"W-{WEEKDAYS[at - 1][:3].upper()}" for at, day in enumerate(WEEKDAYS)}
+CALENDAR_PERIODS = {"day": "D", "month": "M", "quarter": "Q", "year": "Y", **WEEKS}
 MONTH_LENGTHS = {"month": MONTH, "quarter": 3 * MONTH, "year": 12 * MONTH}
 LENGTHS = {"hour": DAY / 24, "day": DAY, "week": 7 * DAY, **MONTH_LENGTHS}
 FEWEST_STEPS = 6  # to be sure of the step of some times
@@ -32,10 +38,11 @@ def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | N
         raise checks.error(f"'period' needs dates, but column {times.name!r} holds numbers")
     distinct = times.dropna().drop_duplicates().sort_values()
     length = LENGTHS.get(study.period) or pd.Timedelta(study.period)
+    period = study.week_start if study.period == "week" else study.period
     if len(distinct) < FEWEST_STEPS or distinct.diff().min() < min(0.7 * length, 25 * DAY):
-        return study.period
+        return period
     frequency = Frequency.of(distinct, checks)
-    held = period_starts(distinct, study.period).value_counts(sort=False)[1:-1]
+    held = period_starts(distinct, period).value_counts(sort=False)[1:-1]
     if frequency.length < 0.7 * length and held.max() > round(length / frequency.length):
         raise checks.error(
             f"the times in column {times.name!r} are fiscal periods, and a calendar {study.period} "
@@ -46,10 +53,10 @@ def period_of(times: pd.Series, study: TableSettings, checks: Checks) -> str | N
             f"the times in column {times.name!r} are {frequency.length / DAY:.3g} days apart, so most "
             f"periods of 'period: {study.period}' would be invented. Remove 'period', or make it longer"
         )
-    fiscal = not period_starts(distinct, study.period).is_unique or (
+    fiscal = not period_starts(distinct, period).is_unique or (
         frequency.uneven is not None and length > 7 * DAY and distinct.dt.day.min() < 20
     )
-    return "day" if fiscal and abs(frequency.length / length - 1) < 0.15 else study.period
+    return "day" if fiscal and abs(frequency.length / length - 1) < 0.15 else period
 
 
 def period_starts(times: pd.Series, period: str) -> pd.Series:

@@ -60,9 +60,15 @@ class Metric:
         """What to multiply it by, so that lower is better."""
         return -1 if self.best == "highest" else 1
 
-    def error(self, target: Floats, predicted: Floats, weights: Floats | None = None) -> float:
+    def error(
+        self,
+        target: Floats,
+        predicted: Floats,
+        weights: Floats | None = None,
+        scales: Scales | None = None,
+    ) -> float:
         """Its value on the rows as they are, signed so that lower is better."""
-        sample = Sample(target, predicted, BootstrapWeights.once(len(target), weights))
+        sample = Sample(target, predicted, BootstrapWeights.once(len(target), weights), scales)
         return self.sign * float(self.function(sample)[0])
 
     def within_limits(self, interval: tuple[float, float, float]) -> tuple[float, ...]:

@@ -14,10 +14,10 @@ _FOUND = [metric for module in _MODULES for metric in getattr(module, "METRICS",
 METRICS: dict[str, Metric] = by_name(sorted(_FOUND, key=lambda each: not each.main))
 
 
-def selectable(has_classes: bool) -> list[str]:
+def selectable(has_classes: bool, has_series: bool = False) -> list[str]:
     """The metrics that can rank models. The first does so unless a study names another."""
-    kind = "classes" if has_classes else "quantities"
-    return [name for name, each in METRICS.items() if each.of == kind and each.best != "zero"]
+    kinds = ["classes" if has_classes else "quantities", *["series"] * has_series]
+    return [name for name, each in METRICS.items() if each.of in kinds and each.best != "zero"]
 
 
 def main_metric(dataset: Dataset) -> Metric:

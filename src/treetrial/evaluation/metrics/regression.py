@@ -1,6 +1,7 @@
 """Metrics of quantities."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,12 +36,14 @@ def mase(rows: Sample) -> Floats:
 
 
 def _mean_over_series(rows: Sample, errors: Floats, finish: Callable[[Floats], Floats]) -> Floats:
-    """A series that never changed in training has no scale, and is left out."""
+    """A series that has never changed has no scale, and is left out. Each counts by its mean weight."""
     assert rows.scales
     usable = rows.scales.error > 0
     counts = rows.weights.totals_by(rows.scales.series, usable.astype(int))
     sums = rows.weights.totals_by(rows.scales.series, np.where(usable, errors, 0))
-    return ratio(np.nansum(finish(ratio(sums, counts)), axis=1), (counts > 0).sum(axis=1))
+    plain = replace(rows.weights, rows=None).totals_by(rows.scales.series, usable.astype(int))
+    shares = ratio(counts, plain)
+    return ratio(np.nansum(shares * finish(ratio(sums, counts)), axis=1), np.nansum(shares, axis=1))
 
 
 METRICS = [

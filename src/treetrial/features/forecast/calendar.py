@@ -8,6 +8,7 @@ import pandas as pd
 
 from treetrial.arrays import Floats
 from treetrial.features.forecast.context import ForecastContext
+from treetrial.features.forecast.holidays import NEAR, days_from, moving_holidays
 from treetrial.features.transformers import Features
 
 PARTS: dict[str, Callable[[pd.DatetimeIndex], Floats]] = {
@@ -27,6 +28,16 @@ def calendar(context: ForecastContext) -> Features:
     if context.study.holidays:
         yield f"{time}_days_to_holiday", lambda: context.holidays[0]
         yield f"{time}_days_since_holiday", lambda: context.holidays[1]
+    dated = context.rows[time].dtype.kind == "M"
+    if dated and chosen.automatic and chosen.calendar is None and step.year >= 4:
+        for name in [None, *(moving_holidays(place) if (place := context.study.holidays) else ())]:
+            yield f"{time}_days_from_{name or 'Easter'}", partial(_days_from, context, name)
+
+
+def _days_from(context: ForecastContext, name: str | None) -> Floats:
+    which, times = context.times
+    reach = NEAR + context.panel.frequency.length.days
+    return days_from(name, times, context.study.holidays, reach)[which]
 
 
 def _part(context: ForecastContext, part: str) -> Floats:

@@ -9,7 +9,14 @@ from treetrial.config.study import FeatureSettings
 from treetrial.features.forecast.context import ForecastContext
 from treetrial.features.transformers import Features, free_columns
 
-COMPARISONS = "less_usual", "over_usual", "less_last_season", "less_recent"
+COMPARISONS = (
+    "less_usual",
+    "over_usual",
+    "less_last_season",
+    "less_recent",
+    "less_latest",
+    "less_last_cycle",
+)
 
 
 def keys_and_known(context: ForecastContext) -> Features:
@@ -28,23 +35,29 @@ def last_values(context: ForecastContext) -> Features:
 def known_against_past(context: ForecastContext) -> Features:
     study = context.study
     for known in study.known if study.history.automatic else ():
-        alike, *compared = derived_from(known, study)
+        alike, *changes = derived_from(known, study)
         yield alike, context.relative(_like_for_like, context, known)
         if context.panel.table[known].dtype == float:
-            for name, how in zip(compared, COMPARISONS, strict=True):
-                yield name, partial(_compared, context, known, how)
+            for name, how in zip(changes, COMPARISONS, strict=True):
+                if how != "less_last_cycle" or len(context.step.seasons) > 1:
+                    yield name, partial(compared, context, known, how)
 
 
 def derived_from(known: str, study: FeatureSettings) -> list[str]:
     return [f"{study.target}_with_same_{known}", *(f"{known}_{how}" for how in COMPARISONS)]
 
 
-def _compared(context: ForecastContext, name: str, how: str) -> Floats:
+def compared(context: ForecastContext, name: str, how: str) -> Floats:
     """A known column's planned value, against its own past."""
     panel, step, planned = context.panel, context.step, context.rows[name].to_numpy()
     before = context.past.of(panel.grid(panel.table[name].to_numpy(float)))
-    if how == "less_last_season":
-        return planned - before.lag(step.season)
+    lags = {
+        "less_latest": 1,
+        "less_last_cycle": min(step.seasons, default=1),
+        "less_last_season": step.season,
+    }
+    if how in lags:
+        return planned - before.lag(lags[how])
     usual = before.mean(step.short if how == "less_recent" else step.long)
     if how == "over_usual":
         return planned / np.where((usual > 0) & (planned > 0), usual, np.nan)

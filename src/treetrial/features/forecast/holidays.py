@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from dateutil.easter import easter
 
 from treetrial.arrays import Floats
 from treetrial.data.checks import Checks
 from treetrial.errors import InputError, listing, suggest
 
 NEAR = 14  # Further from a holiday than this many days, all are alike.
+MOVING = 10  # days between a holiday's earliest and latest dates
 
 
 def _calendar(place: str, years: range = range(0)) -> Any:
@@ -52,6 +54,30 @@ def note_regional_holidays(times: pd.Series, place: str, checks: Checks) -> None
             f"{listing(name for name, _ in names.most_common())}. To count a region's, set "
             f"'holidays' to one of {listing(missed, 20)}",
         )
+
+
+def moving_holidays(place: str) -> list[str]:
+    """The names of those that do not keep to one week of the year, as Easter and Ramadan do not."""
+    calendar, days = _calendar(place, range(2010, 2025)), dict[str, dict[int, int]]()
+    for day in sorted(calendar):
+        for name in calendar.get_list(day):
+            days.setdefault(name, {}).setdefault(day.year, day.timetuple().tm_yday)
+    yearly = {name: list(own.values()) for name, own in days.items() if len(own) > 12}
+    moving = [name for name, own in yearly.items() if np.ptp(own) > MOVING]
+    # Holidays that keep their distance from each other, as those of Easter do, need one feature.
+    shapes = {tuple(np.diff(yearly[name])): name for name in reversed(moving)}
+    return sorted(shapes.values())
+
+
+def days_from(name: str | None, times: pd.DatetimeIndex, place: str | None, reach: int) -> Floats:
+    """Days since the nearest holiday of this name, or Easter: negative before it, missing far from it."""
+    days = times.tz_localize(None).normalize()
+    years = range(days.year.min() - 1, days.year.max() + 2) if days.notna().any() else range(0)
+    listed = _calendar(str(place), years).get_named(name, "exact") if name else map(easter, years)
+    dates = np.append(np.array(sorted(listed), "datetime64[D]").astype(float), np.inf)
+    gaps = days.to_numpy().astype("datetime64[D]").astype(float)[:, None] - dates
+    nearest = np.take_along_axis(gaps, np.abs(gaps).argmin(axis=1)[:, None], 1)[:, 0]
+    return np.where(np.abs(nearest) <= reach, nearest, np.nan)
 
 
 def days_around_holidays(times: pd.DatetimeIndex, place: str) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ def lags(context: ForecastContext) -> Features:
     for span in _given(chosen.spreads, spans * extra):
         yield f"{y}_spread_{span}", relative(past.spread, span, not extra, shifted=False)
     for span in _given(chosen.zeros, spans * extra):
-        yield f"{y}_zeros_{span}", partial(_share_of_zeros, past, span)
+        yield f"{y}_zeros_{span}", partial(past.share_of_zeros, span)
     for name in _given(chosen.forecasts, ["croston"] * extra):
         yield f"{y}_{name}", relative(_statistical, context, name)
     if (study.horizon or 1) > 1:
@@ -35,17 +35,15 @@ def lags(context: ForecastContext) -> Features:
     if extra:
         for cycle, count in step.cycles:
             yield f"{y}_lag_{cycle}_mean_{count}", relative(past.cycle_mean, cycle, count)
-        yield f"{y}_size", lambda: context.size
-        yield f"{y}_age", lambda: np.minimum(past.age(), step.long)
+        if context.format_1:
+            yield f"{y}_size", lambda: context.size
+        oldest = step.long if context.format_1 else max(step.long, 3 * step.season)
+        yield f"{y}_age", lambda: np.minimum(context.age, oldest)
         yield f"{y}_since_nonzero", lambda: context.nonzero.since()
 
 
 def _given[T](chosen: list[T] | None, usual: list[Any]) -> list[T]:
     return usual if chosen is None else chosen
-
-
-def _share_of_zeros(past: Windows, span: int) -> Floats:
-    return past.of(np.where(past.seen, past.grid == 0, np.nan)).mean(span)
 
 
 def _statistical(context: ForecastContext, name: str) -> Floats:

@@ -29,6 +29,12 @@ class Windows:
         other.grid = np.require(grid, float, ["C", "W"])
         return other
 
+    def earlier(self, periods: Ints | int) -> "Windows":
+        """The same values, as seen so many periods before each origin."""
+        other = copy(self)
+        other._period, other._origin = self._period - periods, self._origin - periods
+        return other
+
     @property
     def seen(self) -> Floats:
         return ~np.isnan(self.grid)
@@ -47,6 +53,11 @@ class Windows:
         """The latest value that lies a whole number of cycles before the row."""
         return self._for_rows(self.grid, cycle)
 
+    def latest(self, cycle: int) -> Floats:
+        """Like `lag`, but where that value is missing it goes back further cycles."""
+        _smooth(self.grid, 0.0, cycle, self._figures)
+        return self._for_rows(self._figures, cycle)
+
     def mean(self, span: int, whole: bool = False) -> Floats:
         """Over the last periods. If `whole`, it is missing while the series is younger than those."""
         return self._window(span, whole)
@@ -59,9 +70,12 @@ class Windows:
         """The mean of the last few values at the row's own point in the cycle."""
         return self._window(cycle * count, False, cycle=cycle)
 
+    def share_of_zeros(self, span: int) -> Floats:
+        return self.of(np.where(self.seen, self.grid == 0, np.nan)).mean(span)
+
     def smoothed(self, alpha: float) -> Floats:
         """The exponentially weighted mean of the values that there are."""
-        _smooth(self.grid, 1.0 - alpha, self._figures)
+        _smooth(self.grid, 1.0 - alpha, 1, self._figures)
         return self._for_rows(self._figures)
 
     def last(self) -> Floats:
@@ -72,6 +86,10 @@ class Windows:
         """How long before the origin that was."""
         periods = np.where(self.seen, np.arange(self.grid.shape[1]), np.nan)
         return self._origin - self.of(periods).last()
+
+    def count(self) -> Floats:
+        """How many values there have been."""
+        return self._for_rows(self.seen.cumsum(axis=1, dtype=float))
 
     def age(self) -> Ints:
         """The periods from the series' first value to the origin, both counted."""
@@ -126,10 +144,12 @@ def _windows(
 
 
 @kernel
-def _smooth(grid: Floats, kept: float, figures: Floats) -> None:
+def _smooth(grid: Floats, kept: float, cycle: int, figures: Floats) -> None:
     for series in range(len(grid)):
-        total = weight = 0.0
-        for now, value in enumerate(grid[series]):
-            if value == value:
-                total, weight = kept * total + value, kept * weight + 1
-            figures[series, now] = total / weight
+        for phase in range(cycle):
+            total = weight = 0.0
+            for now in range(phase, grid.shape[1], cycle):
+                value = grid[series, now]
+                if value == value:
+                    total, weight = kept * total + value, kept * weight + 1
+                figures[series, now] = total / weight

@@ -11,7 +11,7 @@ from treetrial.models.spec import CLASSES, QUANTITIES, ModelSpec
 
 
 def _constant(name: str, **others: Any) -> ModelSpec:
-    return ModelSpec(name, "Constant", "baseline", joins=("blend",), rank=0, **others)
+    return ModelSpec(name, "Constant", "baseline", joins=("blend",), prior=None, rank=0, **others)
 
 
 SPECS = [

@@ -21,6 +21,7 @@ SPECS = [
         most_cells=3_000_000,
         reads_features=True,
         joins=("blend", "stack"),
+        prior=None,
         rank=2,
     )
 ]

@@ -1,4 +1,4 @@
-"""Predictions that come with the rows: the naive forecasts, and a generator's truth."""
+"""Predictions that come with the rows: the naive and statistical forecasts, and a generator's truth."""
 
 from typing import Any
 
@@ -14,12 +14,19 @@ def _naive(name: str, **others: Any) -> ModelSpec:
     return ModelSpec(name, "Precomputed", "baseline", tasks=SERIES, rank=4, **others)
 
 
+def _member(name: str, prior: tuple[float, float], **others: Any) -> ModelSpec:
+    return _naive(name, joins=("blend",), prior=prior, **others)
+
+
 SPECS = [
     _naive("last_value"),
-    _naive("seasonal_naive", joins=("blend",), benchmark_for=SERIES),
-    _naive("trailing_mean", joins=("blend",), fallback_for=SERIES),
-    _naive("moving_average", joins=("blend",)),
-    _naive("croston", joins=("blend",)),
+    _member("seasonal_naive", (0, 0), benchmark_for=SERIES),
+    _member("trailing_mean", (0, 0), fallback_for=SERIES),
+    _member("moving_average", (0, 0.5)),
+    _member("croston", (0, 0)),
+    _member("ets", (1.5, 0.5), on_request=True, portfolio_for=SERIES),
+    _member("theta", (1.5, 0.5), on_request=True, portfolio_for=SERIES),
+    _member("chronos", (5, 3), needs="chronos"),
     ModelSpec("oracle", "Precomputed", "oracle", folds=False, served=False),
 ]
 

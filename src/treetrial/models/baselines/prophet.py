@@ -17,7 +17,14 @@ FEWEST_ROWS = 10
 
 SPECS = [
     ModelSpec(
-        "prophet", "Prophet", "baseline", tasks=SERIES, on_request=True, joins=("blend",), rank=5
+        "prophet",
+        "Prophet",
+        "baseline",
+        tasks=SERIES,
+        on_request=True,
+        joins=("blend",),
+        prior=(0, 0),
+        rank=5,
     )
 ]
 

@@ -13,7 +13,7 @@ from treetrial.training.fitting import fit_model, in_parallel, refit_model
 from treetrial.training.folds import HeldOut
 
 STOPPING_SHARE = 0.2
-FEWEST_TREES = 30
+FEWEST_TREES = 100
 GROWTH = 0.4  # Trees grow as this power of the rows.
 
 
@@ -43,16 +43,18 @@ def backtest(
 ) -> tuple[Model, HeldOut]:
     """The model for the test rows, and the forecasts of the rounds before those."""
     history, oof = dataset.labelled(), dataset.rows("oof")
-    history = replace(history, target=np.append(train.target, history.target[len(train.target) :]))
+    # An experiment may have changed the train rows' targets, and a row can come at several leads.
+    given = train.features.index.get_indexer(history.features.index)
+    history = replace(history, target=np.where(given < 0, history.target, train.target[given]))
     rounds = rounds_of(dataset, count, how)
     windows = [*map(oof.take, rounds), dataset.rows("valid"), dataset.rows("test")]
     origins = [each.panel.origin.min() for each in windows]
     sizes = [len(known_at(history, each, how).target) for each in origins]
     pilot, pilot_rows = _pilot(config, known_at(history, origins[0], how))
     trees = [
-        max(FEWEST_TREES, pilot.chosen["rounds"] * (size / pilot_rows) ** GROWTH) if pilot else 0
-        for size in sizes
+        pilot.chosen["rounds"] * (size / pilot_rows) ** GROWTH if pilot else 0 for size in sizes
     ]
+    trees = [min(max(each, FEWEST_TREES), config.most_rounds) if pilot else 0 for each in trees]
 
     def fit(at: int, threads: int) -> Model:
         known = known_at(history, origins[at], how)
@@ -72,6 +74,7 @@ def _pilot(config: ModelConfig, rows: Rows) -> tuple[Model | None, int]:
     """A booster counts its trees before the first origin: to stop on a round would be to peek."""
     if not config.spec.stops_early or "n_estimators" in config.params:
         return None, 0
-    cut = max(1, round((1 - STOPPING_SHARE) * len(rows.target)))
-    stopping = rows.take(np.arange(min(cut, len(rows.target) - 1), len(rows.target)))
-    return fit_model(config, rows.take(np.arange(cut)), stopping), cut
+    period = rows.panel.period.to_numpy()
+    late = period >= np.quantile(period, 1 - STOPPING_SHARE)
+    fitted = rows.take(np.flatnonzero(late if late.all() else ~late))
+    return fit_model(config, fitted, rows.take(np.flatnonzero(late))), len(fitted.target)

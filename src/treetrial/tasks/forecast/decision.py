@@ -23,19 +23,21 @@ def _order_lines(
     table: pd.DataFrame,
     forecasts: pd.DataFrame,
     uncertainty: ForecastQuantiles,
+    last: int,
     leads: list[int],
     study: StudySettings,
 ) -> pd.DataFrame:
     """`forecasts` are the rows' metadata, with `predicted`, `unit`, `lead` and `fallback`."""
     assert study.orders and uncertainty.totals
     named = table[study.series].notna().all(axis="columns")
-    orders, last = study.orders, forecasts["origin"].max()
+    orders, silence = study.orders, forecasts["silence"] + last - forecasts["origin"]
     table, forecasts = table[named], forecasts[named]
     # Series with no history share one id, so the keys tell them apart.
     own = table.groupby(study.series, sort=False).ngroup() if study.series else 0
-    forecasts = forecasts.assign(series=own)
-    rows = forecasts[(forecasts["origin"] == last) & forecasts["lead"].isin(leads)]
-    rows = rows.drop_duplicates(["series", "lead"])
+    # Every order is placed at the panel's end, though a series may have fallen silent before.
+    lead = forecasts["period"] - last
+    forecasts = forecasts.assign(series=own, origin=last, lead=lead, silence=silence)
+    rows = forecasts[lead.isin(leads)].drop_duplicates(["series", "lead"])
     lines, by_series = table.groupby(forecasts["series"]).first(), rows.groupby("series")
     if len(short := lines[by_series.size().reindex(lines.index, fill_value=0) < len(leads)]):
         names = listing(" / ".join(map(str, key)) for key in short[study.series].to_numpy())
@@ -57,6 +59,7 @@ def _order_lines(
         "no forecast from the model": by_series["fallback"].any(),
         "short history": state["age"] < FEW_PERIODS,
         "no recent history": state["silence"] >= max(FEW_PERIODS // 2, orders.cover),
+        "closed or discontinued": totals["ceiling"] == 0,
         "too few backtests": pd.Series(uncertainty.totals.count < FEWEST_ERRORS, lines.index),
         "stock not known": amounts["on_hand"].isna() & bool(orders.on_hand),
         "negative stock": on_hand < 0,
@@ -90,8 +93,10 @@ class OrderPlan(Decision):
         forecasts = forecast_table(batch.inputs.panel, batch.predicted)
         forecasts = forecasts.assign(fallback=batch.fallback)
         if write := self.served.write_orders:
-            leads = open_leads(self.served.history, self.study)
-            write(lines := _order_lines(batch.table, forecasts, self._quantiles, leads, self.study))
+            cover = open_leads(self.served.history, self.study)
+            write(
+                lines := _order_lines(batch.table, forecasts, self._quantiles, *cover, self.study)
+            )
             total = f"{lines['order'].sum():,.0f} units on {len(lines):,} lines"
             marked = f"{lines['review'].sum():,} of them marked for review"
             checks.note("orders", "", f"{total}, {marked}")

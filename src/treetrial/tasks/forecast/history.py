@@ -12,11 +12,13 @@ from treetrial.data.panels.clock_changes import localised
 from treetrial.data.panels.grid import Panel
 from treetrial.data.panels.periods import Frequency
 from treetrial.data.panels.repairs import one_row_each, without_gaps
-from treetrial.data.panels.summing import PeriodCoverage, period_of, period_starts
+from treetrial.data.panels.summing import WEEKS, PeriodCoverage, period_of, period_starts
 from treetrial.features.forecast.censoring import demand_grids
-from treetrial.features.forecast.context import ForecastContext
+from treetrial.features.forecast.context import ForecastContext, History
 from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.pipeline import FeaturePipeline
+
+LATE_IN_WEEK = 4 * 86_400  # seconds
 
 
 def with_newer(
@@ -77,13 +79,30 @@ def _like(rows: pd.DataFrame, usual: pd.Series, study: TableSettings, checks: Ch
     return local
 
 
-def open_leads(history: pd.DataFrame, study: StudySettings) -> list[int]:
-    """The leads that an order covers, less those, such as Sundays, that never have a row."""
+def open_leads(history: pd.DataFrame, study: StudySettings) -> tuple[int, list[int]]:
+    """The last period; and the leads that an order covers, less Sundays, say, that never have a row."""
     panel = Panel.of(history, study, Checks(""))
     season, last = panel.frequency.step.season, panel.period[history[study.target].notna()].max()
     phases = np.unique(panel.period % season) if last > 3 * season else np.arange(season)
     leads = np.arange(1, study.orders.cover + 1 if study.orders else 1)
-    return leads[np.isin((last + leads) % season, phases)].tolist()
+    return last, leads[np.isin((last + leads) % season, phases)].tolist()
+
+
+def _require_week_starts(
+    times: pd.Series,
+    starts: pd.Series,
+    coverage: PeriodCoverage | None,
+    study: TableSettings,
+    checks: Checks,
+) -> None:
+    """A day late in a week may be meant to begin one; unless the study's own rows were dated so."""
+    into = (times.dt.tz_localize(None) - starts).dt.total_seconds()
+    late = into >= max(LATE_IN_WEEK, coverage.start + 1 if coverage else 0)
+    checks.ask(
+        times[late],
+        f"lies at the end of a week, since weeks start on {study.week_start.title()}. Give each week's "
+        "first day, or set 'week_start' and run the study again",
+    )
 
 
 def context_for(
@@ -93,7 +112,7 @@ def context_for(
     study: FeatureSettings,
     checks: Checks,
 ) -> ForecastContext:
-    """Each row is forecast from the end of the history, so none depends on the others in its file."""
+    """Each row is forecast from the end of its history, so none depends on the others in its file."""
     history, rows = on_shared_levels(history, new)
     times = _like(rows, history[study.time], study, checks)
     summed_to = period_of(history[study.time], study, checks)
@@ -102,15 +121,24 @@ def context_for(
     finer &= rows[keys].notna().all(axis="columns")
     advice = f"Give one row for each series and {study.period}"
     checks.ask(times[finer], f"is a second time in one {study.period}. {advice}")
+    if summed_to in WEEKS:
+        _require_week_starts(times, rows[study.time], pipeline.coverage, study, checks)
     panel = Panel.of(history, study, checks)
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
     # Format 1 saved nothing about the known columns.
     known = pipeline.known or {name: KnownColumn.fit(history[name]) for name in study.known}
     demand = demand_grids(panel, known, study)[0]
-    context = ForecastContext(panel, demand, rows, (series, period, origin), known, study)
     furthest = study.gap + (study.horizon or 1)
+    if pipeline.seasons is not None:
+        # A series that ended early is forecast from its own end, as far as the horizon reaches.
+        own_end = (np.arange(demand.shape[1]) * ~np.isnan(demand)).max(axis=1)[series]
+        origin = np.where(
+            own_end, np.minimum(origin, np.maximum(own_end, period - furthest)), origin
+        )
+    past = History(panel, demand, known, pipeline.seasons)
+    context = ForecastContext(past, rows, (series, period, origin), study)
     too_far = times[period - origin > furthest]
     checks.refuse(too_far, f"is more than {furthest} periods after the history")
-    checks.refuse(times[context.past.age() == 0], "is for a series with no history")
+    checks.refuse(times[context.age == 0], "is for a series with no history")
     return context

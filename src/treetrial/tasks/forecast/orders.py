@@ -16,7 +16,10 @@ def cover_totals(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
     groups = rows.assign(unit=rows["unit"] ** 2).groupby(["series", "origin"], sort=False)
     amounts = [name for name in ("target", "predicted", "unit") if name in rows]
     totals = groups[amounts].sum(min_count=1)
-    return totals.assign(unit=np.sqrt(totals["unit"]), lead=cover, floor=0.0).reset_index()
+    # A launch's errors do not cancel: its level is wrong in every period alike.
+    together = groups["unit"].size().where(groups["age"].max() == 0, 1)
+    unit, ceiling = np.sqrt(totals["unit"] * together), groups["ceiling"].max()
+    return totals.assign(unit=unit, lead=cover, floor=0.0, ceiling=ceiling).reset_index()
 
 
 def _whole_covers(rows: pd.DataFrame, cover: int) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From which origin is each row forecast?
 
-A model learns from each row once, at a random lead. It is judged on origins that follow each other
-as they would in use, each forecasting the whole horizon.
+A model learns from each row at a random lead, and on a small panel at several. It is judged on origins
+that follow each other as they would in use, each forecasting the whole horizon.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from treetrial.streams import stream
 
 MOST_FITTED = 1_500_000
 MOST_JUDGED = 500_000
+ENOUGH_FITTED = 120_000
 
 
 def assign_origins(
@@ -23,7 +24,10 @@ def assign_origins(
     study: FeatureSettings,
     checks: Checks,
 ) -> pd.DataFrame:
-    """`position`, `split` and `origin`. Rows to learn from are `train`, and after those `later`."""
+    """`position`, `split` and `origin`.
+
+    Rows to learn from are `train`, and after those `later`. Their further leads are `again`.
+    """
     horizon, gap = study.horizon or 1, study.gap
     every = (study.backtest and study.backtest.every) or horizon
     first = {part: period[parts == part].min() for part in ("train", "valid", "test")}
@@ -37,14 +41,7 @@ def assign_origins(
         "valid": (first["valid"], last["valid"], "valid"),
         "test": (first["test"], period[parts == "test"].max(), "test"),
     }
-    random = stream(study.seed, "leads")
-    fitted = np.flatnonzero(parts != "history")
-    lead = gap + 1 + (random.random(len(period)) * horizon).astype(int)
-    draws = stream(study.seed, "thinning").random(len(fitted))
-    fitted = fitted[draws < MOST_FITTED / len(fitted)]
-    splits = np.where(period[fitted] <= last["train"], "train", "later")
-    origin = (period - lead)[fitted]
-    frames = [pd.DataFrame({"position": fitted, "split": splits, "origin": origin})]
+    frames = _to_learn_from(np.flatnonzero(parts != "history"), period, last["train"], study)
     share = MOST_JUDGED / (parts == "test").sum() / -(-horizon // every)
     judged = series_draws <= max(share, series_draws[parts == "test"].min())
     if not judged.all():
@@ -61,3 +58,17 @@ def assign_origins(
         frame = pd.DataFrame({"position": position, "split": split, "origin": origin})[kept]
         frames.append(frame.sort_values("origin", kind="stable"))
     return pd.concat(frames, ignore_index=True)
+
+
+def _to_learn_from(
+    rows: Ints, period: Ints, last_train: int, study: FeatureSettings
+) -> list[pd.DataFrame]:
+    horizon, draws = study.horizon or 1, stream(study.seed, "leads").random(len(period))
+    rows = rows[stream(study.seed, "thinning").random(len(rows)) < MOST_FITTED / len(rows)]
+    repeats = min(horizon, ENOUGH_FITTED // len(rows)) if study.history.automatic else 1
+    frames, splits = [], np.where(period[rows] <= last_train, "train", "later")
+    for repeat in range(max(1, repeats)):
+        lead = study.gap + 1 + ((draws[rows] + repeat / max(1, repeats)) % 1 * horizon).astype(int)
+        own = {"position": rows, "split": "again" if repeat else splits}
+        frames.append(pd.DataFrame(own | {"origin": period[rows] - lead}))
+    return frames

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treetrial.arrays import Floats, Ints
-from treetrial.features.metadata import PanelMetadata
+from treetrial.features.metadata import PanelMetadata, uplift
 
 ROWS_IN_A_CELL = 400
 MOST_SIGNALS, MOST_LEADS = 8, 4
@@ -15,12 +15,8 @@ LEAST_UNIT = 0.02  # of the usual one
 
 
 def forecast_table(panel: PanelMetadata, predicted: Floats) -> pd.DataFrame:
-    """Forecasts beside their metadata. `unit` is the size of error to expect.
-
-    That is the series' recent spread, and more when demand will be high.
-    """
-    uplift = (np.abs(predicted) / panel.size.where(panel.size > 0)).fillna(1).clip(0.25, 9)
-    unit = panel.spread * np.sqrt(uplift)
+    """Forecasts beside their metadata. `unit` is the size of error to expect."""
+    unit = panel.spread.where(panel.ceiling > 0, 0) * uplift(predicted, panel.size.to_numpy())
     return panel.to_frame().assign(predicted=predicted, unit=unit, lead=panel.lead)
 
 
@@ -67,7 +63,8 @@ class ResidualQuantiles:
     def __call__(self, rows: pd.DataFrame) -> Floats:
         """A column for each level."""
         reach = self._units(rows)[:, None] * np.array(self.quantiles)[self._cells(rows)]
-        return np.maximum(rows[["predicted"]].to_numpy() + reach, rows[["floor"]].to_numpy())
+        limits = rows[["floor"]].to_numpy(), rows[["ceiling"]].to_numpy()
+        return np.clip(rows[["predicted"]].to_numpy() + reach, *limits) * (limits[1] > 0) + 0.0
 
 
 def _edges(values: pd.Series, count: int) -> list[float]:

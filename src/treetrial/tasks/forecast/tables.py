@@ -76,20 +76,21 @@ def _backtests_table(
     dataset: Dataset, scored: Iterable[Predictions], count: int | None, how: Backtest
 ) -> pd.DataFrame:
     """Each model's metrics in each round. The last round is the test, which nothing has seen."""
-    times = {split: dataset.rows(split).panel.time for split in ("oof", "valid", "test")}
+    panels = {split: dataset.rows(split).panel for split in ("oof", "valid", "test")}
     rounds = rounds_of(dataset, count, how) if count else []
     starts = np.cumsum([0, *map(len, rounds)])
     windows = [
-        ("oof", times["oof"].iloc[at], slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
+        ("oof", panels["oof"].take(at), slice(*starts[k : k + 2])) for k, at in enumerate(rounds)
     ]
-    windows += [(split, times[split], slice(None)) for split in ("valid", "test")]
+    windows += [(split, panels[split], slice(None)) for split in ("valid", "test")]
     rows = []
     for splits in by_split(scored):
         for number, (split, own, part) in enumerate(windows, 1):
             if (each := splits.get(split)) and each.condition == "base":
-                first, last = map(str, own.agg(["min", "max"]))
-                keys = each.model, number, split.replace("oof", "train"), first, last, len(own)
-                metrics = all_metrics(each.target[part], each.predicted[part])
+                first, last = map(str, own.time.agg(["min", "max"]))
+                keys = each.model, number, split.replace("oof", "train"), first, last, len(own.time)
+                weights = None if each.weights is None else each.weights[part]
+                metrics = all_metrics(each.target[part], each.predicted[part], own.scales, weights)
                 rows += [(*keys, *item) for item in metrics.items()]
     columns = ["model", "round", "split", "first", "last", "rows", "metric", "value"]
     return pd.DataFrame(rows, columns=columns).replace(" 00:00:00$", "", regex=True)
@@ -99,7 +100,6 @@ def _forecasts(dataset: Dataset, splits: dict[str, Predictions], *names: str) ->
     """These splits' forecasts, end to end, as `ResidualQuantiles` takes them."""
     parts = []
     for each in (splits[name] for name in names if name in splits):
-        # The rounds are the last of the `oof` rows, which are in order of origin.
-        panel = dataset.rows(each.split).panel.take(slice(-len(each.rows), None))
+        panel = dataset.predicted_rows(each.split, len(each.rows)).panel
         parts.append(forecast_table(panel, each.predicted).assign(target=each.target))
     return pd.concat(parts, ignore_index=True)

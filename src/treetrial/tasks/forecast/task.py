@@ -4,16 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
 from treetrial.config.sections import Backtest
 from treetrial.config.study import FeatureSettings, TableSettings, TrainingSettings
 from treetrial.data.checks import Checks
+from treetrial.data.panels.grid import number_series
 from treetrial.data.panels.repairs import repaired
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.predictions import EVERY_SPLIT, Predictions
 from treetrial.features.dataset import Dataset, Inputs, Rows
+from treetrial.features.forecast.alternatives import alternatives
 from treetrial.features.forecast.calendar import calendar
 from treetrial.features.forecast.covariates import (
     derived_from,
@@ -22,6 +25,7 @@ from treetrial.features.forecast.covariates import (
     last_values,
 )
 from treetrial.features.forecast.lags import lags
+from treetrial.features.forecast.metadata import panel_metadata
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.models.base import Model, ModelConfig
 from treetrial.tasks.base import LeakScope, Task, TrainedStudy
@@ -38,7 +42,7 @@ QUANTILES = TypeAdapter(ForecastQuantiles)
 
 
 class Forecast(Task):
-    transformers = keys_and_known, calendar, lags, last_values, known_against_past
+    transformers = keys_and_known, calendar, lags, alternatives, last_values, known_against_past
     usual_split = "test"  # The first rows lack their lags.
     with_newer = staticmethod(with_newer)
 
@@ -47,7 +51,9 @@ class Forecast(Task):
     ) -> tuple[pd.DataFrame, FeaturePipeline]:
         table, pipeline = super().read(path, study, checks)
         table, coverage = repaired(table, study, checks)
-        return table, pipeline.updated(coverage=coverage)
+        filled = [name for name in study.known if _blank_only_before_launch(table, name, study)]
+        never_blank = list(dict.fromkeys(pipeline.never_blank + filled))
+        return table, pipeline.updated(coverage=coverage, never_blank=never_blank)
 
     def build(
         self,
@@ -58,7 +64,7 @@ class Forecast(Task):
         truth: pd.Series | None = None,
         threads: int = 1,
     ) -> Dataset:
-        return build_panel(table, truth, pipeline, self.transformers, study, checks)
+        return build_panel(table, truth, pipeline, self.transformers, study, checks, threads)
 
     def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
         own_past = {each.name for each in dataset.features} - set(study.known)
@@ -103,6 +109,10 @@ class Forecast(Task):
     def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
         return [*self.keys(study), *study.known, *study.forecasts_as_features]
 
+    def optional_columns(self, history: pd.DataFrame) -> list[str]:
+        """A launch borrows from the series that share its labels."""
+        return list(history.select_dtypes("category"))
+
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
     ) -> pd.DataFrame:
@@ -119,14 +129,24 @@ class Forecast(Task):
         context = context_for(rows, history, pipeline, study, checks)
         features = pipeline.transform(self.transformers, context, checks)
         silence = pd.Series(context.past.since(), rows.index)
-        return Inputs(features, replace(context.metadata(), silence=silence))
+        metadata = panel_metadata(context, np.ones(len(rows), bool))
+        return Inputs(features, replace(metadata, silence=silence))
 
     def is_watched(self, feature: str | None, rows: pd.DataFrame, study: FeatureSettings) -> bool:
         """A forecast has one origin, and a few days' weather or prices are no sample."""
         if feature is None or feature in study.series:
             return bool(study.series)
-        if feature == f"{study.target}_size":
+        if feature in (f"{study.target}_size", f"{study.target}_over_error"):
             return bool(study.series) and len(rows.drop_duplicates(study.series)) >= FEW_SERIES
         times = rows[study.time]
         days = times.dt.tz_localize(None).dt.normalize() if times.dtype.kind == "M" else times
         return feature in study.known and days.nunique() >= FEW_PERIODS
+
+
+def _blank_only_before_launch(table: pd.DataFrame, name: str, study: TableSettings) -> bool:
+    """As a price is. A model would take a new row's blank for an item that is not on sale."""
+    blank, sold = table[name].isna() & table[study.target].notna(), table[study.target].abs() > 0
+    if table[name].dtype != float or not blank.any():
+        return False
+    launched = sold.groupby(number_series(table, study.series, Checks(""))[0]).cummax()
+    return not (blank & launched).any()

@@ -20,7 +20,8 @@ SPECS = [
         fixed="max_depth",
         uses="hist_gbdt",
         most_cells=MEMBER_CELLS,
-        portfolio_for=SERIES,
+        needs_amounts=True,
+        most_rounds=500,
         settings=FORECASTING | {"max_leaves": 10, "min_samples_leaf": 40},
     )
 ]

@@ -1,0 +1,1 @@
+"""ETS and Theta, fitted afresh at every origin, so that their forecasts can serve as features."""

@@ -1,0 +1,1 @@
+"""Models that apply to a forecast alone."""
