@@ -40,7 +40,7 @@ def ets_theta(histories: list[np.ndarray], horizon: int, season: int) -> list[np
         return np.column_stack([found[key] for key in ("mean", "lo-80", "mean", "hi-80")])
 
     pair = [models.AutoETS(season), models.AutoTheta(season)]
-    if season >= 24:
+    if season in (24, 48):
         trends = models.AutoETS(model="ZZN"), models.AutoTheta()
         pair = [models.MSTL([season, 7 * season], each) for each in trends]
     return [np.mean([one(model, filled(y, season)) for model in pair], axis=0) for y in histories]

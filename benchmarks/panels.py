@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 MOST_SERIES = 150  # of a panel that `thinned` cuts down, so that every rival can finish
-SEASONS = {"YS": 1, "QS": 4, "MS": 12, "7D": 1, "D": 7, "h": 24, "30min": 48}
+SEASONS = {"YS": 1, "QS": 4, "MS": 12, "7D": 52, "D": 7, "h": 24, "30min": 48}
 
 
 class Panel(NamedTuple):

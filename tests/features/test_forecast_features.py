@@ -74,6 +74,7 @@ def test_a_gap_is_counted_in_periods_whatever_the_number_of_series():
 )
 def test_the_season_follows_the_step(step, season):
     table = panel(max(120, 2 * season), step)
+    table["qty"] = table["qty"] / 100 + table["price"][table.index % (2 * season)].to_numpy()
     assert (
         rows_of(table, history={})["seasonal_naive"].iloc[-1] == table["qty"].iloc[-1 - 2 * season]
     )

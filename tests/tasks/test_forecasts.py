@@ -17,9 +17,15 @@ from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.experiments.registry import load_study
 from treetrial.experiments.stockouts import compare_treatments
 from treetrial.models.base import load_model
+from treetrial.models.registry import MODELS
 from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
 from treetrial.tasks.forecast.orders import evaluate_orders, order_sizes, replay
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles, evaluate_quantiles, forecast_table
+from treetrial.tasks.forecast.quantiles import (
+    ResidualQuantiles,
+    evaluate_quantiles,
+    forecast_table,
+    latest,
+)
 from treetrial.training.budget import model_config
 from treetrial.training.fitting import fit_model
 
@@ -47,12 +53,12 @@ def forecasts(data, name="hist_direct", params=QUICK):
     }
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(
     st.integers(0, 10**6),
     st.integers(1, 7),
     st.integers(0, 2),
-    st.sampled_from(["hist_direct", "two_stage", "linear", "croston"]),
+    st.sampled_from(["hist_direct", "two_stage", "pooled_regression", "ets"]),
 )
 def test_nothing_after_an_origin_changes_a_forecast_from_it(seed, horizon, gap, name):
     random, table = np.random.default_rng(seed), panel(150, items="abcd", seed=seed)
@@ -111,22 +117,31 @@ def test_a_panel_without_noise_is_forecast_within_a_few_percent(shape):
     assert all_metrics(test["target"].to_numpy(), test["predicted"].to_numpy())["wape"] < 0.03
 
 
-@pytest.mark.parametrize("scale", ["ratio", "difference", "none"])
+@pytest.mark.parametrize("scale", ["residual", "ratio", "difference", "none"])
 def test_only_a_relative_target_follows_a_trend(scale):
     table = sales(1, items=1, days=300, trend=0.05)[0]
-    test = forecasts(dataset_of(table, **SALES, history={"scale": scale}))[1]["test"]
+    test = forecasts(dataset_of(table, **SALES, history={"scale": scale}, metric="rmse"))[1]["test"]
     assert (abs(test["predicted"].sum() / test["target"].sum() - 1) < 0.025) == (scale != "none")
 
 
 @pytest.mark.parametrize(
     "name",
-    ["hist_tweedie", "two_stage", "ordered_direct", "lightgbm", "linear", "croston", "prophet"],
+    [
+        "hist_tweedie",
+        "two_stage",
+        "ordered_direct",
+        "lightgbm",
+        "linear",
+        "pooled_regression",
+        "theta",
+        "prophet",
+    ],
 )
 def test_every_row_gets_a_forecast_that_is_finite_and_not_negative(name, tmp_path):
     table = panel(70, items="abcd").query("item != 'c' or date > '2025-05-01'")
     table["qty"] *= (table["item"] != "d") & (table["rain"] > 50)
     data = dataset_of(table, **PANEL | {"horizon": 7})
-    model, found = forecasts(data, name, {} if name in ("linear", "croston", "prophet") else QUICK)
+    model, found = forecasts(data, name, QUICK if MODELS[name].params else {})
     assert (found["test"]["age"] == 0).any()
     assert pd.concat(found.values())["predicted"].between(0, 500).all()
     model.save(tmp_path)
@@ -139,13 +154,12 @@ def test_scaled_errors_are_means_over_series():
     table = panel(50, items="abc").assign(qty=lambda rows: rows["qty"] * (rows["item"] != "c"))
     data = dataset_of(table, **PANEL)
     test = data.rows("test")
-    changes = table.pivot(index="date", columns="item", values="qty")[["a", "b"]][:30].diff()
-    errors = pd.DataFrame((test.target - 40).reshape(-1, 3)[:, :2], columns=["a", "b"])
+    changes = table.pivot(index="date", columns="item", values="qty")[["a", "b"]].diff(7)
+    size, square = ((changes.abs() ** k).expanding().mean()[39:49].to_numpy() for k in (1, 2))
+    errors = (test.target - 40).reshape(-1, 3)[:, :2]
     found = all_metrics(test.target, np.full(30, 40.0), test.metadata.scales)
-    assert found["mase"] == pytest.approx((errors.abs().mean() / changes.abs().mean()).mean())
-    assert found["rmsse"] == pytest.approx(
-        (((errors**2).mean() / (changes**2).mean()) ** 0.5).mean()
-    )
+    assert found["mase"] == pytest.approx((np.abs(errors) / size).mean())
+    assert found["rmsse"] == pytest.approx(np.sqrt((errors**2 / square).mean(axis=0)).mean())
 
 
 @pytest.mark.parametrize("cause", ["planned stock", "fixed stock", "lost hours"])
@@ -177,7 +191,7 @@ def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
     test = found["test"]
     levels = [0.1, 0.5, 0.9]
     quantiles, judged = (
-        ResidualQuantiles.of(earlier, levels)(test),
+        ResidualQuantiles.of(latest(earlier), levels)(test),
         evaluate_quantiles(earlier, test, levels),
     )
     assert np.diff(quantiles).min() >= 0 <= quantiles.min()

@@ -274,13 +274,6 @@ class StudySettings(TrainingSettings, EvaluationSettings):
     def _path_or_generator(cls, given: Any) -> Any:
         return given if isinstance(given, str) else Generated.model_validate(given)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _listed_chronos(cls, given: Any) -> Any:
-        models = given.get("models") if isinstance(given, dict) else None
-        listed = models == "chronos" or (isinstance(models, list) and "chronos" in models)
-        return {"chronos": CHRONOS} | given if listed else given
-
     def part(self, settings: type[Section]) -> dict[str, Any]:
         """The values of one stage's keys."""
         values = self.model_dump(mode="json", include=set(settings.model_fields))

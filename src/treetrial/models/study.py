@@ -1,6 +1,6 @@
 """Which models a study fits."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -67,6 +67,13 @@ class StudyModels(StudySettings):
             return self.folds if self.folds > 1 else None
         needed = self.models is None or self.tuning or self.ensembles or self.backtest
         return "auto" if needed else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _listed_chronos(cls, given: Any) -> Any:
+        models = given.get("models") if isinstance(given, dict) else None
+        listed = models == "chronos" or (isinstance(models, list) and "chronos" in models)
+        return {"chronos": True} | given if listed else given
 
     @model_validator(mode="after")
     def _models_exist(self) -> Self:

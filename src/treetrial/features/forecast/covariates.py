@@ -35,16 +35,22 @@ def last_values(context: ForecastContext) -> Features:
 def known_against_past(context: ForecastContext) -> Features:
     study = context.study
     for known in study.known if study.history.automatic else ():
-        alike, *changes = derived_from(known, study)
-        yield alike, context.relative(_like_for_like, context, known)
+        for name, cycles in like_for_like(known, study).items():
+            yield name, context.relative(_like_for_like, context, known, cycles)
+        changes = changes_of(known)
         if context.panel.table[known].dtype == float:
             for name, how in zip(changes, COMPARISONS, strict=True):
                 if how != "less_last_cycle" or len(context.step.seasons) > 1:
                     yield name, partial(compared, context, known, how)
 
 
-def derived_from(known: str, study: FeatureSettings) -> list[str]:
-    return [f"{study.target}_with_same_{known}", *(f"{known}_{how}" for how in COMPARISONS)]
+def like_for_like(known: str, study: FeatureSettings) -> dict[str, int]:
+    name = f"{study.target}_with_same_{known}"
+    return {name: 0, f"{name}_and_season": 10}
+
+
+def changes_of(known: str) -> list[str]:
+    return [f"{known}_{how}" for how in COMPARISONS]
 
 
 def compared(context: ForecastContext, name: str, how: str) -> Floats:
@@ -64,11 +70,15 @@ def compared(context: ForecastContext, name: str, how: str) -> Floats:
     return planned - usual
 
 
-def _like_for_like(context: ForecastContext, name: str) -> Floats:
-    """The recent mean of the periods when a known column was as it will be: on promotion, say."""
+def _like_for_like(context: ForecastContext, name: str, cycles: int = 0) -> Floats:
+    """The recent mean of the periods when a known column was as it will be: on promotion, say.
+
+    With `cycles`, it is over so many, and only of the periods at the row's own point in the season.
+    """
     column, planned, past = context.panel.table[name], context.rows[name], context.past
-    known, means = context.known[name], np.full(len(planned), np.nan)
+    known, means, step = context.known[name], np.full(len(planned), np.nan), context.step
     for before, now in zip(known.matches(column), known.matches(planned), strict=True):
-        alike = np.where(context.panel.grid(before) == 1, past.grid, np.nan)
-        means = np.where(now, past.of(alike).mean(2 * context.step.long), means)
+        alike = past.of(np.where(context.panel.grid(before) == 1, past.grid, np.nan))
+        found = alike.cycle_mean(step.season, cycles) if cycles else alike.mean(2 * step.long)
+        means = np.where(now, found, means)
     return means

@@ -17,7 +17,7 @@ from treetrial.features.dataset import Dataset
 from treetrial.features.encoding import RELATIVE, Feature
 from treetrial.features.forecast.censoring import demand_grids
 from treetrial.features.forecast.context import ForecastContext, History, Relative
-from treetrial.features.forecast.covariates import derived_from
+from treetrial.features.forecast.covariates import changes_of, like_for_like
 from treetrial.features.forecast.holidays import note_regional_holidays
 from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.forecast.metadata import panel_metadata
@@ -62,7 +62,7 @@ def build_panel(
     )
     unwanted = _unwanted(panel, table, parts == "train", study, checks)
     # The mean of the periods with the same price may move either way with the price.
-    unwanted |= {derived_from(name, study)[0] for name in signs}
+    unwanted |= {each for name in signs for each in like_for_like(name, study)}
     pipeline, encoded = pipeline.fit_transform(transformers, context, training, unwanted, checks)
     metadata = panel_metadata(context, judged)
     for name, values in ("oracle", truth), ("current", table.get(study.current)):
@@ -130,7 +130,7 @@ def _marked(
     forecasts = {
         name for name, make in offered.items() if isinstance(make, Relative) and make.shifted
     }
-    signs = signs | {name: signs[own] for own in signs for name in derived_from(own, context.study)}
+    signs = signs | {name: signs[own] for own in signs for name in changes_of(own)}
     return [
         replace(each, family=RELATIVE * (each.name in forecasts), direction=signs.get(each.name, 0))
         for each in features

@@ -5,7 +5,7 @@ import pandas as pd
 
 from treetrial.arrays import Floats, ratio
 from treetrial.config.sections import Orders
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles
+from treetrial.tasks.forecast.quantiles import ResidualQuantiles, latest
 
 OUTCOMES = ["policy", "service", "covered", "fill_rate", "stock_held", "lost", "left_over", "cost"]
 
@@ -29,7 +29,7 @@ def _whole_covers(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
 
 
 def total_errors(backtests: pd.DataFrame, orders: Orders) -> ResidualQuantiles:
-    return ResidualQuantiles.of(_whole_covers(backtests, orders.cover), [orders.level])
+    return ResidualQuantiles.of(latest(_whole_covers(backtests, orders.cover)), [orders.level])
 
 
 def order_sizes(wanted: Floats, position: Floats, pack: Floats | float) -> Floats:

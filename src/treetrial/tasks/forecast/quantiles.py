@@ -9,7 +9,7 @@ import pandas as pd
 from treetrial.arrays import Floats, Ints
 from treetrial.features.metadata import PanelMetadata, uplift
 
-ROWS_IN_A_CELL = 400
+ROWS_IN_A_CELL, ENOUGH_ERRORS = 400, 2000
 MOST_SIGNALS, MOST_LEADS = 8, 4
 LEAST_UNIT = 0.02  # of the usual one
 
@@ -73,10 +73,17 @@ def _edges(values: pd.Series, count: int) -> list[float]:
     return edges[edges < values.max()].astype(float).tolist()
 
 
+def latest(rows: pd.DataFrame) -> pd.DataFrame:
+    """The later half, if it is enough: the first rounds had less to learn from, and erred more."""
+    late = rows[rows["origin"] >= rows["origin"].median()]
+    enough = len(late) >= ENOUGH_ERRORS and late["lead"].max() == rows["lead"].max()
+    return late if enough else rows
+
+
 def evaluate_quantiles(
     backtests: pd.DataFrame, test: pd.DataFrame, levels: list[float]
 ) -> pd.DataFrame:
-    misses = test[["target"]].to_numpy() - ResidualQuantiles.of(backtests, levels)(test)
+    misses = test[["target"]].to_numpy() - ResidualQuantiles.of(latest(backtests), levels)(test)
     pinball = np.maximum(misses * levels, misses * (np.array(levels) - 1)).mean(axis=0)
     shares = {"coverage": (misses <= 0).mean(axis=0), "below": (misses < 0).mean(axis=0)}
     return pd.DataFrame({"quantile": levels, "pinball": pinball, **shares})

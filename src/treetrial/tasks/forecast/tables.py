@@ -14,7 +14,12 @@ from treetrial.evaluation.predictions import Predictions, by_split
 from treetrial.features.dataset import Dataset
 from treetrial.tasks.forecast.backtests import rounds_of
 from treetrial.tasks.forecast.orders import evaluate_orders, total_errors
-from treetrial.tasks.forecast.quantiles import ResidualQuantiles, evaluate_quantiles, forecast_table
+from treetrial.tasks.forecast.quantiles import (
+    ResidualQuantiles,
+    evaluate_quantiles,
+    forecast_table,
+    latest,
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,9 @@ class ForecastQuantiles:
     ) -> "ForecastQuantiles":
         rows = _forecasts(dataset, splits, *names)
         totals = total_errors(rows, study.orders) if study.orders else None
-        return cls(ResidualQuantiles.of(rows, study.quantiles), totals, _in_whole_units(dataset))
+        return cls(
+            ResidualQuantiles.of(latest(rows), study.quantiles), totals, _in_whole_units(dataset)
+        )
 
 
 def _in_whole_units(dataset: Dataset) -> bool:

@@ -19,10 +19,11 @@ from treetrial.features.dataset import Dataset, Inputs, Rows
 from treetrial.features.forecast.alternatives import alternatives
 from treetrial.features.forecast.calendar import calendar
 from treetrial.features.forecast.covariates import (
-    derived_from,
+    changes_of,
     keys_and_known,
     known_against_past,
     last_values,
+    like_for_like,
 )
 from treetrial.features.forecast.lags import lags
 from treetrial.features.forecast.metadata import panel_metadata
@@ -68,7 +69,9 @@ class Forecast(Task):
 
     def leak_scope(self, dataset: Dataset, study: FeatureSettings) -> LeakScope:
         own_past = {each.name for each in dataset.features} - set(study.known)
-        derived = {name for known in study.known for name in derived_from(known, study)}
+        derived = {
+            name for own in study.known for name in (*like_for_like(own, study), *changes_of(own))
+        }
         return LeakScope({*study.keep, *own_past}, derived, compare_rows=False)
 
     def validate(
