@@ -215,7 +215,7 @@ def test_a_weight_makes_a_series_count_for_more():
 def test_the_blend_gives_way_only_to_a_lead_in_all_rounds_that_hold_a_season(
     periods, better_in, winner
 ):
-    run = trained(long(seasonal(3, periods, 12), "MS"), horizon=3).run
+    run = trained(long(seasonal(25 if periods < 30 else 5, periods, 12), "MS"), horizon=3).run
     scored = [
         replace(each, predicted=each.target + (1 if each.split in better_in else 1000))
         if each.model == "ets"

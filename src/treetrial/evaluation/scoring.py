@@ -43,7 +43,7 @@ def choose_winner(scored: Sequence[Predictions], dataset: Dataset, seed: int) ->
     losses, rows = losses_on("valid", scored, dataset), dataset.rows("valid")
     best = str(leader(losses))
     favourite = next((name for name, each in valid.items() if each.fit_info.get("favoured")), best)
-    if favourite == best or not rows.metadata.holds_seasons:
+    if favourite == best or not rows.metadata.can_decide:
         return favourite
     resamples, scales = resample(rows, seed), rows.metadata.scales
     own, other = (

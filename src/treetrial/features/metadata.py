@@ -10,6 +10,7 @@ import pandas as pd
 from treetrial.arrays import Floats, Ints, filled, ratio
 
 SEGMENT = "("  # starts the name of each column of segments
+FEW_ERRORS = 100
 FEW_CYCLES = 2  # With fewer, a season cannot be told from noise.
 
 
@@ -57,8 +58,8 @@ class Metadata:
         return None
 
     @property
-    def holds_seasons(self) -> bool:
-        """Whether these rows' history is long enough for them to decide between models."""
+    def can_decide(self) -> bool:
+        """Whether these rows say enough to overrule a favoured model."""
         return True
 
     def _given(self) -> dict[str, Any]:
@@ -124,8 +125,8 @@ class PanelMetadata(Metadata):
         return Scales(pd.factorize(self.series)[0], *errors)
 
     @property
-    def holds_seasons(self) -> bool:
-        return self.cycles.median() >= FEW_CYCLES
+    def can_decide(self) -> bool:
+        return len(self.cycles) >= FEW_ERRORS and self.cycles.median() >= FEW_CYCLES
 
     @property
     def timeline(self) -> pd.Series:

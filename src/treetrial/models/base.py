@@ -36,6 +36,7 @@ class ModelConfig:
     score: Score | None = None  # to minimise, where the study's metric is not the loss
     wants_median: bool = False  # whether the study's metric is of absolute errors
     scaled_errors: bool = False  # whether it counts every series alike
+    train_rows: int = 0
     relative: tuple[str, ...] = ()  # the encoded columns that are in the units of the target
     smearing: float | None = None  # of a refitted model of a logarithm: as validation chose
 

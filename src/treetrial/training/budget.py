@@ -110,6 +110,7 @@ def base_config(dataset: Dataset, name: str, seed: int, threads: int = 1) -> Mod
         score=None if by_loss else partial(_score, metric),
         wants_median=metric.loss == "absolute_error",
         scaled_errors=scaled,
+        train_rows=len(_train_target(dataset)),
         relative=dataset.relative,
     )
 

@@ -78,7 +78,7 @@ def learnt(
 
 
 def relearnt(name: str, scored: Sequence[Predictions], dataset: Dataset) -> Average | None:
-    """A forecast's ensemble, from every round. The latest say most about the history that it will have."""
+    """A forecast's ensemble, from every round. The latest are most like the future."""
     if not _in_turn(name, dataset):
         return None
     [members] = (

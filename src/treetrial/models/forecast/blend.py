@@ -12,7 +12,7 @@ from treetrial.models.registry import MODELS
 from treetrial.models.spec import ModelSpec
 
 KINDS = SMOOTH, INTERMITTENT, YOUNG = range(3)
-MANY_ZEROS = 0.3
+MANY_ZEROS, FEW_ROWS = 0.3, 1000
 LEAD_EDGES = 0.2, 0.55  # as shares of the rows
 DOUBT = 0.2  # how far a weight may be expected to lie from where it starts
 PASSES, MOST_ERRORS, LEAST_WEIGHT = 3, 20, 0.01
@@ -30,11 +30,14 @@ class ForecastBlend(Average):
 
     def learn_from(self, predictions: dict[str, Floats], rows: Rows) -> None:
         panel, names = rows.panel, [name for name in predictions if MODELS[name].prior]
-        edges = np.quantile(panel.lead, LEAD_EDGES) if len(rows.target) else []
+        edges = np.quantile(panel.lead, LEAD_EDGES) if len(rows.target) else np.empty(0)
         self.leads = np.unique(edges).tolist()
         errors = np.column_stack([predictions[name] for name in names]) - rows.target[:, None]
         kind, group, cells = _kinds(panel), np.searchsorted(self.leads, panel.lead), []
         priors = np.array([MODELS[name].prior for name in names], float)
+        # With few rows to learn from, the models that learn start with less.
+        trust = np.sqrt(self.config.train_rows / (self.config.train_rows + FEW_ROWS))
+        priors[[MODELS[name].learns for name in names]] *= trust
         for each in KINDS:
             prior = priors[:, int(each == INTERMITTENT)] + 1e-9
             own = (kind == each) & (panel.spread > 0).to_numpy() & (panel.ceiling > 0).to_numpy()

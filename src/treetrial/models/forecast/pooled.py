@@ -29,7 +29,7 @@ SPECS = [
 
 
 class PooledRegression(Model):
-    """Ridge regression with Huber's loss. Each weight may change with the logarithm of the lead."""
+    """Ridge regression with Huber's loss. A weight may change with the lead, and be larger near zero."""
 
     saved = ("columns", "usual_lead", "weights")
 
@@ -49,7 +49,8 @@ class PooledRegression(Model):
     def _matrix(self, rows: Inputs) -> Floats:
         values = np.nan_to_num(rows.features[self.columns].to_numpy(float).clip(-LARGEST, LARGEST))
         lead = np.log(rows.panel.lead.to_numpy().clip(1)) - self.usual_lead
-        return np.column_stack([values, values * lead[:, None] / 2, np.ones(len(values))])
+        terms = values, values * lead[:, None] / 2, np.tanh(2 * values), np.ones(len(values))
+        return np.column_stack(terms)
 
     def predict(self, rows: Inputs) -> Floats:
         # Unlike BLAS, this adds up each row in the same order whatever the size of the batch.
