@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from forecasting import trained
 from helpers import PANEL, ROOT, dataset_of, panel, read
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -185,10 +186,14 @@ def test_estimating_demand_removes_most_of_the_bias(cause):
 
 @pytest.mark.parametrize("options", [{}, {"intermittent": 0.6}])
 def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
-    data = dataset_of(sales(5, days=500, **options)[0], **SALES, backtest={"every": 5})
-    _, found = forecasts(data)
-    earlier = pd.concat([found["oof"], found["valid"]])
-    test = found["test"]
+    run = trained(sales(5, days=500, **options)[0], **SALES, backtest={"every": 5})
+    found = {
+        split: forecast_table(rows.panel, own.predicted).assign(target=own.target)
+        for split in ("oof", "valid", "test")
+        for own in [run.split("blend", split)]
+        for rows in [run.run.dataset.predicted_rows(split, len(own.target))]
+    }
+    earlier, test = pd.concat([found["oof"], found["valid"]]), found["test"]
     levels = [0.1, 0.5, 0.9]
     quantiles, judged = (
         ResidualQuantiles.of(latest(earlier), levels)(test),

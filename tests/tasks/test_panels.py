@@ -14,6 +14,7 @@ from treetrial.errors import InputError
 from treetrial.evaluation.metrics.registry import METRICS
 from treetrial.evaluation.scoring import choose_winner
 from treetrial.features.forecast import pretrained
+from treetrial.features.forecast.lives import is_price
 from treetrial.tasks.forecast import origins
 
 RANDOM = np.random.default_rng
@@ -131,11 +132,76 @@ def test_a_discontinued_item_is_not_forecast_or_ordered(shop):
     assert "discontinued" in lines["reason"]["i00"]
 
 
-def test_an_item_of_one_season_is_not_taken_for_discontinued():
-    day = np.arange(365 * 3)
-    values = np.array([day % 365 < 60, day < 700, day > -1]) * 20.0
+@pytest.mark.parametrize(("years", "late"), [(1, 0), (4, 0), (4, 14)])
+def test_an_item_of_one_season_is_not_taken_for_discontinued(years, late):
+    day = np.arange(365 * years + 122 + late)
+    in_season = (day % 365 >= 120) & (day % 365 < 240) & (day < 365 * years)
+    values = np.array([in_season, day < 365 * years - 20, day > -1]) * 20.0
     test = built(long(values), horizon=7)[2].rows("test").panel
     assert test.ceiling[test.period == test.period.max()].tolist() == [np.inf, 0, np.inf]
+
+
+def ceilings(values, keys=(), **known):
+    """The last period's, for each series; and the notes."""
+    _, _, data, checks = built(long(values, **known), known=list(known)[:1], **dict(keys))
+    test = data.rows("test").panel
+    return test.ceiling[test.period == test.period.max()].tolist(), notes(checks)
+
+
+@pytest.mark.parametrize(
+    ("others", "spells", "closed"), [(1, 4, True), (1, 2, False), (9, 4, False)]
+)
+def test_closed_needs_a_flag_and_several_spells(others, spells, closed):
+    day = np.arange(100)
+    shut = (day % 20 > 16) & (day > 20 * (4 - spells)) & (day < 80) | (day == 99)
+    found, noted = ceilings(np.tile(30.0 * ~shut, (5, 1)), state=np.where(shut, 0, others))
+    assert found == [0 if closed else np.inf] * 5
+    assert closed <= ("closed" in noted)
+
+
+def test_a_stock_out_or_a_return_on_a_closed_day_does_not_open_it():
+    day = np.arange(140)
+    values = np.tile(30.0 * (day % 7 < 6), (5, 1))
+    values[0, 48] = -1
+    out = ((day > 60) & (day < 64)) * 1
+    assert ceilings(values, {"stockouts": "out"}, open=(day % 7 < 6) * 1, out=out)[0] == [0] * 5
+
+
+@pytest.mark.parametrize("column", ["open", "price"])
+def test_an_item_that_comes_on_sale_is_forecast_to_sell(column):
+    on_sale = np.ones((5, 207), bool)
+    on_sale[0, :200] = on_sale[1, 90:200] = False
+    known = on_sale * 1 if column == "open" else np.where(on_sale, 2.5, np.nan)
+    if column == "open":
+        on_sale[:, 3::10] = known[:, 3::10] = False
+    past, future = held_back(long(RANDOM(0).poisson(30, (5, 207)) * on_sale, **{column: known}), 7)
+    found = trained(past, horizon=7, known=[column]).predict(future)[0]["prediction"]
+    assert found[future["qty"] > 0].between(22, 38).all()
+
+
+def test_a_long_silence_carries_the_trend_on_and_widens_the_band():
+    table = long(100 + 2 * np.arange(90) + RANDOM(0).normal(size=(6, 90)), "MS")
+    past, future = held_back(table, 6)
+    past = past.query("item != 'i00' or date < '2027-01-01'")
+    output, own = trained(past, horizon=6).predict(future)[0], future["item"] == "i00"
+    assert (output["prediction"][own] > past.query("item == 'i00'")["qty"].max() + 25).all()
+    widths = output["quantile_0.9"] - output["quantile_0.1"]
+    assert widths[own].min() > 3 * widths[~own].max()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("coffee_price", True),
+        ("UnitPrice", True),
+        ("Verkaufspreis", True),
+        ("price_off", False),
+        ("Fuel_Price", False),
+        ("competitorPrice", False),
+    ],
+)
+def test_a_price_is_known_by_its_name(name, expected):
+    assert is_price(name) == expected
 
 
 def test_a_launch_borrows_from_its_kind_and_has_a_wider_band(shop):

@@ -67,12 +67,12 @@ class ForecastContext(Context):
         self.series, self.period, self.origin = self.places = places
         self.format_1, self.scaling = history.seasons is None, study.history.scaling
         self.step, demand = self.panel.frequency.step, history.demand
-        self.closed = np.zeros(len(rows), bool)
+        self.closed, self.closed_values = np.zeros(len(rows), bool), dict[str, list[str]]()
         if history.seasons is None:
             self.scaling = self.scaling.replace("residual", "ratio")
         else:
             self.step = self.step.with_seasons(history.seasons)
-            shut, self.closed = closures(self.panel, demand, rows, self.origin, study.known)
+            shut, self.closed, self.closed_values = closures(self.panel, rows, places, study)
             if shut.any() and study.history.automatic:
                 demand = np.where(self.panel.grid(shut) == 1, np.nan, demand)
         self.past = Windows(demand, *places)
@@ -94,8 +94,10 @@ class ForecastContext(Context):
     @cached_property
     def idle(self) -> Flags:
         """The rows in which nothing will be sold."""
-        may_end = self.scaling == "residual"
-        return self.closed | (may_end and discontinued(self.past, self.step))
+        if self.scaling != "residual":
+            return self.closed
+        lead = self.period - self.origin
+        return self.closed | discontinued(self.past, self.nonzero, lead, self.step)
 
     @cached_property
     def size(self) -> Floats:

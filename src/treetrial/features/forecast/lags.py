@@ -35,7 +35,7 @@ def lags(context: ForecastContext) -> Features:
     if extra:
         for cycle, count in step.cycles:
             yield f"{y}_lag_{cycle}_mean_{count}", relative(past.cycle_mean, cycle, count)
-        if context.format_1:
+        if context.scaling != "residual":
             yield f"{y}_size", lambda: context.size
         oldest = step.long if context.format_1 else max(step.long, 3 * step.season)
         yield f"{y}_age", lambda: np.minimum(context.age, oldest)

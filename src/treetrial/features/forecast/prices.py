@@ -1,7 +1,5 @@
 """Which way may a known column move the forecast? A cut in a price does not lower it."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -9,9 +7,8 @@ from treetrial.arrays import Flags
 from treetrial.data.checks import Checks
 from treetrial.features.forecast.context import ForecastContext
 from treetrial.features.forecast.covariates import compared
+from treetrial.features.forecast.lives import is_price
 
-PRICE = re.compile("price|preis|prix|precio|prezzo|pre[cç]o|prijs", re.IGNORECASE)
-NOT_ITS_OWN = re.compile("compet|rival|cut|discount|off|reduc|drop|saving", re.IGNORECASE)
 CLEARLY = 3  # standard errors
 
 
@@ -24,7 +21,7 @@ def directions(
     for name in study.monotone.keys() - numbers:
         raise checks.error(f"column {name!r}: 'monotone' needs a 'known' column that holds numbers")
     for name in numbers if study.history.automatic else ():
-        if name in study.monotone or not PRICE.search(name) or NOT_ITS_OWN.search(name):
+        if name in study.monotone or not is_price(name):
             continue
         if _rises_with(context, name, early, target):
             checks.note(
@@ -34,7 +31,9 @@ def directions(
             found[name] = -1
             advice = f"To lift this, set 'monotone: {{{name}: 0}}'"
             checks.note(
-                "price", name, f"Taken for a price: a cut never lowers a forecast. {advice}"
+                "price",
+                name,
+                f"Taken for a price: a cut never lowers a booster's forecast. {advice}",
             )
     return {name: each for name, each in (found | study.monotone).items() if each}
 

@@ -51,10 +51,12 @@ def backtest(
     origins = [each.panel.origin.min() for each in windows]
     sizes = [len(known_at(history, each, how).target) for each in origins]
     pilot, pilot_rows = _pilot(config, known_at(history, origins[0], how))
-    trees = [
-        pilot.chosen["rounds"] * (size / pilot_rows) ** GROWTH if pilot else 0 for size in sizes
-    ]
-    trees = [min(max(each, FEWEST_TREES), config.most_rounds) if pilot else 0 for each in trees]
+    chosen = pilot.chosen["rounds"] * (np.array(sizes) / pilot_rows) ** GROWTH if pilot else None
+    trees = (
+        [0] * len(sizes)
+        if chosen is None
+        else chosen.clip(FEWEST_TREES).clip(max=config.most_rounds)
+    )
 
     def fit(at: int, threads: int) -> Model:
         known = known_at(history, origins[at], how)

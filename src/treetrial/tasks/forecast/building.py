@@ -83,7 +83,9 @@ def _rows(
 ) -> tuple[ForecastContext, History, pd.DataFrame, int]:
     """The rows' context and history; their `split` and `target`; and the first backtest's origin."""
     table, series_draws = panel.table, (panel.ids % 10_007 / 10_007)[panel.series]
-    rows = assign_origins(pd.Categorical(parts), panel.period, series_draws, study, checks)
+    rows = assign_origins(
+        pd.Categorical(parts), panel.period, series_draws, panel.frequency.step, study, checks
+    )
     is_learnt = rows["split"].isin(LEARNT)
     first_origin = max(rows["origin"][~is_learnt].min(), 0)
     known = {
@@ -172,6 +174,11 @@ def _note_fallbacks(
             "valid and test rows had no history at their origin, and borrowed from other series"
         )
         checks.note("fallback", study.target, f"{count:,} {message}")
+    for name, values in context.closed_values.items():
+        message = (
+            f"Nothing has been sold where it is {listing(values)}, so that is taken for closed"
+        )
+        checks.note("closed", name, message)
     if study.current and (count := (judged & metadata.baselines["current"].isna()).sum()):
         message = f"{count:,} valid and test rows had no value, and got the moving average"
         checks.note("current", study.current, message)

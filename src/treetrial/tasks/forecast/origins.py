@@ -10,17 +10,20 @@ import pandas as pd
 from treetrial.arrays import Floats, Ints
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
+from treetrial.data.panels.periods import Step
 from treetrial.streams import stream
 
 MOST_FITTED = 1_500_000
 MOST_JUDGED = 500_000
 ENOUGH_FITTED = 120_000
+ORIGINS_IN_A_SEASON = 200
 
 
 def assign_origins(
     parts: pd.Categorical,
     period: Ints,
     series_draws: Floats,
+    step: Step,
     study: FeatureSettings,
     checks: Checks,
 ) -> pd.DataFrame:
@@ -41,7 +44,7 @@ def assign_origins(
         "valid": (first["valid"], last["valid"], "valid"),
         "test": (first["test"], period[parts == "test"].max(), "test"),
     }
-    frames = _to_learn_from(np.flatnonzero(parts != "history"), period, last["train"], study)
+    frames = _to_learn_from(np.flatnonzero(parts != "history"), period, last["train"], step, study)
     share = MOST_JUDGED / (parts == "test").sum() / -(-horizon // every)
     judged = series_draws <= max(share, series_draws[parts == "test"].min())
     if not judged.all():
@@ -61,14 +64,18 @@ def assign_origins(
 
 
 def _to_learn_from(
-    rows: Ints, period: Ints, last_train: int, study: FeatureSettings
+    rows: Ints, period: Ints, last_train: int, step: Step, study: FeatureSettings
 ) -> list[pd.DataFrame]:
     horizon, draws = study.horizon or 1, stream(study.seed, "leads").random(len(period))
     rows = rows[stream(study.seed, "thinning").random(len(rows)) < MOST_FITTED / len(rows)]
     repeats = min(horizon, ENOUGH_FITTED // len(rows)) if study.history.automatic else 1
     frames, splits = [], np.where(period[rows] <= last_train, "train", "later")
+    # ETS takes as long as its season is, so with steps of minutes neighbouring rows share an origin.
+    stride = max(1, min(step.season // ORIGINS_IN_A_SEASON, horizon // 2))
     for repeat in range(max(1, repeats)):
         lead = study.gap + 1 + ((draws[rows] + repeat / max(1, repeats)) % 1 * horizon).astype(int)
+        lead += (period[rows] - lead) % stride
+        lead -= stride * (lead > study.gap + horizon)
         own = {"position": rows, "split": "again" if repeat else splits}
         frames.append(pd.DataFrame(own | {"origin": period[rows] - lead}))
     return frames

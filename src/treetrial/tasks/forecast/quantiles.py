@@ -9,7 +9,7 @@ import pandas as pd
 from treetrial.arrays import Floats, Ints
 from treetrial.features.metadata import PanelMetadata, uplift
 
-ROWS_IN_A_CELL, ENOUGH_ERRORS = 400, 2000
+ROWS_IN_A_CELL, ENOUGH_ERRORS = 400, 800
 MOST_SIGNALS, MOST_LEADS = 8, 4
 LEAST_UNIT = 0.02  # of the usual one
 

@@ -89,7 +89,9 @@ def _fit(
                 own = remove_season(values, trust, additive, indices, work[2], work[3:5])
                 strength = max(strength, own)
             rows[:, STRENGTH] = strength
-            _extrapolate(values, trust, period[first:last], origin[first], spans, state, rows)
+            _extrapolate(
+                values, trust, period[first:last], end - 1, origin[first], spans, state, rows
+            )
             for row in range(last - first):
                 _with_seasons(rows[row], period[first + row] - begin, seasons, work[5:], additive)
         first = last
@@ -122,7 +124,14 @@ def _copied(known: Floats, work: Floats) -> tuple[Floats, Floats, bool]:
 
 @helper
 def _extrapolate(
-    values: Floats, trust: Floats, period: Ints, now: int, spans: Ints, state: Floats, rows: Floats
+    values: Floats,
+    trust: Floats,
+    period: Ints,
+    now: int,
+    origin: int,
+    spans: Ints,
+    state: Floats,
+    rows: Floats,
 ) -> None:
     total, weight, done = 0.0, 0.0, 0
     for at, span in enumerate(spans):
@@ -149,7 +158,13 @@ def _extrapolate(
         lead = period[at] - now
         row[ETS] = row[PLAIN] = level + smoothing.ets_change(state, lead)
         row[THETA], row[FLAT], row[DRIFT] = theta + slope / 2 * lead, level, level + slope * lead
-        row[ERROR], row[MEMORY] = np.sqrt(variance * (1 + (lead - 1) * alpha**2)), alpha
+        usual = np.sqrt(variance * (1 + (period[at] - origin - 1) * alpha**2))
+        # After a long gap, a restless series would otherwise seem able to be anywhere.
+        stale = min(
+            np.sqrt(variance * (1 + (lead - 1) * alpha**2) + (slope * (origin - now) / 2) ** 2),
+            abs(level) / 2,
+        )
+        row[ERROR], row[MEMORY] = max(usual, stale), alpha
 
 
 @helper

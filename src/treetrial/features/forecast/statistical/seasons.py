@@ -42,4 +42,4 @@ def _clearest_cycle(values: pd.DataFrame) -> int | None:
     deepest = min(depths.values(), default=1.0)
     # A multiple of a cycle dips as far as the cycle does.
     near = [lag for lag, depth in depths.items() if depth <= deepest + 0.2 * (1 - deepest)]
-    return min(near) if deepest < DIP else None
+    return min(near) if deepest < DIP - 1 / np.sqrt(values.count().sum()) else None
