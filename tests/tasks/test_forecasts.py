@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from forecasting import trained
 from helpers import PANEL, ROOT, dataset_of, panel, read
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -186,14 +185,15 @@ def test_estimating_demand_removes_most_of_the_bias(cause):
 
 @pytest.mark.parametrize("options", [{}, {"intermittent": 0.6}])
 def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
-    run = trained(sales(5, days=500, **options)[0], **SALES, backtest={"every": 5})
-    found = {
-        split: forecast_table(rows.panel, own.predicted).assign(target=own.target)
-        for split in ("oof", "valid", "test")
-        for own in [run.split("blend", split)]
-        for rows in [run.run.dataset.predicted_rows(split, len(own.target))]
-    }
-    earlier, test = pd.concat([found["oof"], found["valid"]]), found["test"]
+    # One panel's share of shortages varies by more than a point, so three are pooled.
+    found = pd.concat(
+        pd.concat(forecasts(data)[1], names=["split"]).eval(f"series = series // 4 + {seed}")
+        for seed in (5, 6, 7)
+        for data in [
+            dataset_of(sales(seed, days=500, **options)[0], **SALES, backtest={"every": 5})
+        ]
+    ).reset_index("split")
+    earlier, test = found.query("split != 'test'"), found.query("split == 'test'")
     levels = [0.1, 0.5, 0.9]
     quantiles, judged = (
         ResidualQuantiles.of(latest(earlier), levels)(test),

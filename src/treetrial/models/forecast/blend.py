@@ -11,7 +11,7 @@ from treetrial.models.ensembles import Average
 from treetrial.models.registry import MODELS
 from treetrial.models.spec import ModelSpec
 
-KINDS = SMOOTH, INTERMITTENT, YOUNG = range(3)
+KINDS = SMOOTH, INTERMITTENT, NEW, YOUNG = range(4)
 MANY_ZEROS, FEW_ROWS = 0.3, 1000
 LEAD_EDGES = 0.2, 0.55  # as shares of the rows
 DOUBT = 0.2  # how far a weight may be expected to lie from where it starts
@@ -94,7 +94,8 @@ class ForecastBlend(Average):
 
 
 def _kinds(panel: PanelMetadata) -> Ints:
-    return np.select([panel.zeros > MANY_ZEROS, panel.cycles < FEW_CYCLES], [INTERMITTENT, YOUNG])
+    tests = [panel.zeros > MANY_ZEROS, panel.cycles < 1, panel.cycles < FEW_CYCLES]
+    return np.select(tests, [INTERMITTENT, NEW, YOUNG], SMOOTH)
 
 
 def _evidence(panel: PanelMetadata) -> float:
