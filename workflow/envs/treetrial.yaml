@@ -25,5 +25,6 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - python-calamine==0.12.0
+      - python-dateutil==4.0.0
       - ruamel-yaml==0.19.1
       - scipy==1.18.1

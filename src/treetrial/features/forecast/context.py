@@ -16,12 +16,12 @@ from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.forecast.launches import borrowed_levels
 from treetrial.features.forecast.lives import closures, discontinued
 from treetrial.features.forecast.statistical.forecasts import Statistical, statistical_forecasts
+from treetrial.features.forecast.statistical.naive import seasonal_naive
 from treetrial.features.forecast.windows import EVER, Windows
 from treetrial.features.metadata import uplift
 from treetrial.features.transformers import Context
 
 CROSTON_ALPHA = 0.1
-FEWEST_CHANGES = 3  # to tell the size of a series' changes
 NAIVE_SHARE = 0.3  # of the naive error, added to a fit's own, which is too low on a short history
 LEAST_SPREAD = 1e-3  # of a series' size
 MOST_POOLED = 5  # times its level, so that one series' spike is not the panel's
@@ -143,25 +143,7 @@ class ForecastContext(Context):
 
     @cached_property
     def naive(self) -> tuple[Floats, Floats, Floats]:
-        """The seasonal naive forecast, and the mean size and square of its errors since the first sale.
-
-        Of several seasons, each series takes the one that has served it best. Without any, or while it
-        is younger than they are, the last value stands in.
-        """
-        past, found = self.past, np.full((3, len(self.age)), np.nan)
-        launched = np.maximum.accumulate(np.abs(past.grid) > 0, axis=1)
-        values = pd.DataFrame(np.where(launched, past.grid, np.nan).T)
-        for season in *self.step.seasons, 1:
-            errors = past.of(values.diff(season).abs().to_numpy().T)
-            size = np.where(
-                errors.count() >= max(FEWEST_CHANGES, season / 4), errors.mean(EVER), np.nan
-            )
-            better = np.isnan(found[1]) | ((size < found[1]) & (season > 1))
-            own = past.latest(season), size, errors.of(errors.grid**2).mean(EVER) + 0 * size
-            found[1:] = np.where(better, own[1:], found[1:])
-            repeats = (season > 1) & better & ~np.isnan(size)
-            found[0] = np.where(repeats | np.isnan(found[0]), own[0], found[0])
-        return found[0], found[1], found[2]
+        return seasonal_naive(self.past, self.step.seasons)
 
     @cached_property
     def spread(self) -> Floats:

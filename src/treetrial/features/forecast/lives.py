@@ -39,10 +39,8 @@ def closures(
 ) -> Closures:
     """A value of a known column means closed if it has never come with a sale, though sales were due."""
     table, cell = panel.table, (panel.series, panel.period)
-    found, sales = (
-        Closures(np.zeros(len(table), bool), np.zeros(len(rows), bool), {}),
-        table[study.target],
-    )
+    found = Closures(np.zeros(len(table), bool), np.zeros(len(rows), bool), {})
+    sales = table[study.target]
     if not study.known or not (zero := (sales == 0).to_numpy()).any():
         return found
     sold = panel.grid((sales > 0).where(sales.notna()).to_numpy(float))
@@ -59,10 +57,8 @@ def closures(
         elif (states := _states(table[name])).any():
             shut, unsold = _shut(panel, table[name], states, sales.to_numpy(), np.nan_to_num(due))
             # Before its launch a series has no sales to miss, so there the lack of any must do.
-            own, planned = (
-                (states, panel.period),
-                (_states(rows[name]).clip(max=len(shut) - 1), origin),
-            )
+            own = states, panel.period
+            planned = _states(rows[name]).clip(max=len(shut) - 1), origin
             found.cells[shut[own] | (unsold[own] & waiting[cell] & zero)] = True
             found.rows[shut[planned] | (unsold[planned] & waiting[places[0], origin])] = True
             if values := table[name][shut[states, -1]].unique().tolist():

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from treetrial.arrays import Flags
 from treetrial.config.study import FeatureSettings
 from treetrial.data.checks import Checks
 from treetrial.data.panels.grid import Panel
@@ -27,12 +26,11 @@ from treetrial.features.metadata import PanelMetadata
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.features.transformers import Transformer
 from treetrial.tasks.forecast.origins import assign_origins
+from treetrial.tasks.forecast.segments import panel_segments
 from treetrial.tasks.table import identifiers
 
 YEARLY_AFTER = pd.Timedelta(days=400)
-MOST_LEADS = 12
 LEARNT = "train", "later", "again"
-AT_RISK = 0.25  # of recent periods, out of stock
 
 
 def build_panel(
@@ -52,11 +50,8 @@ def build_panel(
     parts = split_rows(table[target.notna()], study, checks)
     parts = parts.reindex(table.index, fill_value="history")
     context, history, labels, first_origin = _rows(panel, parts, study, checks, threads)
-    training, judged = (
-        (labels["split"] == "train").to_numpy(),
-        ~labels["split"].isin(LEARNT).to_numpy(),
-    )
-
+    training = (labels["split"] == "train").to_numpy()
+    judged = ~labels["split"].isin(LEARNT).to_numpy()
     signs = directions(
         context, ~judged & (context.period <= first_origin), labels["target"], checks
     )
@@ -70,7 +65,8 @@ def build_panel(
             metadata.baselines[name] = values.reindex(labels.index).to_numpy()
     _note_fallbacks(metadata, labels["split"], context, checks)
     weight = _weights(panel, labels, study, checks)
-    metadata = replace(metadata, weight=weight, segments=_segments(context, metadata, training))
+    segments = panel_segments(context, metadata, training)
+    metadata = replace(metadata, weight=weight, segments=segments)
     whole = pd.concat([labels, encoded, metadata.to_frame()], axis=1)
     checks.note_balance()
     features = _marked(pipeline.features, transformers, context, signs)
@@ -191,29 +187,3 @@ def _note_fallbacks(
             f"{out.sum():,} periods ({out.mean():.1%}) ran out of stock. The method is "
             f"{stockouts.method}, and scores are against {scored}",
         )
-
-
-def _segments(context: ForecastContext, metadata: PanelMetadata, train: Flags) -> pd.DataFrame:
-    """Groups of rows to break the errors down by. All are known at the origin."""
-    study, lead = context.study, metadata.lead
-    width = -(-(study.horizon or 1) // MOST_LEADS)
-    firsts = np.arange(study.gap + 1, lead.max() + 1, width)
-    digits, edges = len(str(lead.max())), metadata.size[train].quantile([1 / 3, 2 / 3]).fillna(0)
-    ahead = [
-        f"{each:0{digits}}" + f" to {min(each + width - 1, lead.max())}" * (width > 1)
-        for each in firsts
-    ]
-    groups = {
-        "horizon": ((lead - firsts[0]) // width, ahead),
-        "movers": (np.searchsorted(edges, metadata.size.fillna(0)), ["slow", "medium", "fast"]),
-        "age": (metadata.age >= context.step.long, ["new", "mature"]),
-    }
-    if study.holidays and not (frequency := context.panel.frequency).months:
-        groups["holiday"] = (context.holidays[0] < max(1, frequency.gap.days), ["no", "yes"])
-    if metadata.stockouts is not None:
-        groups["stock-out risk"] = (metadata.stockouts >= AT_RISK, ["low", "high"])
-    columns = {
-        f"({name})": pd.Categorical.from_codes(np.asarray(codes, np.int8), names)
-        for name, (codes, names) in groups.items()
-    }
-    return pd.DataFrame(columns, context.rows.index)

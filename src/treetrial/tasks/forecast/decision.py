@@ -8,10 +8,10 @@ from treetrial.data.checks import Checks
 from treetrial.errors import InputError, listing
 from treetrial.features.pipeline import as_given
 from treetrial.tasks.decision import Batch, Decision, ServedRun
-from treetrial.tasks.forecast.building import AT_RISK
 from treetrial.tasks.forecast.history import open_leads
 from treetrial.tasks.forecast.orders import cover_totals, order_sizes
 from treetrial.tasks.forecast.quantiles import forecast_table
+from treetrial.tasks.forecast.segments import AT_RISK
 from treetrial.tasks.forecast.tables import ForecastQuantiles
 
 FEW_PERIODS = 14

@@ -11,10 +11,8 @@ from treetrial.features.forecast.statistical.decomposition import remove_season
 from treetrial.features.forecast.statistical.smoothing import ALPHA, LEVEL, LOSS, SIMPLE, SIZE
 from treetrial.threads import map_in_threads
 
-WINDOW, CYCLES = (
-    120,
-    4,
-)  # A fit sees so many periods, or so many of its longest cycle if that is more.
+# A fit sees so many periods, or so many of its longest cycle if that is more.
+WINDOW, CYCLES = 120, 4
 STRETCHES = 30
 ROWS_IN_A_TASK = 20_000
 ETS, THETA, FLAT, DRIFT, PLAIN, ERROR, MEMORY, STRENGTH, MEANS = range(9)
@@ -43,10 +41,8 @@ def statistical_forecasts(
     order = np.lexsort((places[2], places[0]))
     series, period, origin = (each[order].astype(np.int64) for each in places)
     found = np.full((MEANS + len(spans), len(order)), np.nan)
-    window, cycles = (
-        max([WINDOW, *(CYCLES * each for each in seasons)]),
-        np.array(seasons, np.int64),
-    )
+    window = max([WINDOW, *(CYCLES * each for each in seasons)])
+    cycles = np.array(seasons, np.int64)
 
     def fit(first: int) -> None:
         at = slice(first, first + ROWS_IN_A_TASK)
