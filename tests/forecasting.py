@@ -17,7 +17,7 @@ from treetrial.experiments.registry import Study
 from treetrial.files import write_parquet
 from treetrial.models.base import load_model
 from treetrial.tasks.base import TrainedStudy
-from treetrial.tasks.decision import Batch, ServedRun
+from treetrial.tasks.decision import Batch, Request, ServedRun
 from treetrial.tasks.forecast.backtests import backtest
 from treetrial.tasks.forecast.task import Forecast
 from treetrial.training.budget import model_config
@@ -64,16 +64,19 @@ class Trained:
         """The output's columns, the order file if the study has orders, and the checks."""
         run, checks, orders = self.run, LenientChecks("new.csv"), []
         study, pipeline = run.study, run.dataset.pipeline
-        needed, optional = TASK.needed_columns(pipeline, study), TASK.optional_columns(run.table)
         with file_of(new, "new.csv") as path:
-            [rows] = pipeline.read(path, needed, optional, study, checks)
-        pipeline.refuse_blanks(rows[needed], checks)
+            wanted = path.with_name("orders.csv") if study.orders else None
+            asked = Request("s", path.parent, path.with_name("out.csv"), path, orders=wanted)
+            [rows] = TASK.new_rows(asked, [], run.table, pipeline, study, checks)
+        pipeline.refuse_blanks(rows[TASK.needed_columns(pipeline, study)], checks)
         inputs = TASK.inputs(rows, run.table, pipeline, study, checks)
         predicted = (
             inputs.panel.baselines[model].to_numpy() if model else self.model.predict(inputs)
         )
         splits = {name: self.split(self.winner, name) for name in EVERY_SPLIT}
-        served = ServedRun(study, None, 0, None, run.table, study.orders and orders.append)
+        served = ServedRun(
+            study, None, 0, None, run.table, pipeline, None, asked, {wanted: orders.append}
+        )
         decision = TASK.decision(TASK.fit_decision(run, splits, True), served)
         batch = Batch(rows, inputs, predicted, np.zeros(len(rows), bool))
         output = decision.decide(batch, checks)[0].assign(prediction=predicted)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from forecasting import built, long
 from helpers import PANEL, ROOT, dataset_of, panel, read
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,20 +13,24 @@ from sklearn.metrics import mean_pinball_loss
 
 from treetrial.config.sections import Backtest, Orders
 from treetrial.config.study import FeatureSettings
+from treetrial.data.checks import Checks
 from treetrial.data.generators import sales
+from treetrial.data.panels.grid import Panel
 from treetrial.evaluation.metrics.registry import all_metrics
 from treetrial.experiments.registry import load_study
 from treetrial.experiments.stockouts import compare_treatments
 from treetrial.models.base import load_model
 from treetrial.models.registry import MODELS
 from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
-from treetrial.tasks.forecast.orders import evaluate_orders, order_sizes, replay
+from treetrial.tasks.forecast.orders import order_settings, order_sizes
 from treetrial.tasks.forecast.quantiles import (
     ResidualQuantiles,
     evaluate_quantiles,
     forecast_table,
     latest,
 )
+from treetrial.tasks.forecast.replay import outcomes_table, replay, replayed_orders, service_table
+from treetrial.tasks.forecast.settings import usable_settings
 from treetrial.training.budget import model_config
 from treetrial.training.fitting import fit_model
 
@@ -206,18 +211,45 @@ def test_quantiles_and_orders_keep_their_word_on_held_out_periods(options):
         mean_pinball_loss(test["target"], quantiles[:, 2], alpha=0.9)
     )
 
-    packs, cycle = pd.Series(1.0, test["series"].unique()), {"lead_time": 2, "review": 5}
-    served = evaluate_orders(earlier, test, packs, Orders(service=0.9, **cycle)).set_index("policy")
+    def outcomes(**keys):
+        orders = Orders(lead_time=2, review=5, **keys)
+        settings = order_settings(pd.DataFrame(index=test["series"].unique()), orders, True)
+        replayed = replayed_orders(earlier, test, settings.rename_axis("series"), orders)
+        return outcomes_table(replayed).set_index("policy")
+
+    served = outcomes(service=0.9)
     assert served.loc["quantile", ["service", "covered"]].between(0.87, 0.93).all(), served
-    costs = evaluate_orders(earlier, test, packs, Orders(shortage=5, overstock=1, **cycle))["cost"]
-    assert costs[0] < costs[1]
+    costs = outcomes(shortage=5, overstock=1)["cost"]
+    assert costs["quantile"] < costs["mean"]
+
+
+def test_each_group_reaches_its_own_service_level():
+    random, series = np.random.default_rng(0), 900
+    level = random.uniform(20, 200, (series, 1)) * np.exp(
+        random.normal(0, 0.02, (series, 260)).cumsum(1)
+    )
+    own = {
+        "lead": np.arange(series)[:, None] % 6 + 1,
+        "aim": np.repeat([0.8, 0.9, 0.98], 300)[:, None],
+    }
+    table = long(random.poisson(level * random.gamma(25, 1 / 25, level.shape)), **own)
+    orders = {"service": "aim", "lead_time": "lead", "review": 4}
+    study, typed, data, _ = built(table, horizon=10, orders=orders)
+    found = forecasts(data, "theta", {})[1]
+    settings = usable_settings(Panel.of(typed, study, Checks("")), study.orders, 10, True)
+    earlier = pd.concat([found["oof"], found["valid"]], ignore_index=True)
+    groups = service_table(replayed_orders(earlier, found["test"], settings, study.orders))
+    assert groups["value"].tolist() == [0.8, 0.9, 0.98, 1, 2, 3, 4, 5, 6]
+    assert groups["covered"].tolist() == pytest.approx(groups["target"].tolist(), abs=0.03), groups
+    assert not [each.name for each in data.features if each.name.startswith(("lead_", "aim"))]
 
 
 def test_orders_are_whole_packs_of_what_is_lacking():
-    wanted, position, pack = np.array(
-        [[10, 10, 10, 0.1 + 0.2, 10.5], [3, 4, 12, 0, 3], [6, 6, 6, 0.1, 0]]
+    wanted, position = np.array([[10, 10, 10, 0.1 + 0.2, 10.5, 10, 10], [3, 4, 12, 0, 3, 9, 10]])
+    pack, minimum = np.array([[6, 6, 6, 0.1, 0, 6, 6], [0, 0, 0, 0, 0, 20, 20]])
+    assert order_sizes(wanted, position, pack, minimum) == pytest.approx(
+        [12, 6, 0, 0.3, 7.5, 24, 0]
     )
-    assert order_sizes(wanted, position, pack) == pytest.approx([12, 6, 0, 0.3, 7.5])
 
 
 @given(st.integers(0, 10**6), st.integers(0, 4), st.integers(1, 3))
@@ -233,9 +265,11 @@ def test_the_replay_matches_a_shopkeepers_ledger(seed, lead_time, review):
         stock += on_order.pop(day, 0)
         stock -= (sold := min(stock, asked))
         ledger.append((asked - sold, stock))
-    found = replay(
-        demand, wanted, np.array([4.0]), Orders(service=0.5, lead_time=lead_time, review=review)
-    )
+    levels = np.full((2, 24), np.nan)
+    levels[:, ::review] = wanted
+    # The second series has a lead time of its own, which must not disturb the first.
+    settings = pd.DataFrame({"lead_time": [lead_time, 3], "pack": 4.0, "minimum": 0.0})
+    found = [each[0] for each in replay(demand.repeat(2, axis=0), levels, settings)]
     np.testing.assert_array_equal(np.vstack(found).T, ledger)
 
 

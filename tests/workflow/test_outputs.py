@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from helpers import Project, claims_table
 
+from treetrial import workbooks
 from treetrial.cli import main
 from treetrial.data.readers import delimited
 from treetrial.errors import InputError
@@ -85,8 +86,8 @@ def test_a_suffix_chooses_the_format(predict, monkeypatch, suffix):
 
 
 def test_a_workbook_keeps_codes_and_runs_no_formula(predict):
-    ids = ["007", "=1+1", "#N/A", "1e5", "12345678901234567890"]
-    predict(HARMLESS.assign(claim=ids), "-o", "o.xlsx")
+    ids = ["007", "=1+1", "#N/A", "1e5", "12345678901234567890", "<r><t>a</t></r>", "{=A1}"]
+    predict(NEW[:7].assign(claim=ids), "-o", "o.xlsx")
     cells = openpyxl.load_workbook("o.xlsx").active["A"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(each, "s") for each in ids]
 
@@ -120,7 +121,7 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, table):
 
 
 def test_an_error_loses_no_earlier_output(predict, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "EXCEL_ROWS", 20)
+    monkeypatch.setattr(workbooks, "ROWS", 20)
     for name in (names := ["o.csv", "q.xlsx", "c.parquet"]):
         (tmp_path / name).write_text("old")
     for queue, words in ("q.xlsx", r"Write \.csv or \.parquet"), ("q.xls", "name a file that ends"):

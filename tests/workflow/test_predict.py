@@ -186,8 +186,8 @@ def test_a_forecast_uses_its_saved_history(project, predict):
     table.assign(sold=table["sold"][:300]).to_csv(project.folder / "s.csv", index=False)
     project.treetrial("init", "s.csv", "--target", "sold")
     study = (project.folder / "s.yaml").read_text()
-    assert "series: [item_id]" in study
-    project.write("s.yaml", study.replace("horizon: 1", "horizon: 2") + "known: [promo]\n")
+    assert all(each in study for each in ("series: [item_id]", "known: [promo]", "horizon: 3"))
+    project.write("s.yaml", study.replace("horizon: 3", "horizon: 2"))
     project.run("s.yaml")
     future = table[300:].reset_index(drop=True)
     future.loc[5, "item_id"] = 99
@@ -254,10 +254,7 @@ def test_a_damaged_model_is_refused(predict, tmp_path, file, options):
         predict(folder / "s.yaml", NEW, *options)
 
 
-def test_one_day_of_a_forecast_shows_no_drift_in_its_prices():
+def test_planned_prices_are_not_watched_for_drift():
     study = FeatureSettings(**PANEL, known=["price"])
-    names = ["item", "price", "qty_lag_1", "rain_last", "date_weekday"]
-    for days, watched in (1, names[:1]), (30, names[:2]):
-        assert [
-            name for name in names if Forecast().is_watched(name, panel(days), study)
-        ] == watched
+    names = ["item", "price", "qty_lag_1", "rain_last", "date_weekday", None]
+    assert [name for name in names if Forecast().is_watched(name, panel(30), study)] == ["item"]

@@ -129,7 +129,7 @@ def test_a_quarterly_plan_from_init_to_its_forecast(project, capsys):
     table["qty"] = np.where(table.index % 2, 1000, 10) + table["price"] / 99
     table[:-2].to_parquet(project.folder / "s.parquet")
     assert project.treetrial("init", "s.parquet", "--target", "qty").returncode == 0
-    project.write("s.yaml", f"{(project.folder / 's.yaml').read_text()}{QUICK}known: price")
+    project.write("s.yaml", f"{(project.folder / 's.yaml').read_text()}{QUICK}")
     project.run("s.yaml")
     new = table[-2:].drop(columns="qty")
     output = predict(project, "s.yaml", saved_as(new, "csv"))

@@ -28,3 +28,4 @@ dependencies:
       - python-dateutil==4.0.0
       - ruamel-yaml==0.19.1
       - scipy==1.18.1
+      - xlsxwriter==3.3.8

@@ -1,5 +1,6 @@
 RESULT_TABLES = ["metrics", "comparisons", "segments", "decisions", "capacity", "calibration"]
-RESULT_TABLES += ["reliability", "backtests", "quantiles", "orders", "splits", "checks"]
+RESULT_TABLES += ["reliability", "backtests", "quantiles", "orders", "service", "totals"]
+RESULT_TABLES += ["splits", "checks"]
 DETAIL_TABLES = ["curves", "confusion", "weights", "correlations", "settings", "importances"]
 
 

@@ -8,6 +8,11 @@ from treetrial.cli import init, predict
 from treetrial.errors import InputError
 from treetrial.terminal import escape_unprintable, restart_in_utf8
 
+COMMANDS = {
+    "init": (init, "inspect your files, and write a commented study"),
+    "predict": (predict, "score a new file with a study's saved model"),
+}
+
 
 def main(argv: list[str] | None = None) -> None:
     if argv is None:
@@ -27,16 +32,15 @@ def main(argv: list[str] | None = None) -> None:
     )
     run.add_argument("-d", "--directory", metavar="DIR", help="default: here")
     run.add_argument("-c", "--cores", metavar="N", help="default: all that it may use")
-    for name, command, purpose in (
-        ("init", init, "inspect a file, and write a commented study"),
-        ("predict", predict, "score a new file with a study's saved model"),
-    ):
+    for name, (command, purpose) in COMMANDS.items():
         command.add_arguments(subcommands.add_parser(name, help=purpose))
     options, rest = parser.parse_known_args(argv)
     if options.command == "run":
         return _run(argv[1:], options.cores == "all", rest)
     try:
-        {"init": init, "predict": predict}[options.command].main(parser.parse_args(argv))
+        # NEW may be left out, and may still follow an option.
+        own = subcommands.choices[options.command].parse_intermixed_args(argv[1:])
+        COMMANDS[options.command][0].main(own)
     except (InputError, OSError) as error:
         sys.exit(f"treetrial: error: {error}")
     except KeyboardInterrupt:

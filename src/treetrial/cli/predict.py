@@ -1,14 +1,22 @@
 """`treetrial predict`: score a new file with a study's saved model."""
 
 import argparse
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from treetrial.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY.yaml")
-    parser.add_argument("new", type=Path, metavar="NEW", help="the rows to score")
+    parser.add_argument(
+        "new",
+        type=Path,
+        nargs="?",
+        metavar="NEW",
+        help="the rows to score; for a forecast, by default every live series over the next horizon",
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -34,7 +42,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--queue", type=Path, metavar="FILE", help="write the rows to review, ranked, with reasons"
     )
-    parser.add_argument("--orders", type=Path, metavar="FILE", help="write each series' order")
+    parser.add_argument(
+        "--orders",
+        type=Path,
+        metavar="FILE",
+        help="write each series' order; with .xlsx, an order book",
+    )
+    parser.add_argument("--totals", type=Path, metavar="FILE", help="write the forecast's totals")
+    parser.add_argument(
+        "--plan",
+        type=Path,
+        metavar="FILE",
+        help="planned values and overrides, for any of the rows",
+    )
     parser.add_argument(
         "--history", type=Path, metavar="FILE", help="sales or events since the study's data"
     )
@@ -50,18 +70,20 @@ def main(options: argparse.Namespace) -> None:
 
     from treetrial.experiments.registry import load_study
     from treetrial.serving import console, predicting
+    from treetrial.tasks.decision import Request
 
     study = load_study(options.study)
-    folder = options.directory / "results" / options.study.stem / "models"
-    keys = "new", "output", "model", "reasons", "history", "queue", "orders", "checks"
-    given = {key: getattr(options, key) for key in keys}
-    asked = predicting.Request(threads=options.cores or cpu_count(), **given)
+    given: dict[str, Any] = {
+        each.name: getattr(options, each.name, None) for each in fields(Request)
+    }
+    asked = Request(**given | {"name": options.study.stem, "threads": options.cores or cpu_count()})
     sources = (
         options.study,
         options.new,
         options.history,
         str(study.data),
-        folder,
+        options.plan,
+        asked.results / "models",
         *(each.data for each in study.join),
     )
     taken = [Path(each).resolve() for each in sources if each]
@@ -73,4 +95,4 @@ def main(options: argparse.Namespace) -> None:
             )
         taken.append(path.resolve())
     pyarrow.set_cpu_count(asked.threads)
-    print(console.describe(*predicting.predict(study, folder, asked)))
+    print(console.describe(*predicting.predict(study, asked)))

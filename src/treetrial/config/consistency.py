@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 MOST_OVERLAP = 100
 FORECAST_KEYS = "series", "known", "horizon", "history", "gap", "holidays", "backtest", "chronos"
-PANEL_KEYS = "period", "week_start", "absent", "returns", "stockouts"
+PANEL_KEYS = "period", "week_start", "absent", "returns", "stockouts", "wide", "totals"
 TABLE_KEYS = "text", "derive"
 DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
 
@@ -18,6 +18,7 @@ def require_consistent(study: "StudySettings") -> None:
     _forecasts_are_possible(study)
     _one_role_each(study)
     _entities_are_possible(study)
+    _plans_are_possible(study)
 
 
 def _keys_suit_task(study: "StudySettings") -> None:
@@ -59,14 +60,14 @@ def _decisions_are_possible(study: "StudySettings") -> None:
 
 def _forecasts_are_possible(study: "StudySettings") -> None:
     horizon, every = study.horizon or 1, study.backtest and study.backtest.every
-    if study.orders and (study.gap or study.orders.cover > horizon):
+    if study.orders and (study.gap or study.orders.least_cover > horizon):
         raise ValueError(
             "orders need no 'gap', and a horizon of at least lead_time + review, which is "
-            f"{study.orders.cover}"
+            f"{study.orders.least_cover}"
         )
-    if every and (every > horizon or (study.orders and every != study.orders.review)):
+    if every and (every > horizon or (study.orders and every != study.orders.every)):
         raise ValueError("backtest.every must be within the horizon, and equal to orders.review")
-    if horizon > MOST_OVERLAP * ((study.orders and study.orders.review) or every or horizon):
+    if horizon > MOST_OVERLAP * ((study.orders and study.orders.every) or every or horizon):
         raise ValueError(
             f"the horizon may be at most {MOST_OVERLAP} times orders.review, or backtest.every"
         )
@@ -87,6 +88,22 @@ def _entities_are_possible(study: "StudySettings") -> None:
     for key, name in study.roles:
         if key not in ("ignore", "split.group") and name.casefold() in entities:
             raise ValueError(f"{name!r} is under both {key} and entities")
+
+
+def _plans_are_possible(study: "StudySettings") -> None:
+    if study.totals is not None and not study.series:
+        raise ValueError("'totals' needs 'series'")
+    levels = [name.casefold() for name in study.totals or ()]
+    if len(set(levels)) < len(levels):
+        raise ValueError("'totals' names a column twice")
+    settings = {name.casefold() for name in (study.orders.columns.values() if study.orders else ())}
+    for key, name in study.roles:
+        if name.casefold() in levels and key not in ("series", "ignore"):
+            raise ValueError(f"{name!r} is under both {key} and totals")
+        if name.casefold() in settings and key in ("target", "time", "series", "id"):
+            raise ValueError(f"{name!r} is under both {key} and orders")
+    if shared := settings.intersection(levels):
+        raise ValueError(f"{min(shared)!r} is under both totals and orders")
 
 
 def _one_role_each(study: "StudySettings") -> None:

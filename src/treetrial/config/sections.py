@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    TypeAdapter,
+    model_validator,
+)
 
 from treetrial.errors import suggest
 
@@ -19,6 +28,14 @@ def _as_number(value: Any) -> Any:
     if not 0 <= number < float("inf"):
         raise ValueError(f"should be a column, or a number that is not negative, not {value!r}")
     return number
+
+
+def _names_a_column(value: object) -> str:
+    try:
+        float(value if isinstance(value, str) else 0)
+    except ValueError:
+        return "each"
+    return "all"
 
 
 def _as_switch(value: object) -> object:
@@ -48,6 +65,10 @@ Levels = Annotated[list[Level], AsList, Field(min_length=1, max_length=99)]
 CalendarPart = Literal["time_of_day", "weekday", "day", "month", "day_of_year"]
 Statistical = Literal["croston", "moving_average", "seasonal_naive", "ets", "theta", "current"]
 NumberOrColumn = Annotated[float | str, BeforeValidator(_as_number)]
+# One number for every series, or the column that gives each its own.
+type OrColumn[T] = Annotated[
+    Annotated[T, Tag("all")] | Annotated[str, Tag("each")], Discriminator(_names_a_column)
+]
 Direction = Annotated[Literal[1, 0, -1], BeforeValidator(_as_direction)]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Family = Literal["dates", "categories", "ratios"]
@@ -140,23 +161,44 @@ class Stockouts(Section):
 
 
 class Orders(Section):
-    service: Level | None = None
-    shortage: Positive | None = None
-    overstock: Positive | None = None
-    lead_time: Annotated[int, Field(ge=0)] = 0
-    review: Count = 1
-    pack: NumberOrColumn | None = None
-    on_hand: str | None = None
-    on_order: str | None = None
+    service: OrColumn[Level] | None = None
+    shortage: OrColumn[Positive] | None = None
+    overstock: OrColumn[Positive] | None = None
+    lead_time: OrColumn[Annotated[int, Field(ge=0, lt=2**31)]] = 0
+    review: OrColumn[Count] = 1
+    pack: OrColumn[Amount] | None = None
+    minimum: OrColumn[Amount] | None = None
+    on_hand: OrColumn[Amount] | None = None
+    on_order: OrColumn[Amount] | None = None
 
     @property
-    def cover(self) -> int:
-        return self.lead_time + self.review
+    def columns(self) -> dict[str, str]:
+        """The settings that each series has its own value of, and the columns that hold them."""
+        return {key: each for key, each in self if isinstance(each, str)}
 
     @property
-    def level(self) -> float:
-        """The service level; from costs, the newsvendor's critical ratio."""
-        return self.service or (self.shortage or 0) / ((self.shortage or 0) + (self.overstock or 1))
+    def every(self) -> int:
+        """The periods between the origins at which an order may be placed."""
+        return 1 if isinstance(self.review, str) else self.review
+
+    @property
+    def least_cover(self) -> int:
+        """An order must last for its lead time, and until the next review."""
+        return self.every + (0 if isinstance(self.lead_time, str) else self.lead_time)
+
+    @property
+    def level(self) -> float | None:
+        """The service level, if all series share it; from costs, the newsvendor's critical ratio."""
+        if self.service:
+            return None if isinstance(self.service, str) else self.service
+        short, over = self.shortage, self.overstock
+        return (
+            short / (short + over) if isinstance(short, float) and isinstance(over, float) else None
+        )
+
+    def without_numbers(self) -> dict[str, Any] | None:
+        """All that reading and training depend on, so that a new cost retrains nothing."""
+        return {"shortage": 1, "overstock": 1} | self.columns if self.columns else None
 
     @model_validator(mode="after")
     def _has_a_level(self) -> Self:

@@ -40,6 +40,7 @@ from treetrial.errors import suggest
 TaskName = Literal["classification", "regression", "forecast"]
 TASKS: tuple[str, ...] = get_args(TaskName)
 CHRONOS = "amazon/chronos-2"
+OVERRIDE = "override"  # the column of a planner's own forecasts
 # In order of preference, for a study that does not say which one `predict` follows.
 RuleName = Literal["cost_capacity", "cost", "capacity", "recall", "precision", "fixed"]
 # One value for every column, or a value for each of some columns.
@@ -115,6 +116,16 @@ class TableSettings(FileSettings):
     absent: Literal["zero", "unknown"] | None = None
     returns: Literal["keep", "ignore"] = "keep"
     stockouts: Stockouts | None = None
+    wide: bool = False
+    totals: Annotated[Names, Field(max_length=8)] | None = None
+    orders: Orders | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wide_names(cls, given: Any) -> Any:
+        """A wide sheet has no column for either, so the study need not name them."""
+        wide = isinstance(given, dict) and str(given.get("wide")).lower() in ("true", "yes")
+        return {"target": "value", "time": "period"} | given if wide else given
 
     @field_validator("stockouts", mode="before")
     @classmethod
@@ -151,6 +162,16 @@ class TableSettings(FileSettings):
     def needs_time(self) -> bool:
         """Whether `time` names the rows' periods, and does not merely put them in order."""
         return self.task == "forecast"
+
+    @property
+    def takes_overrides(self) -> bool:
+        return self.needs_time and OVERRIDE not in (name.casefold() for _, name in self.roles)
+
+    @property
+    def planning_columns(self) -> list[str]:
+        """Those of orders and overrides. They are read where a file has them, and are no features."""
+        names = self.orders.columns.values() if self.orders else ()
+        return [*dict.fromkeys(names), *[OVERRIDE] * self.takes_overrides]
 
     @property
     def roles(self) -> list[tuple[str, str]]:
@@ -281,9 +302,10 @@ class StudySettings(TrainingSettings, EvaluationSettings):
             values["derive"] = self.derives
         if self.orders and "backtest" in values:
             # Orders are replayed from a forecast at every review.
-            values["backtest"] = (values["backtest"] or Backtest().model_dump()) | {
-                "every": self.orders.review
-            }
+            every = {"every": self.orders.every}
+            values["backtest"] = (values["backtest"] or Backtest().model_dump()) | every
+        if self.orders and "orders" in values and not issubclass(settings, PlanningSettings):
+            values["orders"] = self.orders.without_numbers()
         return values
 
     @property

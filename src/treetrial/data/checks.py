@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from treetrial.arrays import Flags
 from treetrial.errors import InputError, listing
 
+CELLS_IN_A_ROW = 10_000
 type Wording = Callable[[int], str]  # a note's message, given its number of rows
 
 
@@ -21,10 +23,20 @@ class Checks:
     notes: list[dict[str, str]] = field(default_factory=list)
     rows: int = 0  # below the header, that hold anything
     aside: dict[str, int] = field(default_factory=dict)  # those that were not used, by the reason
+    # A wide sheet's values are indexed by row * CELLS_IN_A_ROW + their place among its `periods`.
+    periods: list[str] = field(default_factory=list)
+    melted: list[str] = field(default_factory=list)  # the columns that were made from those
+
+    def row(self, index: int) -> int:
+        return index // CELLS_IN_A_ROW if self.periods else index
 
     def note(self, check: str, column: object, message: str) -> None:
         if (note := {"check": check, "column": str(column), "message": message}) not in self.notes:
             self.notes.append(note)
+
+    def take_notes(self, other: "Checks") -> None:
+        for note in other.notes:
+            self.note(note["check"], note["column"], f"{Path(other.file).name}: {note['message']}")
 
     def set_aside(self, check: str, cells: pd.Series, reason: str) -> None:
         """Every row that is read and not used goes through here. `reason` follows the word "for"."""
@@ -43,7 +55,7 @@ class Checks:
     def note_rows(self, check: str, cells: pd.Series, what: str) -> None:
         """Count and locate these cells, if there are any."""
         if len(cells):
-            where = listing(cells.index[:3])
+            where = listing(dict.fromkeys(map(self.row, cells.index[:3])))
             self._count(
                 check, cells, lambda rows: f"{rows:,} row{'s' * (rows > 1)} {what} (at {where})"
             )
@@ -57,7 +69,7 @@ class Checks:
     def ask(self, cells: pd.Series, problem: str) -> None:
         """Stop at the first of these cells, if there are any: only the study can settle them."""
         if len(cells):
-            raise self.error(_locate(cells, problem, len(cells)))
+            raise self.error(self._locate(cells, problem, len(cells)))
 
     def refuse(self, cells: pd.Series, problem: str) -> None:
         """Stop at the first of these cells, if there are any: they are wrong."""
@@ -65,6 +77,19 @@ class Checks:
 
     def not_refused(self, cells: pd.Series) -> Flags:
         return np.ones(len(cells), bool)
+
+    def fall_back(self, cells: pd.Series) -> None:
+        """These rows get the baseline, for a reason that has been noted."""
+
+    def _locate(self, cells: pd.Series, problem: str, rows: int) -> str:
+        value = "the empty cell" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0])[:80])
+        more, at = f" ({rows:,} such rows)" if rows > 1 else "", cells.index[0]
+        name = (
+            self.periods[at % CELLS_IN_A_ROW]
+            if cells.name in self.melted and at > 0
+            else cells.name
+        )
+        return f"column {name!r}, row {self.row(at)}{more}: {value} {problem}"
 
 
 @dataclass
@@ -76,10 +101,13 @@ class LenientChecks(Checks):
 
     def refuse(self, cells: pd.Series, problem: str) -> None:
         if len(cells):
-            self.unusable.setdefault(cells.name, []).extend(cells.index)
+            self.fall_back(cells)
             problem = problem.partition(". ")[0]
-            words = partial(_locate, cells.iloc[:1].copy(), problem)
+            words = partial(self._locate, cells.iloc[:1].copy(), problem)
             self._count("unusable", cells, words, problem)
+
+    def fall_back(self, cells: pd.Series) -> None:
+        self.unusable.setdefault(cells.name, []).extend(cells.index)
 
     def not_refused(self, cells: pd.Series) -> Flags:
         return ~cells.index.isin(self.unusable.get(cells.name, []))
@@ -97,9 +125,3 @@ class LenientChecks(Checks):
 
 def notes_table(notes: list[dict[str, str]]) -> pd.DataFrame:
     return pd.DataFrame(notes, columns=["check", "column", "message"])
-
-
-def _locate(cells: pd.Series, problem: str, rows: int) -> str:
-    value = "the empty cell" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0])[:80])
-    more = f" ({rows:,} such rows)" if rows > 1 else ""
-    return f"column {cells.name!r}, row {cells.index[0]}{more}: {value} {problem}"

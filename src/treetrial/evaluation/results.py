@@ -38,6 +38,8 @@ DECISION_TABLES = {
     "backtests": ["model"],
     "quantiles": ["model"],
     "orders": ["model"],
+    "service": ["model"],
+    "totals": ["model"],
 }
 
 
@@ -66,6 +68,8 @@ class Results:
     backtests: pd.DataFrame
     quantiles: pd.DataFrame
     orders: pd.DataFrame
+    service: pd.DataFrame
+    totals: pd.DataFrame
     splits: pd.DataFrame
     checks: pd.DataFrame
 

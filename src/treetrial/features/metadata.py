@@ -108,6 +108,7 @@ class PanelMetadata(Metadata):
     cycles: pd.Series  # how many times the history holds the longest season
     naive_error: pd.Series
     naive_square: pd.Series
+    sampled: pd.Series | None = None  # whether it is judged at every origin, if some series are not
     silence: pd.Series | None = None  # the periods since its last row
     stockouts: pd.Series | None = None  # the share of recent periods that ran out
 

@@ -15,8 +15,8 @@ from treetrial.data.formats.dates import DateFormat
 from treetrial.data.formats.inference import Format, fit_format
 from treetrial.data.formats.labels import LabelFormat, label_key, require_one_spelling
 from treetrial.data.formats.numbers import NumberFormat
-from treetrial.data.joins import Lookup, joined
-from treetrial.data.panels.summing import PeriodCoverage
+from treetrial.data.joins import Lookup, joined, with_unique_keys
+from treetrial.data.panels.summing import PeriodCoverage, lookup_by_period
 from treetrial.data.readers.columns import (
     named_columns,
     read_lookup_cells,
@@ -67,11 +67,18 @@ class FeaturePipeline(BaseModel):
             present += list(others[-1][0].cells)
         require_columns(named_columns(study) + study.spelt_columns, present, checks)
         pipeline, table = cls._fitted(grid := used_cells(grid, study, checks), study, checks)
-        for join, (other, sources), own in zip(study.join, others, files, strict=True):
-            require_columns([("join", name) for name in join.by], list(table), checks)
+        for at, (join, (other, sources), own) in enumerate(
+            zip(study.join, others, files, strict=True)
+        ):
+            require_columns([("join", name) for name in join.by], list(pipeline.formats), checks)
             reader, columns = cls._fitted(used_cells(other, study, own), study, own)
-            lookup = Lookup(by=join.by, formats=reader.formats, sources=sources)
-            table = joined(table, columns, lookup, own, checks, must_match=True)
+            brought = {n for each, _ in others[at:] for n in each.cells} - {*pipeline.formats}
+            by_period = _joins_periods(join, list(table), brought, study)
+            lookup = Lookup(
+                by=join.by, formats=reader.formats, sources=sources, by_period=by_period
+            )
+            if not by_period:
+                table = joined(table, columns, lookup, own, checks, must_match=True)
             added = {name: reader.formats[name] for name in lookup.columns}
             pipeline = pipeline.updated(
                 formats=pipeline.formats | added, lookups=[*pipeline.lookups, lookup]
@@ -82,8 +89,7 @@ class FeaturePipeline(BaseModel):
             if not study.for_column("case", key):
                 typed = as_text(grid.cells[key])
                 require_one_spelling(typed, table[key], table[study.time], checks)
-        filled = [name for name in table if table[name][table[study.target].notna()].notna().all()]
-        return pipeline.updated(never_blank=filled), table
+        return pipeline.updated(never_blank=without_blanks(table, study)), table
 
     @classmethod
     def _fitted(cls, grid: Grid, study: TableSettings, checks: Checks) -> tuple[Self, pd.DataFrame]:
@@ -124,29 +130,56 @@ class FeaturePipeline(BaseModel):
         study: TableSettings,
         checks: Checks,
     ) -> Iterator[pd.DataFrame]:
+        """These columns of a new file, and of the lookup tables that it is joined to."""
+        joins = self._joins_for(needed + optional)
+        brought = {name for each in self.lookups for name in each.columns}
+        keys = [name for _, lookup in joins for name in lookup.by]
+        needed = [name for name in dict.fromkeys(needed + keys) if name not in brought]
+        optional = [name for name in optional if name not in brought]
+        others = [(each, *self.lookup_table(at, study)) for at, each in joins if not each.by_period]
+        for table in self.read_alone(path, needed, optional, study, checks):
+            for lookup, columns, own in others:
+                table = joined(table, columns, lookup, own, checks)
+            yield table
+
+    def read_alone(
+        self,
+        path: Path,
+        needed: list[str],
+        optional: list[str],
+        study: TableSettings,
+        checks: Checks,
+    ) -> Iterator[pd.DataFrame]:
         """These columns of a new file. One that training did not read is an amount, such as a stock."""
         known = {
             label_key(name): each.levels
             for name, each in self.formats.items()
             if isinstance(each, LabelFormat) and each.levels
         }
-        joins = self._joins_for(needed + optional)
-        brought = {name for _, lookup in joins for name in lookup.columns}
-        keys = [name for _, lookup in joins for name in lookup.by]
-        needed = [name for name in dict.fromkeys(needed + keys) if name not in brought]
-        optional = [name for name in optional if name not in brought]
-        others = [
-            (lookup, *self._read_lookup(study.join[at], lookup, study)) for at, lookup in joins
-        ]
         whole = self.uses_history(study)
         for grid in read_new_cells(path, needed, optional, known, whole, study, checks):
             table = self._typed(grid, study, checks)
-            for lookup, columns, own in others:
-                table = joined(table, columns, lookup, own, checks)
             for name in [*study.series, *filter(self._names_periods, [study.time])]:
                 if name in grid.cells:
                     table[AS_GIVEN.format(name)] = as_text(grid.cells[name])
             yield table
+
+    def joined_by_period(
+        self,
+        table: pd.DataFrame,
+        period: str | None,
+        study: TableSettings,
+        checks: Checks,
+        must_match: bool = False,
+    ) -> pd.DataFrame:
+        """A repaired panel with the rest of its lookups, so that a period with no sale has its price."""
+        for at, lookup in enumerate(self.lookups):
+            if lookup.by_period:
+                columns, own = self.lookup_table(at, study, period)
+                learnt_from = bool({*lookup.columns} - {*study.planning_columns})
+                table = table.drop(columns=lookup.columns, errors="ignore")
+                table = joined(table, columns, lookup, own, checks, must_match and learnt_from)
+        return table
 
     def _joins_for(self, names: list[str]) -> list[tuple[int, Lookup]]:
         """Those that bring one of these columns, or the key of a later join that does."""
@@ -156,15 +189,20 @@ class FeaturePipeline(BaseModel):
                 wanted, joins = wanted | set(lookup.by), [(at, lookup), *joins]
         return joins
 
-    def _read_lookup(
-        self, join: Join, lookup: Lookup, study: TableSettings
-    ) -> tuple[pd.DataFrame, Checks]:
+    def lookup_table(
+        self, at: int, study: TableSettings, period: str | None = None
+    ) -> tuple[pd.DataFrame, LenientChecks]:
         """The file as it is today, so that a new shop can be added to it without training again."""
+        join, lookup = study.join[at], self.lookups[at]
         own, names = LenientChecks(join.data), {lookup.sources[n]: n for n in lookup.formats}
         [grid] = read_new_cells(Path(join.data), list(names), [], {}, True, study, own)
         grid = Grid(grid.cells.rename(columns=names), grid.separator)
         formats = lookup.formats | {name: self.formats[name] for name in lookup.columns}
-        return type(self)(formats=formats)._typed(grid, study, own), own
+        table = type(self)(formats=formats)._typed(grid, study, own)
+        if period and study.time in lookup.by:
+            table = with_unique_keys(table, lookup.by, formats, own)
+            table = lookup_by_period(table, lookup.by, study.time, period)
+        return table, own
 
     def _names_periods(self, time: str | None) -> bool:
         own = self.formats.get(time or "")
@@ -210,6 +248,18 @@ class FeaturePipeline(BaseModel):
         columns = make_columns(transformers, context, names.__contains__)
         encoded = [each.encode(columns[each.name], checks) for each in self.features]
         return pd.DataFrame({f"f{at}": column for at, column in enumerate(encoded)})
+
+
+def _joins_periods(join: Join, present: list[str], brought: set[str], study: TableSettings) -> bool:
+    """A forecast's lookups by time wait for its periods, unless making those needs what they bring."""
+    waits = study.time in join.by or not set(join.by).issubset(present)
+    needed = {name for key, name in study.roles if key not in ("known", "ignore", "weight")}
+    return study.needs_time and waits and not brought & needed
+
+
+def without_blanks(table: pd.DataFrame, study: TableSettings) -> list[str]:
+    labelled = table[study.target].notna()
+    return [name for name in table if table[name][labelled].notna().all()]
 
 
 def as_given(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The report's sections on backtests, quantiles, stock-outs and orders."""
+"""The report's sections on backtests, quantiles, stock-outs, totals and orders."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,7 @@ import pandas as pd
 from treetrial.evaluation.results import Results
 from treetrial.experiments.registry import Study
 from treetrial.report.drawing import Section, plot
-from treetrial.report.wording import metric_label
+from treetrial.report.wording import metric_label, order_level
 
 
 def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -> Iterator[Section]:
@@ -18,14 +18,18 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
     winner = results.best()
     if len(results.orders) and study.orders:
         text = (
-            f"The test period, replayed with {winner}. Each order brings stock up to the "
-            f"{study.orders.level:.0%} quantile, or to the mean, of demand over "
-            f"{study.orders.cover} periods. Service is the share of review periods with no "
+            f"The test period, replayed with {winner}. Each order brings stock up to "
+            f"{order_level(study.orders)}, or to the mean, of the demand over its lead time and "
+            "review period. Service is the share of review periods with no "
             "shortage; covered, the share in which demand stayed within that level."
         )
         own = results.orders.query("model == @winner").drop(columns="model").dropna(axis="columns")
         folded = {"Every model": results.orders.dropna(axis="columns")}
+        if len(groups := results.service.query("model == @winner")):
+            folded = {"By service level and lead time": groups.drop(columns="model")} | folded
         yield Section("Orders", text, [], own, folded)
+    if len(results.totals):
+        yield _totals(results.totals.query("model == @winner").drop(columns="model"), study)
     yield _backtests(results, study)
     yield Section(
         "Quantiles",
@@ -48,6 +52,19 @@ def forecast_sections(results: Results, stockouts: pd.DataFrame, study: Study) -
             table.query("split == 'valid'").drop(columns="split"),
             {"On the test rows": table.query("split == 'test'").drop(columns="split")},
         )
+
+
+def _totals(table: pd.DataFrame, study: Study) -> Section:
+    served = table[table["served"] == 1]
+    how = "Totals are plain sums, since no other method was clearly better in the backtests."
+    if (method := served["method"].iloc[0]) != "bottom_up":
+        how = f"The backtests support {method}, which moves each series towards its totals' forecasts."
+    text = (
+        f"{how} The table gives the error at each level on the test rows. Band is the share of totals "
+        f"between the {study.quantiles[0]:.0%} and {study.quantiles[-1]:.0%} quantiles."
+    )
+    folded = {"Every method": table.drop(columns="band")}
+    return Section("Totals", text, [], served.drop(columns=["method", "served"]), folded)
 
 
 def _backtests(results: Results, study: Study) -> Section:

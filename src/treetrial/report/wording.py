@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from treetrial.config.sections import Orders
 from treetrial.errors import listing
 from treetrial.evaluation.metrics.registry import METRICS
 from treetrial.evaluation.results import Results
@@ -56,12 +57,14 @@ def advice(results: Results, study: Study) -> list[str]:
             "model. More rows or better columns could change that."
         )
     if study.orders and results.orders.empty:
-        lines.append("The test period is too short to replay an order, so orders are untested.")
+        lines.append(
+            "Orders are untested: the test period is too short, or the data lacks their settings."
+        )
     elif study.orders:
         replayed = results.orders.query("model == @winner").set_index("policy")
         own, mean = replayed.loc["quantile"], replayed.loc["mean"]
         lines.append(
-            f"Order up to the {study.orders.level:.0%} quantile. In the test period that filled "
+            f"Order up to {order_level(study.orders)}. In the test period that filled "
             f"{own['fill_rate']:.1%} of demand, against {mean['fill_rate']:.1%} for ordering the mean"
             + f", at a cost of {cell(float(own['cost']))} against {cell(float(mean['cost']))}"
             * bool(study.orders.shortage)
@@ -70,6 +73,10 @@ def advice(results: Results, study: Study) -> list[str]:
     alerts = results.test_alerts(study.main_rule or "")
     alerts = alerts.query("condition == 'base' and model == @winner")
     return lines + [_on_alerts(each, study) for each in alerts.itertuples()]
+
+
+def order_level(orders: Orders) -> str:
+    return f"the {orders.level:.0%} quantile" if orders.level else "each series' own quantile"
 
 
 def _on_alerts(outcome: Any, study: Study) -> str:

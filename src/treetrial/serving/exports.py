@@ -1,7 +1,7 @@
 """The files that `predict` writes. A name's suffix chooses the format, and CSV is the default."""
 
 import gzip
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from io import TextIOWrapper
 from pathlib import Path
@@ -10,10 +10,9 @@ import pandas as pd
 
 from treetrial.errors import InputError
 from treetrial.files import csv_appender, replacing
+from treetrial.tasks.decision import Append
+from treetrial.workbooks import Sheet, is_workbook, require_room, save_workbook
 
-type Append = Callable[[pd.DataFrame], None]
-
-EXCEL_ROWS, EXCEL_CHARACTERS, EXCEL_DIGITS = 1_048_576, 32_767, 15
 # CSV text under one of these names would mislead whatever opens it.
 UNSUPPORTED = (
     *(".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".arrow", ".orc"),
@@ -37,7 +36,7 @@ def _writer(path: Path, draft: Path) -> AbstractContextManager[Append]:
         raise InputError(f"{path}: name a file that ends in .csv, .csv.gz, .parquet or .xlsx")
     if name.endswith((".parquet", ".pq")):
         return _parquet(draft)
-    if name.endswith(".xlsx"):
+    if is_workbook(path):
         return _workbook(draft, path)
     return _text(draft, name)
 
@@ -72,47 +71,17 @@ def _parquet(draft: Path) -> Iterator[Append]:
 @contextmanager
 def _workbook(draft: Path, path: Path) -> Iterator[Append]:
     """Cells are slow to write, so the rows are held until it is certain that they fit."""
-    parts: list[pd.DataFrame] = []
+    parts, sheets = list[pd.DataFrame](), list[Sheet]()
 
-    def append(table: pd.DataFrame) -> None:
-        parts.append(part := table.apply(_for_excel) if len(table) else table)
-        lengths = (cells.str.len().max() for _, cells in part.select_dtypes("str").items())
-        if sum(map(len, parts)) >= EXCEL_ROWS or any(each > EXCEL_CHARACTERS for each in lengths):
-            raise InputError(
-                f"{path}: a sheet holds at most {EXCEL_ROWS - 1:,} rows, and a cell "
-                f"{EXCEL_CHARACTERS:,} characters. Write .csv or .parquet instead"
+    def append(rows: pd.DataFrame | Sheet) -> None:
+        if isinstance(rows, Sheet):
+            require_room(rows.table, 0, path)
+            sheets.append(rows)
+        else:
+            require_room(rows, sum(map(len, parts)), path)
+            parts.append(
+                rows.astype(dict.fromkeys(rows.select_dtypes(["category", "str", object]), "str"))
             )
 
     yield append
-    _save_workbook(pd.concat(parts), draft)
-
-
-def _for_excel(cells: pd.Series) -> pd.Series:
-    """What Excel has no type for becomes text: times with an offset, periods and long codes."""
-    kind = cells.dtype.kind
-    long = kind in "iu" and (cells.abs() >= 10**EXCEL_DIGITS).any()
-    native = kind in "biufM" and not long and not isinstance(cells.dtype, pd.DatetimeTZDtype)
-    return cells if native else cells.astype("str")
-
-
-def _save_workbook(table: pd.DataFrame, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    sheet = (book := Workbook(write_only=True)).create_sheet()
-    sheet.sheet_format.defaultColWidth = 20  # Excel shows a date that does not fit as ####.
-
-    def as_cell(value: object) -> object:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        # XML cannot hold control characters, so the format spells them out.
-        text = ILLEGAL_CHARACTERS_RE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-        cell = WriteOnlyCell(sheet, text)
-        # openpyxl would take "=1+1" for a formula, and "#N/A" for an error.
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
-
-    sheet.append(list(map(as_cell, table.columns)))
-    for row in table.itertuples(index=False):
-        sheet.append(list(map(as_cell, row)))
-    book.save(path)
+    save_workbook(sheets or [Sheet("Sheet", pd.concat(parts))], draft)

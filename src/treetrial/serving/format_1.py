@@ -45,6 +45,10 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
     segments = {name: respelt(name, levels) for name, levels in saved["segments"].items()}
     for record in saved["models"].values():
         record["decision"] = record["uncertainty"] or record["policy"]
+        if record["uncertainty"]:
+            errors, orders = record["uncertainty"]["totals"], study.orders
+            covers = orders and {"levels": [orders.level], "covers": {orders.least_cover: errors}}
+            record["decision"] |= {"covers": covers}
         for loss in record["losses"]:
             loss[1] = spelling.get(loss[0], {}).get(loss[1], loss[1])
     deciles = {

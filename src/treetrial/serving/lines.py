@@ -23,7 +23,7 @@ def output_lines(
         results[[f"probability_{name}" for name in classes.names]] = predicted
     else:
         results["prediction"] = main_score(predicted, classes).to_numpy()
-    results = results.join(decided).assign(fallback=batch.fallback.astype(int))
+    results = results.assign(**decided).assign(fallback=batch.fallback.astype(int))
     if classes and len(classes.names) == 2:
         results["positive_class"] = classes.names[1]
     ids = as_given(table, keys) if keys else table.index.to_frame(name="row")

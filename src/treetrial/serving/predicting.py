@@ -1,7 +1,6 @@
 """`treetrial predict`: a row of predictions for each row of a new file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
@@ -18,31 +17,23 @@ from treetrial.serving.lines import output_lines, ranked, reasons_for
 from treetrial.serving.manifest import Manifest
 from treetrial.serving.monitoring import Monitor
 from treetrial.serving.scoring import Scorer
-from treetrial.tasks.decision import Batch, Decision, ServedRun
+from treetrial.tasks.decision import Batch, Decision, NeedsInput, Request, ServedRun
 
 QUEUE_REASONS = 3
 
 
-@dataclass(frozen=True)
-class Request:
-    new: Path
-    output: Path
-    model: str | None = None
-    threads: int = 1
-    reasons: int = 0
-    history: Path | None = None
-    queue: Path | None = None
-    orders: Path | None = None
-    checks: Path | None = None
-
-    @property
-    def outputs(self) -> list[Path]:
-        return [path for path in (self.output, self.queue, self.orders, self.checks) if path]
-
-
-def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFrame]:
+def predict(study: Study, asked: Request) -> tuple[str, pd.DataFrame]:
     """Write the files that are asked for. Returns what was done, and the notes on the new file."""
-    (saved, run), checks = runs.load(folder), LenientChecks(str(asked.new))
+    try:
+        return _predict(study, asked.results / "models", asked)
+    except NeedsInput as error:
+        with exporting([error.path]) as append:
+            append[error.path](error.table)
+        raise
+
+
+def _predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFrame]:
+    (saved, run), checks = runs.load(folder), LenientChecks(str(asked.new or asked.output))
     _require_possible(asked, saved)
     if problem := runs.why_unfinished(folder):
         message = f"These predictions come from the last complete run. {problem}"
@@ -53,14 +44,16 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
         checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
     scorer, monitor = _scorer(run, saved, asked, checks), Monitor(saved, checks)
     with exporting(asked.outputs) as append:
-        orders = append[asked.orders] if asked.orders else None
         served = ServedRun(
             saved.settings,
             saved.classes,
             saved.usual_loss,
             lambda: scorer.baseline,
             scorer.history,
-            orders,
+            scorer.saved.pipeline,
+            lambda table: scorer.scored(table, LenientChecks("")),
+            asked,
+            append,
         )
         own = (scorer.refit and saved.refit) or saved.models[scorer.name].decision
         decision, queue = saved.task.decision(own, served), []
@@ -81,6 +74,7 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
         notes = notes_table(checks.notes)
         if asked.checks:
             append[asked.checks](notes)
+    decision.finish()
     model = scorer.name + ", refitted on every labelled row" * scorer.refit
     return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes
 
@@ -88,12 +82,11 @@ def predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFra
 def _batches(
     asked: Request, scorer: Scorer, decision: Decision, checks: LenientChecks
 ) -> Iterator[Batch]:
-    amounts = _amounts(scorer.saved.settings, asked)
-    batches = scorer.batches(asked.new, amounts, checks)
+    batches = scorer.batches(asked, checks)
     if not decision.needs_survey:
         return batches
     if len(first := list(islice(batches, 2))) > 1:
-        decision.survey(scorer.batches(asked.new, amounts, LenientChecks(checks.file)))
+        decision.survey(scorer.batches(asked, LenientChecks(checks.file)))
     return chain(first, batches)
 
 
@@ -132,16 +125,12 @@ def _require_possible(asked: Request, saved: Manifest) -> None:
         raise InputError("--queue needs a classification with a positive class")
     if asked.orders and not saved.settings.orders:
         raise InputError("--orders needs a run of a forecast with the key 'orders'")
+    if asked.totals and saved.settings.totals is None:
+        raise InputError("--totals needs a run of a forecast with the key 'totals'")
     if asked.history and not saved.pipeline.uses_history(saved.settings):
         raise InputError(
             "--history applies only to a forecast, or to a study that uses the history of entities"
         )
-
-
-def _amounts(study: Study, asked: Request) -> list[str]:
-    orders = study.orders if asked.orders else None
-    names = [study.loss_column, *((orders.on_hand, orders.on_order, orders.pack) if orders else ())]
-    return [name for name in names if isinstance(name, str)]
 
 
 def _note_changes(study: Study, saved: Manifest, checks: Checks) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from treetrial.data.checks import Checks, LenientChecks
+from treetrial.data.checks import LenientChecks
 from treetrial.models.base import Model, load_model
 from treetrial.models.registry import MODELS
 from treetrial.serving.manifest import Manifest
-from treetrial.tasks.decision import Batch
+from treetrial.tasks.decision import Batch, Request
 
 
 @dataclass(frozen=True)
@@ -42,27 +42,26 @@ class Scorer:
     def _needed(self) -> list[str]:
         return self.saved.task.needed_columns(self.saved.pipeline, self.saved.settings)
 
-    def _read(self, new: Path, amounts: list[str], checks: Checks) -> Iterator[pd.DataFrame]:
+    def batches(self, asked: Request, checks: LenientChecks) -> Iterator[Batch]:
         study, pipeline = self.saved.settings, self.saved.pipeline
         daily = ((study.capacity and study.capacity.per_day) or study.label_delay) and study.time
         names = study.id, study.target, study.weight, daily, *self.saved.segments
         optional = [str(name) for name in names if name]
-        optional += self.saved.task.optional_columns(self.history)
-        for table in pipeline.read(new, self._needed + amounts, optional, study, checks):
-            pipeline.refuse_blanks(table[self._needed], checks)
-            yield table
+        for table in self.saved.task.new_rows(
+            asked, optional, self.history, pipeline, study, checks
+        ):
+            yield self.scored(table, checks)
 
-    def batches(self, new: Path, amounts: list[str], checks: LenientChecks) -> Iterator[Batch]:
-        """`amounts` are further columns of numbers that a decision needs."""
+    def scored(self, table: pd.DataFrame, checks: LenientChecks) -> Batch:
         saved = self.saved
-        for table in self._read(new, amounts, checks):
-            inputs = saved.task.inputs(table, self.history, saved.pipeline, saved.settings, checks)
-            blank = inputs.features.isna().all(axis="columns")
-            checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
-            spoilt = [row for name in self._needed for row in checks.unusable.get(name, [])]
-            checks.unusable.clear()
-            fallback = blank.index.isin(spoilt) | blank.to_numpy()
-            predicted = np.array(self.model.predict(inputs))
-            if fallback.any():
-                predicted[fallback] = self.baseline.predict(inputs)[fallback]
-            yield Batch(table, inputs, predicted, fallback)
+        saved.pipeline.refuse_blanks(table[self._needed], checks)
+        inputs = saved.task.inputs(table, self.history, saved.pipeline, saved.settings, checks)
+        blank = inputs.features.isna().all(axis="columns")
+        checks.note_rows("unusable", blank[blank], "had no usable value in any feature")
+        spoilt = [row for name in self._needed for row in checks.unusable.get(name, [])]
+        checks.unusable.clear()
+        fallback = blank.index.isin(spoilt) | blank.to_numpy()
+        predicted = np.array(self.model.predict(inputs))
+        if fallback.any():
+            predicted[fallback] = self.baseline.predict(inputs)[fallback]
+        return Batch(table, inputs, predicted, fallback)

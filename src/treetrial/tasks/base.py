@@ -1,7 +1,7 @@
 """All that depends on a study's task. This class is right for a table of quantities."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,10 +10,12 @@ import pandas as pd
 from treetrial.config.study import (
     EvaluationSettings,
     FeatureSettings,
+    StudySettings,
     TableSettings,
     TrainingSettings,
 )
 from treetrial.data.checks import Checks
+from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.predictions import Predictions
 from treetrial.features.dataset import Dataset, Inputs, Rows
@@ -21,7 +23,7 @@ from treetrial.features.events.log import event_log, joined
 from treetrial.features.metadata import Metadata
 from treetrial.features.pipeline import FeaturePipeline
 from treetrial.models.base import Model, ModelConfig
-from treetrial.tasks.decision import Decision, ServedRun
+from treetrial.tasks.decision import Decision, Request, ServedRun
 from treetrial.tasks.table import build_dataset, encode_new_rows, usable_parts
 from treetrial.training.folds import HeldOut, fit_folds
 
@@ -35,6 +37,9 @@ class TrainedStudy:
     table: pd.DataFrame
     scored: Sequence[Predictions]
     losses: pd.Series | None = None  # the column that `costs.loss` names
+    shared: dict[str, Any] = field(
+        default_factory=dict
+    )  # work that its models' decisions have in common
 
 
 class LeakScope(NamedTuple):
@@ -124,9 +129,22 @@ class Task:
         own = [each.name for each in pipeline.features if each.name not in pipeline.derived]
         return [*dict.fromkeys(own + [name for each in pipeline.features for name in each.sources])]
 
-    def optional_columns(self, history: pd.DataFrame) -> list[str]:
-        """Those that a new file may add to the ones that are needed."""
-        return []
+    def new_rows(
+        self,
+        asked: Request,
+        optional: list[str],
+        history: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: StudySettings,
+        checks: Checks,
+    ) -> Iterator[pd.DataFrame]:
+        """The rows to predict, a batch at a time, with those of the `optional` columns that they have."""
+        if not asked.new or asked.plan:
+            raise InputError(
+                "name the file to score. Only a forecast does without, or takes --plan"
+            )
+        needed = [*self.needed_columns(pipeline, study), *filter(None, [study.loss_column])]
+        return pipeline.read(asked.new, needed, optional, study, checks)
 
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings

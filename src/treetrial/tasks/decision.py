@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,48 @@ from treetrial.config.study import StudySettings
 from treetrial.data.checks import Checks
 from treetrial.data.classes import Classes
 from treetrial.data.formats.labels import on_shared_levels
+from treetrial.errors import InputError
 from treetrial.features.dataset import Inputs
+from treetrial.features.pipeline import FeaturePipeline
 from treetrial.models.base import Model
+from treetrial.workbooks import Sheet
+
+type Append = Callable[[pd.DataFrame | Sheet], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `predict` was asked for."""
+
+    name: str  # the study's
+    directory: Path  # where it ran
+    output: Path
+    new: Path | None = None
+    model: str | None = None
+    threads: int = 1
+    reasons: int = 0
+    history: Path | None = None
+    plan: Path | None = None
+    queue: Path | None = None
+    orders: Path | None = None
+    totals: Path | None = None
+    checks: Path | None = None
+
+    @property
+    def results(self) -> Path:
+        return self.directory / "results" / self.name
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [*filter(None, [self.output, self.queue, self.orders, self.totals, self.checks])]
+
+
+class NeedsInput(InputError):
+    """Nothing can be predicted until the user has filled in this table."""
+
+    def __init__(self, message: str, path: Path, table: pd.DataFrame) -> None:
+        super().__init__(message)
+        self.path, self.table = path, table
 
 
 @dataclass(frozen=True)
@@ -44,7 +85,10 @@ class ServedRun:
     usual_loss: float
     baseline: Callable[[], Model]
     history: pd.DataFrame
-    write_orders: Callable[[pd.DataFrame], None] | None
+    pipeline: FeaturePipeline
+    score: Callable[[pd.DataFrame], Batch]
+    asked: Request
+    append: dict[Path, Append]
 
 
 class Decision:
@@ -62,8 +106,11 @@ class Decision:
         return None
 
     def decide(self, batch: Batch, checks: Checks) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The columns to add to the output; and the rows to review, with their place in the queue."""
+        """The columns to set in the output; and the rows to review, with their place in the queue."""
         return batch.table[[]], batch.table[[]]
 
     def report(self, checks: Checks) -> None:
         return None
+
+    def finish(self) -> None:
+        """Once every output is in place."""

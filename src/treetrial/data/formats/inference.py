@@ -20,6 +20,7 @@ from treetrial.data.identifiers import named_like_an_entity
 type Format = Annotated[
     IdFormat | LabelFormat | NumberFormat | DateFormat | DurationFormat, Field(discriminator="kind")
 ]
+LETTERED_CODE = r"[A-Z]{1,4}-?\d{3,}|\d{3,}[A-Z]{1,2}"  # as the invoice C536379 is, among numbers
 STRAY_SHARE = 0.02
 MOST_UNITS, FEWEST_AMOUNTS = 10, 20
 FEWEST_MONTHS = 3
@@ -50,8 +51,10 @@ def fit_format(cells: pd.Series, separator: str, study: TableSettings, checks: C
 
 def _kind_by_role(name: str, study: TableSettings) -> str | None:
     keys = [*study.series, *(study.entities or ()), study.split.column, study.split.group]
-    labels = [*study.categories, *(study.text or ()), *keys]
-    kinds = dict.fromkeys(labels, "label") | {study.id: "id", study.time: "time"}
+    settings = study.orders.columns.values() if study.orders else ()
+    labels = [*study.categories, *(study.text or ()), *(study.totals or ()), *keys]
+    kinds = dict.fromkeys(labels, "label") | dict.fromkeys(settings, "quantity")
+    kinds |= {study.id: "id", study.time: "time"}
     kinds[study.target] = "label" if study.has_classes else "quantity"
     kinds[study.weight] = "quantity"
     if not study.has_classes:
@@ -104,6 +107,8 @@ def _holds_long_codes(cells: pd.Series, study: TableSettings) -> bool:
 def _kind_by_cells(cells: pd.Series, study: TableSettings, checks: Checks) -> str:
     if _holds_long_codes(cells, study):
         checks.note("codes", cells.name, "Read as categories, because of their many digits")
+        return "label"
+    if named_like_an_entity(cells.name) and text_cells(cells).str.fullmatch(LETTERED_CODE).any():
         return "label"
     if cells.dtype.kind in "fiu":
         return "number"

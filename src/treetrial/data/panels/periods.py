@@ -110,6 +110,16 @@ class Frequency:
             )
         return periods.round().to_numpy("int64")[which]
 
+    def times_after(self, times: pd.Series, count: int) -> pd.Index:
+        """So many periods that follow the last of these times."""
+        last = times[times == times.max()][:1]
+        # The 30th of April may or may not stand for the end of a month.
+        if self.monthly and times.dt.is_month_end.all() != last.dt.is_month_end.all():
+            last, months = last.iloc[0], int(self.gap)
+            steps = (last + pd.DateOffset(months=months * at) for at in range(1, count + 1))
+            return pd.Index(list(steps)).astype(times.dtype)
+        return self.times_from(last, count + 1)[1:]
+
     def times_from(self, times: pd.Series, count: int) -> pd.Index:
         """So many periods, from the first of these times."""
         if self.uneven is not None:

@@ -44,7 +44,7 @@ def one_row_each(
     repeats = table.loc[table.duplicated(keys := [*study.series, study.time]), keys]
     if len(repeats):
         first = repeats[:5].itertuples()
-        shown = [f"{' / '.join(map(str, key))} (row {row})" for row, *key in first]
+        shown = [f"{' / '.join(map(str, key))} (row {checks.row(row)})" for row, *key in first]
         raise checks.error(
             f"{len(repeats):,} rows repeat a series and time, such as {listing(shown)}. 'series' "
             "must list all the columns that tell series apart; to add rows up, set 'period'"
@@ -93,8 +93,11 @@ def _filled(
     checks.note("absent_periods", study.time, f"{len(series):,} absent periods count as zero")
     # A gap in a known column would mark the row as a zero, so it takes the series' last value.
     before = pd.DataFrame(panel.grid(np.arange(len(table)))).ffill(axis="columns").to_numpy()
-    carried = [*study.known, *filter(None, [study.split.column])]
-    added = table[[*study.series, *carried]].iloc[before[series, period].astype(int)]
+    carried = [name for name in (*study.known, study.split.column) if name in table]
+    keys = [name for each in study.join for name in each.by if name in table and name != study.time]
+    added = table[[*dict.fromkeys(study.series + carried + keys)]].iloc[
+        before[series, period].astype(int)
+    ]
     added = added.set_axis(-np.arange(1, len(added) + 1))
     added[study.time] = panel.frequency.times_from(table[study.time], period.max())[period - 1]
     added[study.target] = 0.0

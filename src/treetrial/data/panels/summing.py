@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from treetrial.config.sections import Weekday
-from treetrial.config.study import TableSettings
+from treetrial.config.study import OVERRIDE, TableSettings
 from treetrial.data.checks import Checks
 from treetrial.data.formats.labels import label_key
 from treetrial.data.panels.periods import DAY, MONTH, Frequency
@@ -66,6 +66,19 @@ def period_starts(times: pd.Series, period: str) -> pd.Series:
     return times - (wall - wall.dt.floor("1h" if period == "hour" else period))
 
 
+def lookup_by_period(table: pd.DataFrame, by: list[str], time: str, period: str) -> pd.DataFrame:
+    """A row for each key and period, with the mean of its numbers and the first of its labels."""
+    table = table.assign(**{time: period_starts(table[time], period)})
+    groups, found = table.groupby(by, sort=False), table.drop_duplicates(by)
+    for name in table.columns.difference(by):
+        own = groups[name]
+        if name == OVERRIDE:
+            found[name] = own.sum(min_count=1).array
+        else:
+            found[name] = (own.mean() if table[name].dtype == float else own.first()).array
+    return found
+
+
 def _extents(table: pd.DataFrame, study: TableSettings, period: str) -> pd.DataFrame:
     """How many seconds into each period its first and last amounts come."""
     times = table[study.time][table[study.target].notna()]
@@ -118,7 +131,11 @@ def summed(
         if name in added:
             # A period with a blank amount has no known total.
             sums[name] = groups[name].sum(min_count=1, skipna=name != study.target).to_numpy()
-        else:
+        elif name in study.planning_columns and name not in study.known:
+            # Stock is as it stood at the end of the period.
+            in_order = whole.iloc[times[~partial].argsort(kind="stable")]
+            sums[name] = in_order.groupby([*study.series, study.time])[name].transform("last")
+        elif not any(name in each.by for each in study.join):
             sums[name] = groups[name].mean().to_numpy()
     message = f"{(~partial).sum():,} rows were summed to {len(sums):,}, by {study.period}"
     checks.note("summed", study.target, message)

@@ -10,18 +10,29 @@ from treetrial.data.checks import Checks
 from treetrial.data.formats.cells import as_text
 from treetrial.data.formats.labels import label_key
 from treetrial.data.readers.grid import Grid, read_grids
+from treetrial.data.readers.header import count_named
 from treetrial.data.readers.totals import Levels
+from treetrial.data.readers.wide import FEWEST_PERIODS, melted
 from treetrial.errors import listing, suggest
 
-NEEDED_IF_IGNORED = "segments", "entities", "split.group", "join"
+NEEDED_IF_IGNORED = "segments", "entities", "split.group", "join", "totals"
 
 
 def read_study_cells(path: Path, study: TableSettings, checks: Checks) -> Grid:
     """The table's columns, spelt as the study spells them."""
     wanted = [name for key, name in named_columns(study) if key != "ignore"]
+    if study.wide:
+        wanted = [name for name in wanted if name not in (study.target, study.time)]
     keys: Levels = dict.fromkeys(map(label_key, study.series), ())
     [grid] = read_grids(path, wanted, keys, study.encoding, checks)
-    return _respelt(grid, study, checks)
+    return _respelt(
+        _long(grid, FEWEST_PERIODS, study, checks) if study.wide else grid, study, checks
+    )
+
+
+def _long(grid: Grid, fewest: int, study: TableSettings, checks: Checks) -> Grid:
+    named = [name for _, name in named_columns(study)] + study.planning_columns
+    return Grid(melted(grid.cells, study, named, fewest, checks), grid.separator)
 
 
 def read_lookup_cells(
@@ -39,7 +50,7 @@ def read_lookup_cells(
 
 def named_columns(study: TableSettings) -> list[tuple[str, str]]:
     """(key, column) for each column that the study names."""
-    lists = "features", "categories", "keep", "segments", "entities", "text", "monotone"
+    lists = "features", "categories", "keep", "segments", "entities", "text", "monotone", "totals"
     named = [(key, name) for key in lists for name in getattr(study, key) or []]
     return study.roles + named + [("join", name) for each in study.join for name in each.by]
 
@@ -53,8 +64,8 @@ def require_columns(named: list[tuple[str, str]], present: list[str], checks: Ch
 def used_cells(grid: Grid, study: TableSettings, checks: Checks) -> Grid:
     """Only the columns that the study uses."""
     named = named_columns(study)
-    needed = {name for key, name in named if key in NEEDED_IF_IGNORED}
-    listed = grid.cells if study.features is None else {name for _, name in named}
+    needed = {name for key, name in named if key in NEEDED_IF_IGNORED} | {*study.planning_columns}
+    listed = grid.cells if study.features is None else {name for _, name in named} | needed
     used = [n for n in grid.cells if n in listed and (n not in study.ignore or n in needed)]
     cells = _without_missing_words(grid.cells[used], study)
     if study.unknown and study.target in cells and cells[study.target].notna().all():
@@ -75,6 +86,8 @@ def read_new_cells(
     """These columns of a new file, whole or in pieces."""
     wanted = needed + optional
     for grid in read_grids(path, wanted, levels, study.encoding, checks, whole):
+        if study.wide and study.target in needed and not count_named(grid.cells, [study.target]):
+            grid = _long(grid, 1, study, checks)
         in_file = {label_key(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if label_key(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
@@ -93,6 +106,7 @@ def _respelt(grid: Grid, study: TableSettings, checks: Checks) -> Grid:
     for _, name in named_columns(study):
         if spelling.setdefault(label_key(name), name) != name:
             raise checks.error(f"the study spells the column {name!r} in two ways; use one")
+    spelling = {label_key(name): name for name in study.planning_columns} | spelling
     cells = grid.cells.rename(columns=lambda name: spelling.get(label_key(name), name))
     return Grid(cells, grid.separator)
 

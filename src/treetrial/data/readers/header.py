@@ -25,7 +25,7 @@ def find_header(rows: list[list[str]], wanted: Collection[str], checks: Checks) 
     # R leaves the column of row names without a name, so its header is one short.
     full = [at for at, names in enumerate(filled) if len(names) > min(widest / 2, widest - 1.5)]
     header = max(full, key=lambda at: count_named(filled[at], wanted))
-    if not count_named(filled[header], wanted):
+    if wanted and not count_named(filled[header], wanted):
         name = next(iter(wanted))
         raise checks.error(f"no column {name!r}. {suggest(name, filled[header])}")
     if header:

@@ -67,7 +67,7 @@ def _best_sheet(path: Path, wanted: Collection[str], checks: Checks) -> tuple[st
             named[about.name] = max(counts) + (counts[0] > 0) / 2
     name = max(sheets, key=named.__getitem__, default="")
     hidden = [repr(each) for each in book.sheet_names if each not in sheets]
-    if hidden and not named.get(name):
+    if hidden and wanted and not named.get(name):
         raise checks.error(
             f"no sheet that is shown has the column {next(iter(wanted))!r}. If it is in "
             f"{listing(hidden)}, unhide that sheet"

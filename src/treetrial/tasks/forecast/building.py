@@ -27,9 +27,11 @@ from treetrial.features.pipeline import FeaturePipeline
 from treetrial.features.transformers import Transformer
 from treetrial.tasks.forecast.origins import assign_origins
 from treetrial.tasks.forecast.segments import panel_segments
+from treetrial.tasks.forecast.settings import require_usable_settings
 from treetrial.tasks.table import identifiers
 
 YEARLY_AFTER = pd.Timedelta(days=400)
+FEW_LABELS = 20
 LEARNT = "train", "later", "again"
 
 
@@ -45,6 +47,7 @@ def build_panel(
     panel, target = Panel.of(table, study, checks), table[study.target]
     if (study.history.calendar or study.holidays) and table[study.time].dtype.kind != "M":
         raise checks.error(f"a calendar needs dates, but {study.time!r} holds numbers")
+    require_usable_settings(panel, pipeline, study, checks)
     if study.holidays:
         note_regional_holidays(table[study.time], study.holidays, checks)
     parts = split_rows(table[target.notna()], study, checks)
@@ -66,7 +69,8 @@ def build_panel(
     _note_fallbacks(metadata, labels["split"], context, checks)
     weight = _weights(panel, labels, study, checks)
     segments = panel_segments(context, metadata, training)
-    metadata = replace(metadata, weight=weight, segments=segments)
+    sampled = None if (sampled := labels.pop("sampled"))[judged].all() else sampled
+    metadata = replace(metadata, weight=weight, segments=segments, sampled=sampled)
     whole = pd.concat([labels, encoded, metadata.to_frame()], axis=1)
     checks.note_balance()
     features = _marked(pipeline.features, transformers, context, signs)
@@ -77,7 +81,7 @@ def build_panel(
 def _rows(
     panel: Panel, parts: pd.Series, study: FeatureSettings, checks: Checks, threads: int
 ) -> tuple[ForecastContext, History, pd.DataFrame, int]:
-    """The rows' context and history; their `split` and `target`; and the first backtest's origin."""
+    """The rows' context and history; their `split`, `target` and `sampled`; and the first origin."""
     table, series_draws = panel.table, (panel.ids % 10_007 / 10_007)[panel.series]
     rows = assign_origins(
         pd.Categorical(parts), panel.period, series_draws, panel.frequency.step, study, checks
@@ -98,7 +102,12 @@ def _rows(
     at, history = rows["position"].to_numpy(), History(panel, learnt, known, seasons)
     places = panel.series[at], panel.period[at], rows["origin"].to_numpy()
     context = ForecastContext(history, table.iloc[at], places, study, threads)
-    return context, history, rows[["split", "target"]].set_axis(table.index[at]), first_origin
+    return (
+        context,
+        history,
+        rows[["split", "target", "sampled"]].set_axis(table.index[at]),
+        first_origin,
+    )
 
 
 def _weights(
@@ -151,14 +160,23 @@ def _unwanted(
     panel: Panel, table: pd.DataFrame, in_train: pd.Series, study: FeatureSettings, checks: Checks
 ) -> set[str]:
     names = {f"{name}_last" for name in identifiers(table[in_train], study, checks)}
+    # Today's stock says much about the sales that led to it.
+    names |= {f"{name}_last" for name in study.planning_columns}
     if study.history.scaling == "residual":
         # These name a series or a time, so a tree would learn by heart what ETS and Theta have missed.
         names |= {*study.series, *[f"{study.time}_month"] * (study.history.calendar is None)}
+        names |= {f"{name}_last" for name in _descriptions(panel, table[in_train])}
     times, yearly = table[study.time][in_train], panel.frequency.step.yearly
     # With less than a year behind it, a day of the year is only a name for a day in the past.
     if yearly and study.history.calendar is None and times.max() - times.min() < YEARLY_AFTER:
         names |= {f"{study.time}_{part}" for part in yearly}
     return names
+
+
+def _descriptions(panel: Panel, rows: pd.DataFrame) -> list[str]:
+    """The labels that nearly every series has one of its own of."""
+    counts = rows.select_dtypes("category").nunique()
+    return list(counts.index[counts > max(FEW_LABELS, len(panel.ids) / 2)])
 
 
 def _note_fallbacks(

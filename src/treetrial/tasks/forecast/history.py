@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from treetrial.config.study import FeatureSettings, StudySettings, TableSettings
-from treetrial.data.checks import Checks
+from treetrial.arrays import Flags
+from treetrial.config.study import FeatureSettings, TableSettings
+from treetrial.data.checks import CELLS_IN_A_ROW, Checks
 from treetrial.data.formats.labels import on_shared_levels
+from treetrial.data.joins import matches
 from treetrial.data.panels.clock_changes import localised
 from treetrial.data.panels.grid import Panel
 from treetrial.data.panels.periods import Frequency
@@ -40,11 +42,32 @@ def with_newer(
     if period:
         starts = period_starts(lines, period)
         _require_unbroken(starts, added, history, pipeline.coverage, study, own)
-    history, added = on_shared_levels(history[history.index > 0], added)
-    both = pd.concat([history, added]).drop_duplicates(keys, keep="last")
-    both = both.astype(history.dtypes.to_dict())
-    numbers = [*range(10**9, 10**9 + len(both) - len(added)), *added.index]
-    return without_gaps(both.set_axis(numbers), study, own)
+    saved, added = on_shared_levels(history, added)
+    both = pd.concat([saved[saved.index > 0], added]).drop_duplicates(keys, keep="last")
+    older = (added.index.max() + 1 + np.arange(len(both) - len(added))) * CELLS_IN_A_ROW
+    both = both.astype(saved.dtypes.to_dict()).set_axis([*older, *added.index])
+    return _joined_again(without_gaps(both, study, own), saved, period, pipeline, study, own)
+
+
+def _joined_again(
+    table: pd.DataFrame,
+    saved: pd.DataFrame,
+    period: str | None,
+    pipeline: FeaturePipeline,
+    study: TableSettings,
+    checks: Checks,
+) -> pd.DataFrame:
+    """Today's lookup tables may have dropped the past, and there the saved values stand."""
+    names = [name for each in pipeline.lookups if each.by_period for name in each.columns]
+    if not names:
+        return table
+    table = pipeline.joined_by_period(table, period, study, Checks(checks.file))
+    table, saved = on_shared_levels(table, saved)
+    at = matches(table, saved, [*study.series, str(study.time)], pipeline.formats)
+    for name in names:
+        then = saved[name].array.take(at, allow_fill=True)
+        table[name] = table[name].where(table[name].notna(), then)
+    return table
 
 
 def _require_unbroken(
@@ -57,7 +80,7 @@ def _require_unbroken(
 ) -> None:
     """A period that neither file holds whole would pass for one with no sales."""
     times = history[study.time][history[study.target].notna()]
-    following = Frequency.of(times, checks).times_from(times[times == times.max()], 2)[1]
+    following = Frequency.of(times, checks).times_after(times, 1)[0]
     begins = added[study.time].min()
     wanted = following if coverage and coverage.last_was_cut else max(following, starts.min())
     if begins > wanted:
@@ -79,13 +102,21 @@ def _like(rows: pd.DataFrame, usual: pd.Series, study: TableSettings, checks: Ch
     return local
 
 
-def open_leads(history: pd.DataFrame, study: StudySettings) -> tuple[int, list[int]]:
-    """The last period; and the leads that an order covers, less Sundays, say, that never have a row."""
-    panel = Panel.of(history, study, Checks(""))
-    season, last = panel.frequency.step.season, panel.period[history[study.target].notna()].max()
+def periods_ahead(panel: Panel, study: FeatureSettings) -> pd.Index:
+    """The times of the next horizon."""
+    times = panel.table[study.time][panel.table[study.target].notna()]
+    return panel.frequency.times_after(times, study.gap + (study.horizon or 1))[study.gap :]
+
+
+def open_leads(panel: Panel, study: FeatureSettings) -> tuple[int, Flags]:
+    """The last period; and whether each lead from 0 is open. Sundays, say, may never have a row."""
+    season, last = (
+        panel.frequency.step.season,
+        panel.period[panel.table[study.target].notna()].max(),
+    )
     phases = np.unique(panel.period % season) if last > 3 * season else np.arange(season)
-    leads = np.arange(1, study.orders.cover + 1 if study.orders else 1)
-    return last, leads[np.isin((last + leads) % season, phases)].tolist()
+    leads = np.arange((study.horizon or 1) + 1)
+    return last, np.isin((last + leads) % season, phases) & (leads > 0)
 
 
 def _require_week_starts(
@@ -105,6 +136,29 @@ def _require_week_starts(
     )
 
 
+def on_periods(
+    rows: pd.DataFrame,
+    history: pd.DataFrame,
+    pipeline: FeaturePipeline,
+    study: TableSettings,
+    checks: Checks,
+) -> pd.Series:
+    """The rows' times, as the history would have them."""
+    times = _like(rows, history[study.time], study, checks)
+    if not (summed_to := period_of(history[study.time], study, checks)):
+        return times
+    starts, keys = period_starts(times, summed_to), rows[[*study.series, study.time]]
+    finer = keys.assign(**{str(study.time): starts}).duplicated() & ~keys.duplicated()
+    advice = f"Give one row for each series and {study.period}"
+    checks.ask(
+        times[finer & keys.notna().all(axis="columns")],
+        f"is a second time in one {study.period}. {advice}",
+    )
+    if summed_to in WEEKS:
+        _require_week_starts(times, starts, pipeline.coverage, study, checks)
+    return starts
+
+
 def context_for(
     new: pd.DataFrame,
     history: pd.DataFrame,
@@ -114,15 +168,7 @@ def context_for(
 ) -> ForecastContext:
     """Each row is forecast from the end of its history, so none depends on the others in its file."""
     history, rows = on_shared_levels(history, new)
-    times = _like(rows, history[study.time], study, checks)
-    summed_to = period_of(history[study.time], study, checks)
-    rows[study.time] = period_starts(times, summed_to) if summed_to else times
-    finer = rows.duplicated(keys := [*study.series, study.time]) & ~new.duplicated(keys)
-    finer &= rows[keys].notna().all(axis="columns")
-    advice = f"Give one row for each series and {study.period}"
-    checks.ask(times[finer], f"is a second time in one {study.period}. {advice}")
-    if summed_to in WEEKS:
-        _require_week_starts(times, rows[study.time], pipeline.coverage, study, checks)
+    times, rows[study.time] = new[study.time], on_periods(new, history, pipeline, study, checks)
     panel = Panel.of(history, study, checks)
     series, period = panel.place(rows, study, checks)
     origin = np.minimum(panel.period[history[study.target].notna()].max(), period - 1 - study.gap)
@@ -140,5 +186,5 @@ def context_for(
     context = ForecastContext(past, rows, (series, period, origin), study)
     too_far = times[period - origin > furthest]
     checks.refuse(too_far, f"is more than {furthest} periods after the history")
-    checks.refuse(times[context.age == 0], "is for a series with no history")
+    checks.fall_back(times[context.age == 0])
     return context

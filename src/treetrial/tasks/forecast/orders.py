@@ -1,25 +1,77 @@
 """How much to order: up to a quantile of the total demand until the next order can arrive."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
-from treetrial.arrays import Floats, ratio
+from treetrial.arrays import Floats
 from treetrial.config.sections import Orders
 from treetrial.tasks.forecast.quantiles import ResidualQuantiles, latest
 
-OUTCOMES = ["policy", "service", "covered", "fill_rate", "stock_held", "lost", "left_over", "cost"]
+# Where a column gives the service level, quantiles are kept at these and interpolated.
+LEVELS = ndtr(np.arange(-2.4, 3.5, 0.2)).round(6).tolist()
+MOST_COVERS = 12  # kept besides those in use, for lead times that change after the run
 
 
-def cover_totals(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
+def order_settings(series: pd.DataFrame, orders: Orders, whole_units: bool) -> pd.DataFrame:
+    """Each series' settings, from the study's numbers and its own columns. A pack of 0 is any amount."""
+    given = {key: series.get(each) if isinstance(each, str) else each for key, each in orders}
+    settings = pd.DataFrame(given, series.index, dtype=float)
+    if not orders.service:
+        settings["service"] = settings.eval("shortage / (shortage + overstock)")
+    settings = settings.fillna({"pack": float(whole_units), "minimum": 0})
+    return settings.assign(cover=settings["lead_time"] + settings["review"])
+
+
+def wrong_settings(
+    settings: pd.DataFrame, orders: Orders, horizon: int
+) -> Iterator[tuple[str, pd.Series, str]]:
+    """For each rule on a column: its setting, the series that break it, and what to do."""
+    whole = settings % 1 == 0
+    longest = settings["cover"].max()
+    beyond = (
+        f"lets an order last beyond the horizon of {horizon} periods. Set 'horizon: {longest:.0f}', "
+        "which is lead_time + review, and run the study again; or give the setting in periods"
+    )
+    rules = [
+        (
+            "lead_time",
+            whole["lead_time"] & (settings["lead_time"] >= 0),
+            "a whole number of periods",
+        ),
+        (
+            "review",
+            whole["review"] & (settings["review"] >= 1),
+            "a whole number of periods, from 1",
+        ),
+        ("shortage", settings["shortage"] > 0, "a cost above 0"),
+        ("overstock", settings["overstock"] > 0, "a cost above 0"),
+        ("service", settings["service"].between(0, 1, "neither"), "a share such as 0.95 or 95%"),
+        ("pack", settings["pack"] >= 0, "an amount that is not negative"),
+        ("minimum", settings["minimum"] >= 0, "an amount that is not negative"),
+    ]
+    for key, right, wanted in rules:
+        if key in orders.columns:
+            yield key, ~right, f"cannot serve as orders.{key}. Give {wanted}"
+    for key in "lead_time", "review":
+        if key in orders.columns:
+            yield key, settings["cover"] > horizon, beyond
+
+
+def cover_totals(rows: pd.DataFrame, cover: pd.Series | int) -> pd.DataFrame:
     """A row for each series and origin, with the demand over the periods that its order must cover."""
-    rows = rows[rows["lead"] <= cover]
-    groups = rows.assign(unit=rows["unit"] ** 2).groupby(["series", "origin"], sort=False)
+    rows = rows.assign(unit=rows["unit"] ** 2, cover=cover)[rows["lead"] <= cover]
+    groups = rows.groupby(["series", "origin"], sort=False)
     amounts = [name for name in ("target", "predicted", "unit") if name in rows]
-    totals = groups[amounts].sum(min_count=1)
+    totals, most = groups[amounts].sum(min_count=1), groups[["age", "ceiling", "cover"]].max()
     # A launch's errors do not cancel: its level is wrong in every period alike.
-    together = groups["unit"].size().where(groups["age"].max() == 0, 1)
-    unit, ceiling = np.sqrt(totals["unit"] * together), groups["ceiling"].max()
-    return totals.assign(unit=unit, lead=cover, floor=0.0, ceiling=ceiling).reset_index()
+    unit = np.sqrt(totals["unit"] * groups.size().where(most["age"] == 0, 1))
+    limits = {"floor": 0.0, "ceiling": most["ceiling"]}
+    return totals.assign(unit=unit, lead=most["cover"], **limits).reset_index()
 
 
 def _whole_covers(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
@@ -28,69 +80,47 @@ def _whole_covers(rows: pd.DataFrame, cover: int) -> pd.DataFrame:
     return cover_totals(rows[rows["origin"].isin(leads.index[leads >= leads.mode().max()])], cover)
 
 
-def total_errors(backtests: pd.DataFrame, orders: Orders) -> ResidualQuantiles:
-    return ResidualQuantiles.of(latest(_whole_covers(backtests, orders.cover)), [orders.level])
+@dataclass(frozen=True)
+class CoverQuantiles:
+    """Quantiles of the demand over several periods, by their number."""
+
+    levels: list[float]
+    covers: dict[int, ResidualQuantiles]
+
+    @classmethod
+    def of(cls, backtests: pd.DataFrame, orders: Orders, covers: Iterable[float]) -> Self:
+        levels = [orders.level] if orders.level else LEVELS
+        names = ["series", "origin", "lead", "age", "ceiling", "target", "predicted", "unit"]
+        found = {
+            cover: ResidualQuantiles.of(latest(_whole_covers(backtests[names], cover)), levels)
+            for cover in sorted(set(map(int, covers)))
+        }
+        return cls(levels, found)
+
+    @property
+    def count(self) -> int:
+        return min(each.count for each in self.covers.values())
+
+    def __call__(self, totals: pd.DataFrame, service: Floats) -> Floats:
+        """`totals` come from `cover_totals`. Each is given the errors of the nearest cover."""
+        covers, found = np.array(list(self.covers)), np.zeros(len(totals))
+        nearest = covers[np.abs(totals[["lead"]].to_numpy() - covers).argmin(axis=1)]
+        place = np.interp(ndtri(service), ndtri(self.levels), range(len(self.levels)))
+        for cover, at in pd.Series(nearest).groupby(nearest).indices.items():
+            weights = (1 - np.abs(place[at, None] - range(len(self.levels)))).clip(0)
+            found[at] = (self.covers[cover](totals.iloc[at]) * weights).sum(axis=1)
+        return found
 
 
-def order_sizes(wanted: Floats, position: Floats, pack: Floats | float) -> Floats:
+def possible_covers(settings: pd.DataFrame, orders: Orders, horizon: int) -> list[float]:
+    if not orders.columns.keys() & {"lead_time", "review"}:
+        return [orders.least_cover]
+    return [*settings["cover"].unique(), *np.geomspace(1, horizon, MOST_COVERS).round()]
+
+
+def order_sizes(wanted: Floats, position: Floats, pack: Floats, minimum: Floats) -> Floats:
     """Enough whole packs to bring the stock on hand and on order up to what is wanted."""
     short, size = np.nan_to_num(wanted - position).clip(0), np.where(pack > 0, pack, 1)
     # Rounding in the subtraction must not cost a whole pack.
+    short = np.where(short / size > 1e-9, np.maximum(short, minimum), 0)
     return np.where(pack > 0, np.ceil(short / size - 1e-9) * size + 0.0, short)
-
-
-def replay(demand: Floats, wanted: Floats, packs: Floats, orders: Orders) -> tuple[Floats, Floats]:
-    """The sales lost in each period, and the stock at its end. Each series starts fully stocked.
-
-    `demand` is series by period, and `wanted` series by review. Unmet demand does not come back.
-    """
-    lost, held = np.zeros((2, *demand.shape))
-    arriving = np.zeros((len(demand), demand.shape[1] + orders.cover))
-    stock = order_sizes(wanted[:, 0], np.zeros(len(demand)), packs)
-    for period in range(demand.shape[1]):
-        review, between = divmod(period, orders.review)
-        if not between and review < wanted.shape[1]:
-            position = stock + arriving[:, period : period + orders.lead_time].sum(axis=1)
-            arriving[:, period + orders.lead_time] = order_sizes(wanted[:, review], position, packs)
-        stock += arriving[:, period]
-        lost[:, period] = (demand[:, period] - stock).clip(0)
-        held[:, period] = stock = (stock - demand[:, period]).clip(0)
-    return lost, held
-
-
-def evaluate_orders(
-    backtests: pd.DataFrame, test: pd.DataFrame, packs: pd.Series, orders: Orders
-) -> pd.DataFrame:
-    """The test period, lived through with quantile orders and with orders of the mean forecast."""
-    review, start = orders.review, test["origin"].min()
-    covered_in_full = test["origin"] + orders.cover <= test["period"].max()
-    at_review = (test["origin"] - start) % review == 0
-    totals = cover_totals(test[covered_in_full & at_review], orders.cover)
-    if totals.empty:
-        return pd.DataFrame(columns=OUTCOMES)
-    series = pd.Index(test["series"].unique())
-    turn = ((totals["origin"] - start) // review).to_numpy()
-    cell, turns = (series.get_indexer(totals["series"]), turn), turn.max() + 1
-    demand = np.zeros((len(series), test["period"].max() - start))
-    places = series.get_indexer(test["series"]), test["period"] - start - 1
-    demand[places] = test["target"].clip(lower=0)
-    quantile = total_errors(backtests, orders)(totals)[:, 0]
-    levels = {"quantile": quantile, "mean": totals["predicted"].to_numpy()}
-    rows = []
-    for policy, level in levels.items():
-        wanted = np.full((len(series), turns), np.nan)
-        wanted[cell] = level
-        # Each order answers for the review period that begins when it arrives.
-        periods = slice(orders.lead_time, orders.lead_time + turns * review)
-        asked, lost, held = (
-            each[:, periods].reshape(len(series), turns, review)[cell]
-            for each in (demand, *replay(demand, wanted, packs[series].to_numpy(), orders))
-        )
-        short, left = lost.sum(), held[:, -1].sum()
-        cost = np.nan
-        if orders.shortage and orders.overstock:
-            cost = short * orders.shortage + left * orders.overstock
-        service, covered = (lost.sum(axis=1) < 1e-9).mean(), (totals["target"] <= level).mean()
-        fill_rate = 1 - ratio(short, asked.sum())
-        rows.append((policy, service, covered, fill_rate, held.mean(), short, left, cost))
-    return pd.DataFrame(rows, columns=OUTCOMES)

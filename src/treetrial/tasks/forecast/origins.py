@@ -14,7 +14,7 @@ from treetrial.data.panels.periods import Step
 from treetrial.streams import stream
 
 MOST_FITTED = 1_500_000
-MOST_JUDGED = 500_000
+MOST_JUDGED, MOST_OVERLAPPING = 500_000, 200_000
 ENOUGH_FITTED = 120_000
 ORIGINS_IN_A_SEASON = 200
 
@@ -27,7 +27,7 @@ def assign_origins(
     study: FeatureSettings,
     checks: Checks,
 ) -> pd.DataFrame:
-    """`position`, `split` and `origin`.
+    """`position`, `split` and `origin`; and `sampled`, for the series that are judged at every origin.
 
     Rows to learn from are `train`, and after those `later`. Their further leads are `again`.
     """
@@ -45,22 +45,28 @@ def assign_origins(
         "test": (first["test"], period[parts == "test"].max(), "test"),
     }
     frames = _to_learn_from(np.flatnonzero(parts != "history"), period, last["train"], step, study)
-    share = MOST_JUDGED / (parts == "test").sum() / -(-horizon // every)
-    judged = series_draws <= max(share, series_draws[parts == "test"].min())
+    overlap, test = -(-horizon // every), series_draws[parts == "test"]
+    # Totals need every series. Origins that lie within a horizon of another say less, and get fewer.
+    share = MOST_JUDGED / len(test) if study.totals is None else 1
+    judged = series_draws <= max(share, test.min())
+    sampled = series_draws <= max(min(share, MOST_OVERLAPPING / len(test) / overlap), test.min())
+    sampled = sampled if overlap > 1 else judged
     if not judged.all():
         message = f"Forecasts are scored on about {share:.0%} of the series, drawn at random"
         checks.note("judged_series", "", message)
     for split, (start, end, part) in windows.items():
         rows = np.flatnonzero(judged & (parts == part) & (period >= start) & (period <= end))
-        position = np.repeat(rows, -(-horizon // every))
-        back = np.tile(np.arange(-(-horizon // every)), len(rows))
+        position = np.repeat(rows, overlap)
+        back = np.tile(np.arange(overlap), len(rows))
         offset = period[position] - start
         turn = offset // every - back
         kept = (turn >= 0) & (offset - turn * every < horizon)
+        kept &= sampled[position] | (turn % overlap == 0)
         origin = start - 1 - gap + turn * every
         frame = pd.DataFrame({"position": position, "split": split, "origin": origin})[kept]
         frames.append(frame.sort_values("origin", kind="stable"))
-    return pd.concat(frames, ignore_index=True)
+    found = pd.concat(frames, ignore_index=True)
+    return found.assign(sampled=sampled[found["position"]])
 
 
 def _to_learn_from(

@@ -1,5 +1,6 @@
 """Forecasting: each series from its own past, with quantiles and orders."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from treetrial.config.sections import Backtest
-from treetrial.config.study import FeatureSettings, TableSettings, TrainingSettings
+from treetrial.config.study import FeatureSettings, StudySettings, TableSettings, TrainingSettings
 from treetrial.data.checks import Checks
 from treetrial.data.panels.grid import number_series
 from treetrial.data.panels.repairs import repaired
+from treetrial.data.panels.summing import period_of
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.predictions import EVERY_SPLIT, Predictions
 from treetrial.features.dataset import Dataset, Inputs, Rows
@@ -27,15 +29,17 @@ from treetrial.features.forecast.covariates import (
 )
 from treetrial.features.forecast.lags import lags
 from treetrial.features.forecast.metadata import panel_metadata
-from treetrial.features.pipeline import FeaturePipeline
+from treetrial.features.pipeline import FeaturePipeline, without_blanks
 from treetrial.models.base import Model, ModelConfig
 from treetrial.tasks.base import LeakScope, Task, TrainedStudy
-from treetrial.tasks.decision import Decision, ServedRun
+from treetrial.tasks.decision import Decision, Request, ServedRun
 from treetrial.tasks.forecast.backtests import backtest, known_at
 from treetrial.tasks.forecast.building import build_panel
-from treetrial.tasks.forecast.decision import FEW_PERIODS, OrderPlan
 from treetrial.tasks.forecast.history import context_for, with_newer
-from treetrial.tasks.forecast.tables import ForecastQuantiles, planning_tables
+from treetrial.tasks.forecast.planning.decision import Planning
+from treetrial.tasks.forecast.planning.future import future_rows
+from treetrial.tasks.forecast.planning.stored import Stored
+from treetrial.tasks.forecast.tables import EARLIER, Backtests, ForecastQuantiles, planning_tables
 from treetrial.training.folds import HeldOut
 
 FEW_SERIES = 30
@@ -52,7 +56,10 @@ class Forecast(Task):
     ) -> tuple[pd.DataFrame, FeaturePipeline]:
         table, pipeline = super().read(path, study, checks)
         table, coverage = repaired(table, study, checks)
-        filled = [name for name in study.known if _blank_only_before_launch(table, name, study)]
+        period, own = period_of(table[study.time], study, checks), list(table)
+        table = pipeline.joined_by_period(table, period, study, checks, must_match=True)
+        filled = [name for name in without_blanks(table, study) if name not in own]
+        filled += [name for name in study.known if _blank_only_before_launch(table, name, study)]
         never_blank = list(dict.fromkeys(pipeline.never_blank + filled))
         return table, pipeline.updated(coverage=coverage, never_blank=never_blank)
 
@@ -91,20 +98,19 @@ class Forecast(Task):
     def decision_tables(
         self, run: TrainedStudy, resamples: Bootstrap, folds: int | None
     ) -> dict[str, pd.DataFrame]:
-        return planning_tables(run.dataset, run.table, run.scored, run.study, folds)
+        return planning_tables(_backtests(run), run.scored, folds)
 
     def fit_decision(
         self, run: TrainedStudy, splits: dict[str, Predictions], refitted: bool
     ) -> Any:
-        held_out = EVERY_SPLIT if refitted else ("oof", "valid")
-        quantiles = ForecastQuantiles.of(run.dataset, splits, run.study, *held_out)
+        quantiles = _backtests(run).quantiles(splits, *(EVERY_SPLIT if refitted else EARLIER))
         return QUANTILES.dump_python(quantiles)
 
     def load_decision(self, saved: Any) -> ForecastQuantiles:
         return QUANTILES.validate_python(saved)
 
     def decision(self, saved: Any, served: ServedRun) -> Decision:
-        return OrderPlan(served, self.load_decision(saved))
+        return Planning(served, self.load_decision(saved))
 
     def keys(self, study: FeatureSettings) -> list[str]:
         return [*study.series, str(study.time)]
@@ -112,9 +118,16 @@ class Forecast(Task):
     def needed_columns(self, pipeline: FeaturePipeline, study: FeatureSettings) -> list[str]:
         return [*self.keys(study), *study.known, *study.forecasts_as_features]
 
-    def optional_columns(self, history: pd.DataFrame) -> list[str]:
-        """A launch borrows from the series that share its labels."""
-        return list(history.select_dtypes("category"))
+    def new_rows(
+        self,
+        asked: Request,
+        optional: list[str],
+        history: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: StudySettings,
+        checks: Checks,
+    ) -> Iterator[pd.DataFrame]:
+        yield future_rows(Stored(asked, history, pipeline, study, checks), optional)
 
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
@@ -136,14 +149,19 @@ class Forecast(Task):
         return Inputs(features, replace(metadata, silence=silence))
 
     def is_watched(self, feature: str | None, rows: pd.DataFrame, study: FeatureSettings) -> bool:
-        """A forecast has one origin, and a few days' weather or prices are no sample."""
+        """Only the series are a sample. Prices and promotions are a plan, which predictions follow."""
         if feature is None or feature in study.series:
-            return bool(study.series)
-        if feature in (f"{study.target}_size", f"{study.target}_over_error"):
-            return bool(study.series) and len(rows.drop_duplicates(study.series)) >= FEW_SERIES
-        times = rows[study.time]
-        days = times.dt.tz_localize(None).dt.normalize() if times.dtype.kind == "M" else times
-        return feature in study.known and days.nunique() >= FEW_PERIODS
+            return bool(study.series) and bool(feature or not study.known)
+        sizes = f"{study.target}_size", f"{study.target}_over_error"
+        return (
+            feature in sizes
+            and bool(study.series)
+            and len(rows.drop_duplicates(study.series)) >= FEW_SERIES
+        )
+
+
+def _backtests(run: TrainedStudy) -> Backtests:
+    return run.shared.setdefault("backtests", Backtests(run.dataset, run.table, run.study))
 
 
 def _blank_only_before_launch(table: pd.DataFrame, name: str, study: TableSettings) -> bool:

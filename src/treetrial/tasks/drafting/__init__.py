@@ -1,0 +1,1 @@
+"""`treetrial init`: a commented study, from a look at the files."""
