@@ -12,7 +12,7 @@ from treetrial.errors import InputError
 
 ROWS, COLUMNS, CHARACTERS, DIGITS = 1_048_576, 16_384, 32_767, 15
 EPOCH, FIRST_DAY = pd.Timestamp("1899-12-30"), pd.Timestamp("1900-03-01")
-NARROWEST, WIDEST, SAMPLE = 9, 60, 200  # characters, and the rows that a width is taken from
+NARROWEST, WIDEST, SAMPLE = 9, 90, 200  # characters, and the rows that a width is taken from
 HEADER = {"bold": True, "bg_color": "#dde6ee", "bottom": 1, "align": "left"}
 MARKED = {"bg_color": "#ffe699"}
 
@@ -24,7 +24,7 @@ class Sheet:
     frozen: int = 0  # the columns that stay in view
     numbers: dict[Any, str] = field(default_factory=dict)  # number formats, by column
     marked: np.ndarray | None = None  # for each cell, whether it is highlighted
-    prose: bool = False  # Such a sheet has no filter, wraps its text, and is the one that opens.
+    prose: bool = False  # Such a sheet has no filter, and is the one that opens.
 
 
 def is_workbook(path: Path) -> bool:
@@ -68,7 +68,7 @@ def _fill(book: Any, page: Any, sheet: Sheet) -> None:
     for at, (name, cells) in enumerate(table.items()):
         values, number = _as_cells(cells)
         style: dict[str, Any] = {"num_format": sheet.numbers.get(name, number)}
-        style |= {"text_wrap": True, "valign": "top", "align": "left"} if sheet.prose else {}
+        style |= {"align": "left"} if sheet.prose else {}
         [title], own = _as_cells(pd.Series([name]))
         page.set_column(at, at, _width(title if own == "@" else own, values, style["num_format"]))
         _writer(page, own)(0, at, title, book.add_format(HEADER | {"num_format": own}))

@@ -14,7 +14,7 @@ from treetrial.data.panels.periods import Step
 from treetrial.streams import stream
 
 MOST_FITTED = 1_500_000
-MOST_JUDGED, MOST_OVERLAPPING = 500_000, 200_000
+MOST_JUDGED, MOST_OVERLAPPING = 500_000, 100_000
 ENOUGH_FITTED = 120_000
 ORIGINS_IN_A_SEASON = 200
 

@@ -91,7 +91,7 @@ def adjustments(totals: Totals, rows: pd.DataFrame, direct: Floats) -> Floats:
     parts = scaled @ totals.parts
     system = LinearOperator((len(own), len(own)), lambda x: x + parts @ (variance * (x @ parts)))
     gaps = scaled @ (direct - totals.sum(rows["predicted"].where(known, 0)))
-    return variance * (cg(system, gaps, rtol=1e-12)[0] @ parts)
+    return variance * (cg(system, gaps, rtol=1e-10)[0] @ parts)
 
 
 def reconciled(rows: pd.DataFrame, change: Floats) -> pd.Series:

@@ -37,6 +37,7 @@ from treetrial.tasks.forecast.totals import (
 
 type Splits = dict[str, Predictions]
 EARLIER = "oof", "valid"
+MANY_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,7 @@ class Backtests:
     def _with_totals(self, splits: Splits, *names: str) -> list[TotalsBacktest]:
         found, pipeline = [], self.dataset.pipeline
         for name in (each for each in names if each in splits):
-            rows = self._forecasts(splits, name)
-            if "sampled" in rows and not rows["sampled"].all():
-                rows = rows[rows["origin"].isin(rows["origin"][~rows["sampled"]])]
+            rows = _with_every_series(self._forecasts(splits, name))
             # Every model has the same rows, and so the same totals.
             if (key := (name, len(rows))) not in self._totals:
                 labels = last_values(self._panel, self.study.totals or []).loc[rows["series"]]
@@ -131,6 +130,16 @@ class Backtests:
                 TotalsBacktest(rows.assign(adjustment=adjustments(totals, rows, direct)), totals)
             )
         return found
+
+
+def _with_every_series(rows: pd.DataFrame) -> pd.DataFrame:
+    """The origins at which all are forecast. Of many rows, origins a horizon apart say enough."""
+    if "sampled" in rows and not rows["sampled"].all():
+        return rows[rows["origin"].isin(rows["origin"][~rows["sampled"]])]
+    if len(rows) <= MANY_ROWS:
+        return rows
+    firsts = rows["origin"].groupby((rows["origin"] - rows["origin"].min()) // rows["lead"].max())
+    return rows[rows["origin"] == firsts.transform("min")]
 
 
 def planning_tables(

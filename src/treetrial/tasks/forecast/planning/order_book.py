@@ -1,5 +1,8 @@
 """The orders as a buyer gets them: a plain table, or a workbook that explains each line."""
 
+from itertools import zip_longest
+from textwrap import wrap
+
 import numpy as np
 import pandas as pd
 
@@ -8,13 +11,11 @@ from treetrial.features.pipeline import as_given
 from treetrial.workbooks import Sheet
 
 PLAIN = ["forecast", "order_up_to", "on_hand", "on_order", "order", "review", "reason"]
-MOST_LABELS = 4
+MOST_LABELS, NOTE_WIDTH = 4, 85
 MEANINGS = {
     "order": "What to order now: the need plus the rounding.",
     "plan_order": "What the plan would order, without the changes of this what-if.",
     "arrives": "The first period in which the order can be sold.",
-    "review": "1 if someone should look at the line before it is sent.",
-    "reason": "Why they should.",
     "lead_time_demand": "The forecast until the order arrives.",
     "review_demand": "The forecast from then until the next order can arrive.",
     "safety_stock": "What is added to those two to reach the service level.",
@@ -28,6 +29,8 @@ MEANINGS = {
     "lead_time": "The periods until an order arrives.",
     "review_period": "The periods between two orders.",
     "service": "The chance that order_up_to covers the demand.",
+    "review": "1 if someone should look at the line before it is sent.",
+    "reason": "Why they should.",
 }
 AMOUNT = "#,##0.0"
 ESTIMATES = "lead_time_demand", "review_demand", "safety_stock", "order_up_to", "need", "rounding"
@@ -81,6 +84,7 @@ def order_book(
     # What is at stake in a line is its order, or the demand that it leaves uncovered if it is wrong.
     stake = np.maximum(lines["order"], lines["forecast"])[lines["review"] == 1]
     review = table.loc[stake.sort_values(ascending=False, kind="stable").index]
+    review.insert(len(study.series), "reason", review.pop("reason"))
     return [
         Sheet("Orders", table, len(study.series), numbers),
         Sheet("Summary", _summary(lines, times, notes, study), prose=True),
@@ -113,7 +117,8 @@ def _summary(
             "The study names no stock, so each order starts from empty shelves. Set orders.on_hand.",
             *notes,
         ]
-    rows += [("Note", each) for each in notes]
+    for note in notes:
+        rows += zip_longest(["Note"], wrap(note, NOTE_WIDTH), fillvalue="")
     rows += [
         ("", None),
         ("Sheet Orders", "A line for each series, with the columns below."),
