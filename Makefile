@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CORES ?= all
 BIN := .venv/bin
 
@@ -9,9 +9,8 @@ run: setup
 
 setup: .venv/.installed
 
-.venv/.installed: requirements.lock pyproject.toml
-	$(PYTHON) -c 'import sys; sys.version_info < (3, 12) and sys.exit("Python 3.12 or later is needed: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+.venv/.installed: requirements.lock pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	# Unlike pip, this uses every core, and passes over the libraries' own tests.
@@ -38,5 +37,5 @@ slurm: setup
 
 # Needs uv. The lock holds names, versions and hashes, and no addresses.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --generate-hashes --python-version 3.12 \
+	uv pip compile pyproject.toml --extra dev --universal --generate-hashes --python-version 3.14 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

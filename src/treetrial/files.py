@@ -1,7 +1,5 @@
 """Writing files that are whole or absent, and reading them back."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Callable, Iterator

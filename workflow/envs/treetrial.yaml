@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
   - pip:
       - catboost==1.2.10
@@ -11,7 +11,7 @@ dependencies:
       - xgboost-cpu==3.4.1; sys_platform == 'linux'
       - xgboost==3.4.1; sys_platform != 'linux'
       - clevercsv==0.8.5
-      - holidays==0.111
+      - holidays==0.112
       - jinja2==3.1.6
       - joblib==1.6.0
       - matplotlib==3.11.2

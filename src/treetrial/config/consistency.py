@@ -12,7 +12,7 @@ TABLE_KEYS = "text", "derive"
 DECISION_KEYS = "capacity", "costs", "recall", "precision", "rule", "calibration"
 
 
-def require_consistent(study: "StudySettings") -> None:
+def require_consistent(study: StudySettings) -> None:
     _keys_suit_task(study)
     _decisions_are_possible(study)
     _forecasts_are_possible(study)
@@ -21,7 +21,7 @@ def require_consistent(study: "StudySettings") -> None:
     _plans_are_possible(study)
 
 
-def _keys_suit_task(study: "StudySettings") -> None:
+def _keys_suit_task(study: StudySettings) -> None:
     only = {
         "classification": ("positive", "weighting", "resampling", *DECISION_KEYS),
         "forecast": (*FORECAST_KEYS, *PANEL_KEYS, "quantiles", "orders"),
@@ -43,7 +43,7 @@ def _keys_suit_task(study: "StudySettings") -> None:
         raise ValueError("split.group does not apply to a forecast")
 
 
-def _decisions_are_possible(study: "StudySettings") -> None:
+def _decisions_are_possible(study: StudySettings) -> None:
     if study.rule not in (None, "fixed", *study.rules):
         raise ValueError(f"rule: {study.rule!r} needs settings that the study does not have")
     if not study.time and (study.label_delay or (study.capacity and study.capacity.per_day)):
@@ -58,7 +58,7 @@ def _decisions_are_possible(study: "StudySettings") -> None:
         raise ValueError("params: 'loss' and 'transform' do not apply to task: classification")
 
 
-def _forecasts_are_possible(study: "StudySettings") -> None:
+def _forecasts_are_possible(study: StudySettings) -> None:
     horizon, every = study.horizon or 1, study.backtest and study.backtest.every
     if study.orders and (study.gap or study.orders.least_cover > horizon):
         raise ValueError(
@@ -81,7 +81,7 @@ def _forecasts_are_possible(study: "StudySettings") -> None:
         raise ValueError("history.forecasts: 'current' needs the key of that name")
 
 
-def _entities_are_possible(study: "StudySettings") -> None:
+def _entities_are_possible(study: StudySettings) -> None:
     if study.entities and (study.task == "forecast" or not study.time):
         raise ValueError("'entities' needs 'time', and does not apply to a forecast")
     entities = {name.casefold() for name in study.entities or ()}
@@ -90,7 +90,7 @@ def _entities_are_possible(study: "StudySettings") -> None:
             raise ValueError(f"{name!r} is under both {key} and entities")
 
 
-def _plans_are_possible(study: "StudySettings") -> None:
+def _plans_are_possible(study: StudySettings) -> None:
     if study.totals is not None and not study.series:
         raise ValueError("'totals' needs 'series'")
     levels = [name.casefold() for name in study.totals or ()]
@@ -106,7 +106,7 @@ def _plans_are_possible(study: "StudySettings") -> None:
         raise ValueError(f"{min(shared)!r} is under both totals and orders")
 
 
-def _one_role_each(study: "StudySettings") -> None:
+def _one_role_each(study: StudySettings) -> None:
     # A forecast may be weighted by a column that it also knows in advance, such as the price.
     shared = [("weight", name) for name in study.known]
     exclusive = [role for role in study.roles if role[0] != "split.group" and role not in shared]

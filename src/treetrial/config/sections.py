@@ -23,7 +23,7 @@ def _as_list(value: object) -> object:
 def _as_number(value: Any) -> Any:
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return value
     if not 0 <= number < float("inf"):
         raise ValueError(f"should be a column, or a number that is not negative, not {value!r}")

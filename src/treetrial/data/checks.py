@@ -34,7 +34,7 @@ class Checks:
         if (note := {"check": check, "column": str(column), "message": message}) not in self.notes:
             self.notes.append(note)
 
-    def take_notes(self, other: "Checks") -> None:
+    def take_notes(self, other: Checks) -> None:
         for note in other.notes:
             self.note(note["check"], note["column"], f"{Path(other.file).name}: {note['message']}")
 

@@ -35,7 +35,7 @@ def _export_time(times: pd.Series, given: str | None, checks: Checks) -> pd.Time
         if dated:
             return pd.to_datetime(given, format="ISO8601").tz_localize(times.dt.tz)
         return float(given)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         like = "a date such as 2025-04-30" if dated else "a number"
         problem = f"'as_of' must be {like}, like column {times.name!r}, not {given!r}"
         raise checks.error(problem) from None

@@ -18,11 +18,11 @@ MOST_UNITS = 2000
 RESAMPLES = 400, 1000
 
 
-def resample_test_rows(dataset: Dataset, seed: int) -> "Bootstrap":
+def resample_test_rows(dataset: Dataset, seed: int) -> Bootstrap:
     return resample(dataset.rows("test"), seed)
 
 
-def resample(rows: Rows, seed: int) -> "Bootstrap":
+def resample(rows: Rows, seed: int) -> Bootstrap:
     return Bootstrap.of(units_of(rows), seed, rows.weights)
 
 
@@ -43,7 +43,7 @@ def units_of(rows: Rows) -> Ints:
 @dataclass(frozen=True)
 class Bootstrap(BootstrapWeights):
     @classmethod
-    def of(cls, units: Ints, seed: int, weights: Floats | None = None) -> "Bootstrap":
+    def of(cls, units: Ints, seed: int, weights: Floats | None = None) -> Bootstrap:
         random = stream(seed, "bootstrap")
         # Independent units stay so when bundled at random, and a few thousand show the spread.
         if (count := int(units.max()) + 1) > MOST_UNITS:
@@ -53,7 +53,7 @@ class Bootstrap(BootstrapWeights):
             row[:] = np.bincount(random.integers(count, size=count), minlength=count)
         return cls(counts, units, rows=weights)
 
-    def among(self, rows: Ints) -> "Bootstrap":
+    def among(self, rows: Ints) -> Bootstrap:
         weights = None if self.rows is None else self.rows[rows]
         return Bootstrap(self.counts, self.units[rows], rows=weights)
 

@@ -73,7 +73,7 @@ class Rows(Inputs):
         present = np.flatnonzero(np.bincount(self.target))
         return np.array([np.argmax(self.target == each) for each in present])
 
-    def sample(self, most: int, random: np.random.Generator) -> "Rows":
+    def sample(self, most: int, random: np.random.Generator) -> Rows:
         return self.take(np.sort(random.permutation(len(self.target))[:most]))
 
 

@@ -21,7 +21,7 @@ class Scales(NamedTuple):
     error: Floats
     square: Floats
 
-    def take(self, at: Ints | slice) -> "Scales":
+    def take(self, at: Ints | slice) -> Scales:
         return Scales._make(each[at] for each in self)
 
 
@@ -82,7 +82,7 @@ class Metadata:
         return pd.DataFrame(columns, copy=False)
 
     @staticmethod
-    def from_frame(frame: pd.DataFrame) -> "Metadata":
+    def from_frame(frame: pd.DataFrame) -> Metadata:
         kind = PanelMetadata if "origin" in frame else Metadata
         columns = {each.name: frame[each.name] for each in fields(kind) if each.name in frame}
         segments = [name for name in frame if name.startswith(SEGMENT)]

@@ -112,7 +112,7 @@ class C45Classifier(Multiway):
         if not node.children:
             return node
         parts = _partition(node, data).values()
-        node = replace(node, children=list(map(self._pruned, node.children, parts)))
+        node = replace(node, children=list(map(self._pruned, node.children, parts, strict=True)))
         leaf = Node(node.counts)
         raised = self._refitted(max(node.children, key=lambda child: sum(child.counts)), data)
         as_leaf, as_raised, as_is = map(self._estimated_errors, (leaf, raised, node))

@@ -84,7 +84,7 @@ class Model(ABC):
     def predict(self, rows: Inputs) -> Floats:
         """A quantity for each row, or a probability for each row and class."""
 
-    def explainer_model(self) -> "Model":
+    def explainer_model(self) -> Model:
         """The one model that explains this one."""
         return self
 

@@ -21,7 +21,7 @@ def _file(log: str) -> Path:
 def _read(log: str) -> dict[str, Any]:
     try:
         return read_json(_file(log))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 
@@ -39,7 +39,7 @@ def record(log: str, written: Iterable[str]) -> None:
 def match(log: str) -> bool:
     try:
         return all(file_digest(Path(path)) == own for path, own in _read(log)["checksums"].items())
-    except (OSError, KeyError):
+    except OSError, KeyError:
         return False
 
 

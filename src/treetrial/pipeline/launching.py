@@ -28,7 +28,7 @@ def launch(arguments: list[str], all_cores: bool) -> None:
     except Exception as error:
         print_exception(error)
         succeeded = False
-    except (KeyboardInterrupt, CancelledError):  # asyncio can turn Ctrl-C into the second.
+    except KeyboardInterrupt, CancelledError:  # asyncio can turn Ctrl-C into the second.
         sys.exit(130)
     sys.exit(0 if succeeded else 1)
 
@@ -94,5 +94,5 @@ def _is_value(word: str, option: str, before: str) -> bool:
 def _is_config(file: str) -> bool:
     try:
         return "task" not in load_configfile(file)
-    except (OSError, WorkflowError):
+    except OSError, WorkflowError:
         return False

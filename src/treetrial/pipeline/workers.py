@@ -43,7 +43,7 @@ class Workers:
             pickle.dump((script, job), worker.stdin)
             worker.stdin.flush()
             failure = pickle.load(worker.stdout)
-        except (EOFError, BrokenPipeError):
+        except EOFError, BrokenPipeError:
             if worker.wait() == -signal.SIGINT:
                 return INTERRUPTED
             crash = f"a job was killed or crashed (status {worker.wait()})"

@@ -27,4 +27,6 @@ def markdown_table(text: pd.DataFrame) -> str:
     rows = [[escape(name) for name in text.columns], *text.to_numpy().tolist()]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+    return "\n".join(
+        "| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |" for row in rows
+    )

@@ -30,7 +30,10 @@ def condition_table(results: Results, condition: str) -> pd.DataFrame:
 
     before = results.scores("test", "base").loc[results.ranking]
     after = results.scores("test", condition).loc[results.ranking]
-    table = {metric_label(name): list(map(change, before[name], after[name])) for name in before}
+    table = {
+        metric_label(name): list(map(change, before[name], after[name], strict=True))
+        for name in before
+    }
     return pd.DataFrame(table, before.index).reset_index()
 
 

@@ -30,4 +30,6 @@ def with_intervals(
         interval = f"{cell(low)} to {cell(high)}" if low == low else ""
         return Cell(cell(value), as_cell(value).number, interval)
 
-    return pd.Series(list(map(one, table[value], table[low], table[high])), table.index, object)
+    return pd.Series(
+        list(map(one, table[value], table[low], table[high], strict=True)), table.index, object
+    )

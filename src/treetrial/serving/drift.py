@@ -19,7 +19,7 @@ class Histogram:
     missing: float
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Histogram":
+    def of(cls, column: pd.Series) -> Histogram:
         column = thinned(column)
         if column.dtype == "category":
             cuts = column.dropna().cat.codes.value_counts().index[:BINS].to_numpy()

@@ -77,7 +77,7 @@ class Manifest(BaseModel):
                 raise InputError(f"{folder / name} is damaged; run the study again")
 
     @classmethod
-    def load(cls, path: Path) -> "Manifest":
+    def load(cls, path: Path) -> Manifest:
         try:
             saved = read_json(path)
             if saved["format"] > FORMAT:
@@ -90,7 +90,7 @@ class Manifest(BaseModel):
                 f"there are no saved models in {path.parent.resolve()}. Run the study first, or "
                 "give the --directory that it ran in"
             ) from None
-        except (ValidationError, KeyError, TypeError, UnicodeError, json.JSONDecodeError):
+        except ValidationError, KeyError, TypeError, UnicodeError, json.JSONDecodeError:
             raise InputError(f"{path} is damaged; delete it and run the study again") from None
 
 

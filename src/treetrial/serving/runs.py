@@ -7,8 +7,6 @@ Renaming the first into place is the only switch, so a reader gets one run or th
 the models lie beside the manifest, and count as run 0.
 """
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,7 +27,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     """It is empty if the file is missing or damaged."""
     try:
         manifest = read_json(folder / MANIFEST)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return manifest if isinstance(manifest, dict) else {}
 

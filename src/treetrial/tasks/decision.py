@@ -63,11 +63,11 @@ class Batch:
     predicted: Floats
     fallback: Flags
 
-    def take(self, at: Ints) -> "Batch":
+    def take(self, at: Ints) -> Batch:
         table, inputs = self.table.iloc[at], self.inputs.take(at)
         return Batch(table, inputs, self.predicted[at], self.fallback[at])
 
-    def followed_by(self, other: "Batch") -> "Batch":
+    def followed_by(self, other: Batch) -> Batch:
         return Batch(
             pd.concat(on_shared_levels(self.table, other.table)),
             self.inputs.followed_by(other.inputs),

@@ -42,7 +42,7 @@ class Derived:
     transformer: FittedTransformer | None = None  # History has a plan instead.
     later: Columns = field(default_factory=dict)  # for the refit, of those learnt from labels
 
-    def only(self, names: Iterable[str]) -> "Derived":
+    def only(self, names: Iterable[str]) -> Derived:
         wanted = set(names)
         return replace(self, columns={n: each for n, each in self.columns.items() if n in wanted})
 

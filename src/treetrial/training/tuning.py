@@ -61,6 +61,6 @@ def tune(
 def _finished(journal: Path, key: str) -> list[dict[str, Any]]:
     try:
         saved = read_json(journal)
-    except (FileNotFoundError, json.JSONDecodeError):
+    except FileNotFoundError, json.JSONDecodeError:
         return []
     return saved["trials"] if saved["key"] == key else []

@@ -45,7 +45,7 @@ def _entries(count: int) -> Floats:
 def gradients(
     loss: Callable[..., derivatives.Point], y: pd.Series, raw: Floats | float
 ) -> pd.DataFrame:
-    points = map(loss, y, np.broadcast_to(raw, len(y)), np.zeros(len(y)))
+    points = map(loss, y, np.broadcast_to(raw, len(y)), np.zeros(len(y)), strict=True)
     return pd.DataFrame(points, y.index, ["loss", "g", "h"])
 
 

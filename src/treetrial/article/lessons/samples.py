@@ -20,7 +20,7 @@ class Sample(NamedTuple):
         """Log loss, or RMSE."""
         return main_loss(self.y, getattr(model, "predict_proba", model.predict)(self.X))
 
-    def cut(self, rows: int) -> tuple["Sample", "Sample"]:
+    def cut(self, rows: int) -> tuple[Sample, Sample]:
         return Sample(self.X[:rows], self.y[:rows]), Sample(self.X[rows:], self.y[rows:])
 
 

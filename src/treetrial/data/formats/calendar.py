@@ -43,7 +43,7 @@ class Label(NamedTuple):
     numbers: tuple[int, ...]
 
     @classmethod
-    def of(cls, text: str) -> "Label":
+    def of(cls, text: str) -> Label:
         shape, digits = "", []
         for token in TOKEN.findall(FILLER.sub(" ", text)):
             if token.isdecimal():

@@ -41,7 +41,7 @@ class Step:
         """The least time without a sale that can mean that an item is discontinued."""
         return max(2 * self.short, min(3 * self.long, self.year // 4))
 
-    def with_seasons(self, seasons: list[int]) -> "Step":
+    def with_seasons(self, seasons: list[int]) -> Step:
         added = [each for each in seasons if each not in self.seasons]
         cycles = [*self.cycles, *((each, 3) for each in added)]
         return replace(self, seasons=seasons, lags=sorted({*self.lags, *added}), cycles=cycles)
@@ -56,7 +56,7 @@ class Frequency:
     uneven: pd.Series | None = None
 
     @classmethod
-    def of(cls, times: pd.Series, checks: Checks) -> "Frequency":
+    def of(cls, times: pd.Series, checks: Checks) -> Frequency:
         times, dated = times.drop_duplicates().sort_values(), times.dtype.kind == "M"
         if len(times) < 2:
             raise checks.error(

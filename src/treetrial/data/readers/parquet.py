@@ -69,6 +69,6 @@ def _cells(column: pa.Array, name: str, checks: Checks) -> pd.Series:
         return pd.Series(column.to_pylist()).astype("str")
     try:
         return column.cast(pa.large_string()).to_pandas()
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         checks.note("unreadable_column", name, f"Left out: models cannot use the type {kind}")
         return pd.Series(index=range(len(column)), dtype="str")

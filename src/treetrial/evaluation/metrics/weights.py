@@ -18,7 +18,7 @@ class BootstrapWeights:
     rows: Floats | None = field(default=None, kw_only=True)  # the study's own weight of each
 
     @classmethod
-    def once(cls, rows: int, weights: Floats | None = None) -> "BootstrapWeights":
+    def once(cls, rows: int, weights: Floats | None = None) -> BootstrapWeights:
         return cls(np.ones((1, 1)), np.zeros(rows, np.intp), rows=weights)
 
     def _weighted(self, values: Any) -> Any:

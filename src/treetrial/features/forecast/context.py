@@ -41,7 +41,7 @@ class History:
 class Relative:
     """A feature in the units of each row's target. If `shifted`, it is itself a forecast."""
 
-    context: "ForecastContext"
+    context: ForecastContext
     make: Callable[[], Floats]
     shifted: bool
 

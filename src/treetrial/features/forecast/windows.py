@@ -23,13 +23,13 @@ class Windows:
             np.require(each, np.int64, ["C", "W"]) for each in (series, period, origin)
         )
 
-    def of(self, grid: Floats) -> "Windows":
+    def of(self, grid: Floats) -> Windows:
         """Other values, as seen from the same rows."""
         other = copy(self)
         other.grid = np.require(grid, float, ["C", "W"])
         return other
 
-    def earlier(self, periods: Ints | int) -> "Windows":
+    def earlier(self, periods: Ints | int) -> Windows:
         """The same values, as seen so many periods before each origin."""
         other = copy(self)
         other._period, other._origin = self._period - periods, self._origin - periods

@@ -40,7 +40,7 @@ class Dataset:
     def columns(self) -> Floats:
         return column_major(self.X)
 
-    def take(self, rows: Any) -> "Dataset":
+    def take(self, rows: Any) -> Dataset:
         return Dataset(self.X[rows], self.y[rows], self.weights[rows])
 
 

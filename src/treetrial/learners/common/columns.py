@@ -88,7 +88,7 @@ class Columns:
     levels: list[list[str] | None]  # of each category, as seen in training
 
     @classmethod
-    def of(cls, table: pd.DataFrame | Floats) -> "Columns":
+    def of(cls, table: pd.DataFrame | Floats) -> Columns:
         if len(table) > MAX_ROWS:
             raise ValueError(f"X has {len(table):,} rows; the limit is {MAX_ROWS:,}")
         if isinstance(table, np.ndarray):

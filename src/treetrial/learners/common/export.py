@@ -15,7 +15,7 @@ class TextNode:
     """A node: what it would predict, and a condition leading to each child."""
 
     label: str
-    branches: Callable[[], list[tuple[str, "TextNode"]]]
+    branches: Callable[[], list[tuple[str, TextNode]]]
 
 
 def full_digits(threshold: float) -> str:

@@ -46,18 +46,18 @@ class Node:
     edges: list[float] | None = None  # a number's branches are the ranges between these
     gain: float = 0.0
     keys: list[int] = field(default_factory=list)  # the level or range that leads to each child
-    children: list["Node"] = field(default_factory=list)
+    children: list[Node] = field(default_factory=list)
 
     def branch_of(self, column: Floats) -> Ints:
         branches = column if self.edges is None else np.searchsorted(self.edges, column)
         return np.where(np.isnan(column), MISSING, branches).astype(np.int64)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def leaves(self) -> list["Node"]:
+    def leaves(self) -> list[Node]:
         return [node for node in self.walk() if not node.children]
 
 

@@ -29,7 +29,7 @@ class Condition:
         x = X[:, self.feature]
         return np.where(np.isnan(x), bool(self.missing), OPERATORS[self.operator](x, self.value))
 
-    def opposite(self) -> "Condition":
+    def opposite(self) -> Condition:
         """The right branch that goes with this left one."""
         missing = None if self.missing is None else not self.missing
         return Condition(self.feature, OPPOSITES[self.operator], self.value, missing)
@@ -45,7 +45,7 @@ class Condition:
 class Node:
     value: Floats  # class shares, or one number
     weight: float  # of the training rows that came here
-    children: dict[Condition, "Node"] = field(default_factory=dict)
+    children: dict[Condition, Node] = field(default_factory=dict)
 
     def predict(self, X: Floats) -> Floats:
         """A row goes down while some condition holds, and takes the value of the node where it stops."""
@@ -55,7 +55,7 @@ class Node:
             values[rows] = child.predict(X[rows])
         return values
 
-    def leaves(self) -> Iterator["Node"]:
+    def leaves(self) -> Iterator[Node]:
         if not self.children:
             yield self
         for child in self.children.values():

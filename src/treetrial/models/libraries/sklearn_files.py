@@ -34,7 +34,7 @@ class SavedTrees:
 
         with np.load(path) as saved:
             ends = saved["sizes"].cumsum()[:-1]
-            trees = map(_convert, *(np.split(saved[name], ends) for name in FIELDS))
+            trees = map(_convert, *(np.split(saved[name], ends) for name in FIELDS), strict=True)
             self._trees, self._threads, self._path = Ensemble.of(list(trees)), threads, path
 
     def _checked_outputs(self, X: Floats) -> int:

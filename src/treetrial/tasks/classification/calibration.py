@@ -59,7 +59,9 @@ def calibrate(
     truth = np.where(own, sizes + 1, 1 / (own.shape[1] - 1)) / (sizes + 2)
     if method == "sigmoid":
         return _sigmoid(own, truth, _logs(predicted), weights[:, None])
-    return Calibrator(steps=list(map(partial(_isotonic, weights), truth.T, predicted.T)))
+    return Calibrator(
+        steps=list(map(partial(_isotonic, weights), truth.T, predicted.T, strict=True))
+    )
 
 
 def _sigmoid(actual: Floats, softened: Floats, logs: Floats, weights: Floats) -> Calibrator:

@@ -27,7 +27,7 @@ class Candidates:
     days: Ints
 
     @classmethod
-    def joined(cls, parts: list["Candidates"]) -> "Candidates":
+    def joined(cls, parts: list[Candidates]) -> Candidates:
         columns = ([getattr(each, key.name) for each in parts] for key in fields(cls))
         return cls(*(np.concatenate([np.empty(0, int), *column]) for column in columns))
 
