@@ -115,6 +115,11 @@ def test_the_prices_in_a_log_are_no_forecast(init):
     assert init({"log.csv": log}, "--target", "Price")["task"] == "regression"
 
 
+def test_small_counts_of_one_series_are_a_forecast(init):
+    table = pd.DataFrame({"week": WEEKS, "qty": np.random.default_rng(0).integers(1, 5, 90)})
+    assert init({"a.csv": table}, "--target", "qty")["task"] == "forecast"
+
+
 def test_a_pivot_table(init):
     random, months = np.random.default_rng(0), pd.period_range("2022-01", periods=36, freq="M")
     values = random.poisson(np.geomspace(0.5, 50, 12)[:, None], (12, 36))

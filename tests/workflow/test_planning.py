@@ -65,12 +65,18 @@ def built(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("planner"))
     wide = SALES.pivot(index=["store", "item"], columns="week", values="qty").reset_index()
     files = {"sales": SALES, "items": ITEMS, "prices": PRICES, "stock": STOCK, "sheet": wide}
+    files["stocked"] = wide.assign(stock=500)
+    files["counts"] = SALES[KEYS].assign(stock=WEEKS.get_indexer(SALES["week"]))
     for name, table in files.items():
         table.to_csv(project.folder / f"{name}.csv", index=False)
     project.write("s.yaml", STUDY + SHOP)
     project.write("long.yaml", STUDY + "data: sales.csv")
     project.write("wide.yaml", STUDY + "data: sheet.csv\nwide: true")
-    project.run("s.yaml", "long.yaml", "wide.yaml")
+    quick = STUDY.partition("models")[0] + "models: []\norders: {service: 0.9, on_hand: stock}\n"
+    project.write("stocked.yaml", quick + "data: stocked.csv\nwide: true")
+    join = "join: {data: counts.csv, by: [store, item, week]}"
+    project.write("counted.yaml", f"{quick}data: sales.csv\n{join}")
+    project.run("s.yaml", "long.yaml", "wide.yaml", "stocked.yaml", "counted.yaml")
     return project
 
 
@@ -288,6 +294,71 @@ def test_a_slip_is_located_and_loses_no_earlier_output(predict, monkeypatch, opt
     with pytest.raises(SystemExit, match=words):
         predict(*options, "--orders", "book.xlsx", **files)
     assert [Path(name).read_text() for name in names] == ["old", "old"]
+
+
+@pytest.mark.parametrize(
+    ("plan", "words"),
+    [
+        (
+            {"store": 2, "item": "9", "date": WEEKS[101:102], "override": 5},
+            "has 'date', and no column 'week'",
+        ),
+        ({"store": 2, "item": ["9"], "on hand": 5}, "takes none of its columns 'on hand'"),
+        ({"item": "9", "week": WEEKS[101:102], "override": 5}, "needs 'store' too"),
+        ({"item": ["g"], "price": 5}, "column 'item', row 2: 'g' has no history"),
+        (
+            {"store": 2, "item": "9", "week": WEEKS[101:103], "due": [30, 40]},
+            "'due', row 3: .* as one number",
+        ),
+    ],
+)
+def test_an_unclear_plan_is_refused(predict, plan, words):
+    with pytest.raises(SystemExit, match=words):
+        predict("--plan", "p.csv", "--orders", "orders.csv", p=pd.DataFrame(plan))
+
+
+def test_what_a_plan_does_not_change_is_named(predict):
+    plan = {"store": 2, "item": "9", "week": WEEKS[[49, 101]], "Prise": 3, "override": 5, "due": 70}
+    predict("--plan", "p.csv", "--orders", "orders.csv", p=pd.DataFrame(plan))
+    assert "changed nothing: 'Prise'" in predict.said
+    assert (
+        "1 row of p.csv had an override that is for no row of this forecast (at 2)" in predict.said
+    )
+    assert read("orders.csv")["on_order"].tolist() == [20, 70] + [20] * 6
+    predict("--orders", "orders.csv")
+    predict("--history", "newer.csv", newer=ALL[ALL["week"].isin(WEEKS[100:102])])
+    assert "overrides" not in predict.said
+
+
+def test_a_price_by_item_holds_for_every_store(predict):
+    out = predict("cut.csv", cut=pd.DataFrame({"item": ["9"], "price": 8}))
+    assert (out["prediction"] > 1.3 * out["plan_prediction"]).equals(out["item"] == "9")
+
+
+def test_our_own_files_are_read_back_and_never_overwritten(predict):
+    with pytest.raises(SystemExit, match="Fill in"):
+        predict(prices=PRICES[PRICES["week"] < WEEKS[100]])
+    template = pd.read_csv(name := "s_plan_2024-12-02.csv", dtype="str")
+    assert "'=1+1" in set(template["item"])
+    template.assign(price=10).to_csv(name, index=False)
+    assert not predict()["fallback"].any()
+    with pytest.raises(SystemExit, match="is a template that this command reads"):
+        predict("--totals", name)
+
+
+def test_stock_comes_from_the_newest_sheet_or_count(predict):
+    newer = STOCK[:3].assign(**{"2024-12-02": [90, None, 110]}, stock=[1, 2, 3])
+    predict("--history", "newer.csv", "--orders", "orders.csv", study="stocked.yaml", newer=newer)
+    lines = read("orders.csv").set_index(["store", "item"])
+    assert lines["on_hand"][lines["on_hand"] > 0]["2"].to_dict() == {"007": 1, "010": 2, "=1+1": 3}
+    assert lines["reason"].str.contains("stock not known").sum() == 5
+    predict("--orders", "orders.csv", study="counted.yaml")
+    assert read("orders.csv")["on_hand"].tolist() == [99] * 8
+
+
+def test_a_row_with_no_time_falls_back(predict):
+    new = STOCK[:2].assign(week=[WEEKS[100], None])
+    assert predict("new.csv", study="counted.yaml", new=new)["fallback"].tolist() == [0, 1]
 
 
 def test_stock_of_an_unknown_item_is_pointed_out(predict):

@@ -23,6 +23,9 @@ class Checks:
     notes: list[dict[str, str]] = field(default_factory=list)
     rows: int = 0  # below the header, that hold anything
     aside: dict[str, int] = field(default_factory=dict)  # those that were not used, by the reason
+    unread: list[str] = field(
+        default_factory=list
+    )  # the columns of a new file that nothing asked for
     # A wide sheet's values are indexed by row * CELLS_IN_A_ROW + their place among its `periods`.
     periods: list[str] = field(default_factory=list)
     melted: list[str] = field(default_factory=list)  # the columns that were made from those

@@ -201,7 +201,7 @@ class FeaturePipeline(BaseModel):
         table = type(self)(formats=formats)._typed(grid, study, own)
         if period and study.time in lookup.by:
             table = with_unique_keys(table, lookup.by, formats, own)
-            table = lookup_by_period(table, lookup.by, study.time, period)
+            table = lookup_by_period(table, lookup.by, period, study)
         return table, own
 
     def _names_periods(self, time: str | None) -> bool:

@@ -12,6 +12,7 @@ from treetrial.data.checks import Checks
 from treetrial.data.formats.base import ColumnFormat
 from treetrial.data.formats.cells import as_text, is_no_value
 from treetrial.errors import listing
+from treetrial.files import FORMULA
 
 WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,](?!000$)0+$")
 TRUE = ("1", "true", "t", "yes", "y", "wahr", "ja", "vrai", "oui")
@@ -72,6 +73,9 @@ class LabelFormat(ColumnFormat):
         known, usual = set(self.levels), dict[str, str]()
         others = [label for label in typed if label not in known]
         spelling = {self._key(level): level for level in self.levels if others}
+        # The CSV files that we write keep text such as =1 from being a formula.
+        escaped = (level for level in self.levels if others and re.match(FORMULA, level))
+        spelling = {self._key(f"'{level}"): level for level in escaped} | spelling
         for label in others:
             usual[label] = spelling.setdefault(self._key(label), label)
         if merged := {label: same for label, same in usual.items() if label != same}:

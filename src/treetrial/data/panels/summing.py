@@ -66,14 +66,20 @@ def period_starts(times: pd.Series, period: str) -> pd.Series:
     return times - (wall - wall.dt.floor("1h" if period == "hour" else period))
 
 
-def lookup_by_period(table: pd.DataFrame, by: list[str], time: str, period: str) -> pd.DataFrame:
+def lookup_by_period(
+    table: pd.DataFrame, by: list[str], period: str, study: TableSettings
+) -> pd.DataFrame:
     """A row for each key and period, with the mean of its numbers and the first of its labels."""
+    time = str(study.time)
+    table = table.sort_values(time, kind="stable")
     table = table.assign(**{time: period_starts(table[time], period)})
     groups, found = table.groupby(by, sort=False), table.drop_duplicates(by)
     for name in table.columns.difference(by):
         own = groups[name]
         if name == OVERRIDE:
             found[name] = own.sum(min_count=1).array
+        elif name in study.planning_columns and name not in study.known:
+            found[name] = own.last().array
         else:
             found[name] = (own.mean() if table[name].dtype == float else own.first()).array
     return found

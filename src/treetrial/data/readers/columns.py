@@ -91,6 +91,7 @@ def read_new_cells(
         in_file = {label_key(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if label_key(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
+        checks.unread = [name for name in grid.cells if not count_named([name], wanted)]
         present = [name for name in wanted if label_key(name) in in_file]
         found = {name: grid.cells[in_file[label_key(name)]] for name in present}
         yield Grid(_without_missing_words(pd.DataFrame(found), study), grid.separator)

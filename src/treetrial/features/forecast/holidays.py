@@ -69,10 +69,15 @@ def moving_holidays(place: str) -> list[str]:
     return sorted(shapes.values())
 
 
+def _years_around(days: pd.DatetimeIndex) -> range:
+    years = days.dropna().year
+    return range(years.min() - 1, years.max() + 2) if len(years) else range(0)
+
+
 def days_from(name: str | None, times: pd.DatetimeIndex, place: str | None, reach: int) -> Floats:
     """Days since the nearest holiday of this name, or Easter: negative before it, missing far from it."""
     days = times.tz_localize(None).normalize()
-    years = range(days.year.min() - 1, days.year.max() + 2) if days.notna().any() else range(0)
+    years = _years_around(days)
     listed = _calendar(str(place), years).get_named(name, "exact") if name else map(easter, years)
     dates = np.append(np.array(sorted(listed), "datetime64[D]").astype(float), np.inf)
     gaps = days.to_numpy().astype("datetime64[D]").astype(float)[:, None] - dates
@@ -83,8 +88,7 @@ def days_from(name: str | None, times: pd.DatetimeIndex, place: str | None, reac
 def days_around_holidays(times: pd.DatetimeIndex, place: str) -> tuple[Floats, Floats]:
     """Days until the next public holiday, and since the last. Both are 0 on one."""
     days = times.tz_localize(None).normalize()
-    years = range(days.year.min() - 1, days.year.max() + 2) if days.notna().any() else range(0)
-    listed = sorted(_calendar(place, years))
+    listed = sorted(_calendar(place, _years_around(days)))
     dates = np.concatenate([[-np.inf], np.array(listed, "datetime64[D]").astype(float), [np.inf]])
     today = days.to_numpy().astype("datetime64[D]").astype(float)
     until = dates[np.searchsorted(dates, today)] - today

@@ -1,5 +1,6 @@
 """Which of several files holds the data, whether it is wide, and how the others join it."""
 
+from difflib import get_close_matches
 from itertools import combinations
 from pathlib import Path
 
@@ -40,7 +41,8 @@ def find_data(
         if target and count_named(cells, [target]):
             return path, False
     for path, cells in files.items():
-        if may_be_wide and period_headers(list(cells)):
+        mistyped = target and get_close_matches(target, list(cells), cutoff=0.75)
+        if may_be_wide and period_headers(list(cells)) and not mistyped:
             return path, True
     path, cells = next(iter(files.items()))
     if target:

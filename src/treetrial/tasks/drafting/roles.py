@@ -10,6 +10,7 @@ from treetrial.data.formats.date_numbers import LAYOUTS, find_layout
 from treetrial.data.formats.labels import label_key
 from treetrial.data.identifiers import is_identifier, named_like_an_id
 from treetrial.features.derived.text import text_columns
+from treetrial.tasks.drafting.names import QUANTITY, says
 
 MOST_NUMBERED_CLASSES = 10
 AMOUNT = r"\W*\d[\d.,' ]*(?:e[+-]?\d+)?\W*\w{0,8}"
@@ -18,11 +19,12 @@ CALENDAR_NAME = re.compile(r"date|day|week|month|quarter|period|year|yyyy", re.I
 
 
 def is_quantity(labels: pd.Series) -> bool:
+    """A few whole numbers are classes, unless the name says that they count what was sold."""
     levels = pd.Series(labels.cat.categories)
     levels = levels[~levels.str.fullmatch(NO_VALUE, case=False)]
     if len(levels) <= 2 or levels.str.fullmatch(AMOUNT).mean() < 0.5:
         return False
-    many = len(levels) > MOST_NUMBERED_CLASSES
+    many = len(levels) > MOST_NUMBERED_CLASSES or says(labels.name, QUANTITY)
     return many or not levels.map(label_key).str.fullmatch(r"\d").all()
 
 

@@ -17,7 +17,7 @@ from treetrial.features.pipeline import FeaturePipeline
 from treetrial.formatting import printable
 from treetrial.tasks.drafting.draft import Draft, as_yaml
 from treetrial.tasks.drafting.files import find_data, first_rows, join_keys
-from treetrial.tasks.drafting.names import setting_of
+from treetrial.tasks.drafting.names import QUANTITY, says, setting_of
 from treetrial.tasks.drafting.panels import (
     draft_gaps,
     draft_period,
@@ -32,6 +32,7 @@ from treetrial.tasks.registry import task_for
 
 ENOUGH_ROWS = 100_000
 TASKS = "or classification, regression, forecast"
+FORWARD = "every split runs forward in time; delete this to split at random"
 SERIES = "the columns that tell series apart"
 
 
@@ -48,12 +49,11 @@ def draft_study(
     data, wide = find_data(files, target, task in (None, "forecast"))
     draft = Draft(spelling.model_dump(exclude_defaults=True))
     draft.guess("ignore", ignore)
-    table = (
-        _draft_wide(data, files.pop(data), target, draft)
-        if wide
-        else _draft_long(data, str(target), task, draft)
-    )
-    files.pop(data, None)
+    cells = files.pop(data)
+    if wide:
+        table = _draft_wide(data, cells, target, draft)
+    else:
+        table = _draft_long(data, str(target), task, draft)
     size = f"{len(table):,} rows, {table.shape[1]} columns"
     _draft_joins(data, table, files, draft)
     checks, chosen = Checks(str(data)), task_for(draft.keys["task"])
@@ -67,6 +67,8 @@ def draft_study(
     leaks = [note for note in checks.notes + alarms if note["check"].startswith("leak_")]
     if dataset.classes and len(dataset.classes.names) == 2:
         draft.guess("positive", dataset.classes.names[1], "the class that raises an alert")
+    if left_out := [note["column"] for note in checks.notes if note["check"] == "summary_column"]:
+        draft.remarks.insert(0, f"Left out, since they may sum the periods up: {as_yaml(left_out)}")
     _suggest(table, study, leaks, draft)
 
     def relative(path: Path | str) -> str:
@@ -90,9 +92,8 @@ def _settings(draft: Draft) -> FeatureSettings:
 
 
 def _read(data: Path, keys: dict[str, Any]) -> pd.DataFrame:
-    return FeaturePipeline.fit_formats(data, TableSettings.model_validate(keys), Checks(str(data)))[
-        1
-    ]
+    study = TableSettings.model_validate(keys)
+    return FeaturePipeline.fit_formats(data, study, Checks(str(data)))[1]
 
 
 def _draft_wide(data: Path, cells: pd.DataFrame, target: str | None, draft: Draft) -> pd.DataFrame:
@@ -100,13 +101,12 @@ def _draft_wide(data: Path, cells: pd.DataFrame, target: str | None, draft: Draf
     attributes = cells.drop(columns=list(periods))
     before = cells.columns[: cells.columns.get_loc(next(iter(periods)))]
     draft.guess("task", "forecast")
-    draft.guess(
-        "wide", True, f"a column for each period, from {next(iter(periods))} to {[*periods][-1]}"
-    )
+    names = list(periods)
+    draft.guess("wide", True, f"a column for each period, from {names[0]} to {names[-1]}")
     draft.guess("target", target or "value", "a name for the sheet's numbers")
     draft.guess("time", "period", "and one for its periods")
     draft.guess(
-        "series", wide_keys(cells[before][cells[list(periods)].notna().any(axis="columns")]), SERIES
+        "series", wide_keys(cells[before][cells[names].notna().any(axis="columns")]), SERIES
     )
     # After the periods, only the columns that a study names are read.
     draft.guess("keep", [name for name in attributes if setting_of(name)])
@@ -136,13 +136,7 @@ def _draft_long(data: Path, target: str, task: str | None, draft: Draft) -> pd.D
     draft.guess("task", task, TASKS)
     if "period" not in draft.keys:
         draft.guess("id", next(iter(ids), None), "carried to the predictions, never a feature")
-    draft.guess(
-        "time",
-        time,
-        ""
-        if series is not None
-        else "every split runs forward in time; delete this to split at random",
-    )
+    draft.guess("time", time, FORWARD * (series is None))
     draft.guess("series", series, SERIES)
     codes = [name for name in find_codes(others) if name not in ids + (series or [])]
     draft.guess("categories", codes, "numbers that look like codes")
@@ -156,7 +150,10 @@ def _draft_panel(
     series = series_keys(table.drop(columns=target), time) if is_regular(table[time]) else None
     if series:
         draft_gaps(table, target, time, series, draft)
-    if series or (asked_for and series is not None):
+    # A single series with other columns may as well be a table to predict each row of.
+    if series or (
+        series is not None and (asked_for or table.shape[1] == 2 or says(target, QUANTITY))
+    ):
         return series
     if table[time].dtype.kind != "M" or (series := log_keys(table, target, asked_for)) is None:
         return None

@@ -9,7 +9,7 @@ from treetrial.arrays import Flags
 from treetrial.config.study import FeatureSettings, TableSettings
 from treetrial.data.checks import CELLS_IN_A_ROW, Checks
 from treetrial.data.formats.labels import on_shared_levels
-from treetrial.data.joins import matches
+from treetrial.data.joins import key_of, matches
 from treetrial.data.panels.clock_changes import localised
 from treetrial.data.panels.grid import Panel
 from treetrial.data.panels.periods import Frequency
@@ -42,11 +42,30 @@ def with_newer(
     if period:
         starts = period_starts(lines, period)
         _require_unbroken(starts, added, history, pipeline.coverage, study, own)
+    _note_new_series(added, history, pipeline, study, own)
     saved, added = on_shared_levels(history, added)
     both = pd.concat([saved[saved.index > 0], added]).drop_duplicates(keys, keep="last")
     older = (added.index.max() + 1 + np.arange(len(both) - len(added))) * CELLS_IN_A_ROW
     both = both.astype(saved.dtypes.to_dict()).set_axis([*older, *added.index])
     return _joined_again(without_gaps(both, study, own), saved, period, pipeline, study, own)
+
+
+def _note_new_series(
+    added: pd.DataFrame,
+    history: pd.DataFrame,
+    pipeline: FeaturePipeline,
+    study: TableSettings,
+    checks: Checks,
+) -> None:
+    """They may be launches, or old codes that a spreadsheet has changed."""
+    if keys := study.series:
+        own, usual = added.drop_duplicates(keys), history[keys].drop_duplicates()
+        if len(new := own[matches(own, usual, keys, pipeline.formats) < 0]):
+            first = f"{key_of(new, 0, keys)} in row {checks.row(new.index[0])}"
+            message = (
+                f"{checks.file} has {len(new):,} series that the study has not, such as {first}"
+            )
+            checks.note("new_series", "", message)
 
 
 def _joined_again(
@@ -147,7 +166,7 @@ def on_periods(
     times = _like(rows, history[study.time], study, checks)
     if not (summed_to := period_of(history[study.time], study, checks)):
         return times
-    starts, keys = period_starts(times, summed_to), rows[[*study.series, study.time]]
+    starts, keys = period_starts(times, summed_to), rows.filter([*study.series, study.time])
     finer = keys.assign(**{str(study.time): starts}).duplicated() & ~keys.duplicated()
     advice = f"Give one row for each series and {study.period}"
     checks.ask(

@@ -37,17 +37,10 @@ def wrong_settings(
         f"lets an order last beyond the horizon of {horizon} periods. Set 'horizon: {longest:.0f}', "
         "which is lead_time + review, and run the study again; or give the setting in periods"
     )
+    lead_time, review = (settings[key].where(whole[key]) for key in ("lead_time", "review"))
     rules = [
-        (
-            "lead_time",
-            whole["lead_time"] & (settings["lead_time"] >= 0),
-            "a whole number of periods",
-        ),
-        (
-            "review",
-            whole["review"] & (settings["review"] >= 1),
-            "a whole number of periods, from 1",
-        ),
+        ("lead_time", lead_time >= 0, "a whole number of periods"),
+        ("review", review >= 1, "a whole number of periods, from 1"),
         ("shortage", settings["shortage"] > 0, "a cost above 0"),
         ("overstock", settings["overstock"] > 0, "a cost above 0"),
         ("service", settings["service"].between(0, 1, "neither"), "a share such as 0.95 or 95%"),
@@ -57,9 +50,12 @@ def wrong_settings(
     for key, right, wanted in rules:
         if key in orders.columns:
             yield key, ~right, f"cannot serve as orders.{key}. Give {wanted}"
-    for key in "lead_time", "review":
-        if key in orders.columns:
-            yield key, settings["cover"] > horizon, beyond
+    # Of two columns, the one with the larger value is blamed.
+    too_long, own = settings["cover"] > horizon, orders.columns
+    if "lead_time" in own:
+        yield "lead_time", too_long & ((lead_time >= review) | ("review" not in own)), beyond
+    if "review" in own:
+        yield "review", too_long, beyond
 
 
 def cover_totals(rows: pd.DataFrame, cover: pd.Series | int) -> pd.DataFrame:

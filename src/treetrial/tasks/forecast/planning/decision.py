@@ -1,5 +1,6 @@
 """From a file's forecasts to their quantiles, totals and orders."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,32 +16,23 @@ from treetrial.features.pipeline import as_given
 from treetrial.tasks.decision import Batch, Decision, ServedRun
 from treetrial.tasks.forecast.history import open_leads, periods_ahead
 from treetrial.tasks.forecast.planning.future import PLANNED
-from treetrial.tasks.forecast.planning.order_book import beside, by_period, order_book, plain_orders
+from treetrial.tasks.forecast.planning.hierarchy import Hierarchy
+from treetrial.tasks.forecast.planning.order_book import by_period, order_book, plain_orders
 from treetrial.tasks.forecast.planning.order_lines import order_lines
 from treetrial.tasks.forecast.planning.overrides import MODEL, OverrideLog
 from treetrial.tasks.forecast.quantiles import forecast_table
 from treetrial.tasks.forecast.reconciliation import (
-    Totals,
     adjustments,
     direct_forecasts,
     reconciled,
 )
 from treetrial.tasks.forecast.tables import ForecastQuantiles
-from treetrial.tasks.forecast.totals import METHODS, summed
-from treetrial.workbooks import Sheet, is_workbook
+from treetrial.tasks.forecast.totals import METHODS
+from treetrial.workbooks import is_workbook
 
 PLAN = "plan_prediction"
 # What a buyer should read before sending the orders.
-SHOWN = (
-    "older_run",
-    "study_changed",
-    "ended",
-    "new_series",
-    "plan",
-    "overrides",
-    "what_if",
-    "beyond_history",
-)
+SHOWN = "older|study_changed|ended|new_series|plan|unused|overrides|what_if|beyond"
 
 
 class Planning(Decision):
@@ -57,18 +49,20 @@ class Planning(Decision):
         forecasts = self._forecasts(batch, change)
         planned = self._forecasts(plan, change) if plan else None
         decided = pd.DataFrame(self._quantiles.rows(forecasts), table.index, self._names)
-        decided = decided.assign(prediction=forecasts["predicted"])
+        decided.insert(0, "prediction", forecasts["predicted"])
         if self._has_overrides(table):
             decided = decided.assign(**{OVERRIDE: table[OVERRIDE], MODEL: forecasts[MODEL]})
         self._track(table, forecasts, planned is None, checks)
         if planned is not None:
             decided[PLAN] = planned["predicted"]
             _note_what_if("forecast", forecasts["predicted"], planned["predicted"], checks)
-        totals = self._totals(table, forecasts, planned) if self._quantiles.levels else None
-        if self._asked.totals and totals is not None:
-            self.served.append[self._asked.totals](totals)
-        if self._asked.orders:
-            self._write_orders(table, forecasts, planned, totals, checks)
+        levels, asked = self._quantiles.levels, self._asked
+        wanted = asked.totals or (asked.orders and is_workbook(asked.orders))
+        hierarchy = Hierarchy(table, forecasts, self.study) if levels and wanted else None
+        if asked.totals and hierarchy:
+            self.served.append[asked.totals](hierarchy.output(decided, levels))
+        if asked.orders:
+            self._write_orders(table, forecasts, planned, hierarchy, checks)
         return decided, table[[]]
 
     def finish(self) -> None:
@@ -87,21 +81,13 @@ class Planning(Decision):
     def _has_overrides(self, table: pd.DataFrame) -> bool:
         return self.study.takes_overrides and OVERRIDE in table and table[OVERRIDE].dtype == float
 
-    def _hierarchy(self, table: pd.DataFrame, rows: pd.DataFrame) -> tuple[Totals, pd.DataFrame]:
-        """The totals of the rows that have a series and a time, each counted once; and those rows."""
-        keys = table[[*self.study.series, self.study.time]]
-        rows = rows[keys.notna().all(axis="columns") & ~keys.duplicated()]
-        # A series that ended early has an earlier origin.
-        rows = rows.assign(origin=rows.groupby("period")["origin"].transform("max"))
-        return Totals.of(rows, table.loc[rows.index, self.study.totals or []]), rows
-
     def _adjustment(self, batch: Batch) -> Floats | float:
         if not (share := METHODS[self._quantiles.method]):
             return 0.0
-        totals, rows = self._hierarchy(
-            batch.table, forecast_table(batch.inputs.panel, batch.predicted)
+        own = Hierarchy(
+            batch.table, forecast_table(batch.inputs.panel, batch.predicted), self.study
         )
-        pipeline = self.served.pipeline
+        totals, rows, pipeline = own.totals, own.rows, self.served.pipeline
         demand = demand_grids(self._panel, pipeline.known, self.study)[0]
         direct = direct_forecasts(totals, rows, self._panel, demand, pipeline.seasons or [])
         change = pd.Series(share * adjustments(totals, rows, direct), rows.index)
@@ -123,45 +109,21 @@ class Planning(Decision):
         self, table: pd.DataFrame, forecasts: pd.DataFrame, is_plan: bool, checks: Checks
     ) -> None:
         rows = table.assign(**{MODEL: forecasts[MODEL], str(self.study.time): forecasts["time"]})
-        if not self._has_overrides(table):
-            rows = rows.drop(columns=OVERRIDE, errors="ignore")
-        elif is_plan:
+        rows[OVERRIDE] = forecasts["predicted"].where(forecasts["overridden"])
+        # A look at the model's own forecast withdraws nothing, but orders that are made by it do.
+        if is_plan and (self._has_overrides(table) or self._asked.orders):
             self._log.add(rows)
         if len(own := forecasts[forecasts["overridden"]]):
             sums = f"{own['predicted'].sum():,.1f}, where the model has {own[MODEL].sum():,.1f}"
             checks.note("overrides", "", f"{len(own):,} rows take the planner's number: {sums}")
         self._log.judge(rows, checks)
 
-    def _totals(
-        self, table: pd.DataFrame, forecasts: pd.DataFrame, planned: pd.DataFrame | None
-    ) -> pd.DataFrame:
-        """With the columns of the main output. A level's column is blank in the other levels' rows."""
-        study = self.study
-        totals, rows = self._hierarchy(table, forecasts)
-        sums, quantiles = summed(totals, rows), np.zeros((len(totals.keys), len(self._names)))
-        for level, at in sums.groupby("level").indices.items():
-            quantiles[at] = self._quantiles.levels[level](sums.iloc[at])
-        results = pd.DataFrame(quantiles, columns=self._names)
-        results.insert(0, "prediction", sums["predicted"])
-        if self._has_overrides(table):
-            results[OVERRIDE] = sums["predicted"].where(totals.sum(rows["overridden"]) > 0)
-            results[MODEL] = totals.sum(rows[MODEL])
-        if planned is not None:
-            results[PLAN] = totals.sum(planned["predicted"][rows.index])
-        results = results.assign(
-            fallback=(totals.sum(rows["fallback"]) > 0).astype(int), level=sums["level"]
-        )
-        names = dict.fromkeys([*study.series, *(study.totals or ())])
-        keys = pd.DataFrame({name: sums["label"].where(sums["level"] == name) for name in names})
-        times = as_given(table.loc[rows.index], [str(study.time)]).groupby(rows["period"]).first()
-        return beside(keys.join(times.loc[sums["period"]].reset_index(drop=True)), results)
-
     def _write_orders(
         self,
         table: pd.DataFrame,
         forecasts: pd.DataFrame,
         planned: pd.DataFrame | None,
-        totals: pd.DataFrame | None,
+        hierarchy: Hierarchy | None,
         checks: Checks,
     ) -> None:
         study, path = self.study, self._asked.orders
@@ -179,28 +141,12 @@ class Planning(Decision):
             self.served.append[path](plain_orders(series, lines, study))
             return
         times = periods_ahead(self._panel, study)
-        notes = [f"{each['message']}." for each in checks.notes if each["check"].startswith(SHOWN)]
-        keys = as_given(table, study.series)
+        notes = [f"{each['message']}." for each in checks.notes if re.match(SHOWN, each["check"])]
+        cells = (forecasts[name] for name in ("time", "predicted", "overridden"))
         sheets = order_book(series, lines, times, notes, study)
-        sheets.append(
-            by_period(
-                "Forecasts",
-                keys,
-                forecasts["time"],
-                forecasts["predicted"],
-                forecasts["overridden"],
-            )
-        )
-        if totals is not None:
-            sheets.append(self._totals_sheet(table, forecasts))
-        for sheet in sheets:
+        sheets.append(by_period("Forecasts", as_given(table, study.series), *cells))
+        for sheet in [*sheets, hierarchy.sheet()] if hierarchy else sheets:
             self.served.append[path](sheet)
-
-    def _totals_sheet(self, table: pd.DataFrame, forecasts: pd.DataFrame) -> Sheet:
-        totals, rows = self._hierarchy(table, forecasts)
-        times = totals.keys["period"].map(rows.groupby("period")["time"].first())
-        values, marked = (pd.Series(totals.sum(rows[name])) for name in ("predicted", "overridden"))
-        return by_period("Totals", totals.keys[["level", "label"]], times, values, marked > 0)
 
 
 def _note_what_if(noun: str, values: pd.Series, planned: pd.Series, checks: Checks) -> None:

@@ -94,7 +94,7 @@ def _risks(lines: pd.DataFrame, rows: pd.DataFrame, idle: pd.Series, errors: int
         "closed or discontinued": idle,
         "too few backtests": errors < FEWEST_ERRORS,
         "stock not known": ~lines["stock_known"],
-        "negative stock": lines["on_hand"] < 0,
+        "negative stock": (lines["on_hand"] < 0) | (lines["on_order"] < 0),
         "recent stock-outs": state.get("stockouts", 0) >= AT_RISK,
         "far above usual": lines["forecast"] > FAR_ABOVE_USUAL * lines["periods"] * state["size"],
         "safety stock above the forecast": lines["order_up_to"] > 2 * lines["forecast"],

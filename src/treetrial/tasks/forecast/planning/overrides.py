@@ -34,6 +34,8 @@ class OverrideLog:
 
     def add(self, rows: pd.DataFrame) -> None:
         """A row with no override withdraws an earlier one. Periods that have their sales are settled."""
+        if self._rows is None and rows[OVERRIDE].isna().all():
+            return
         rows = rows.loc[self._sales(rows).isna(), [*self._keys, MODEL, OVERRIDE]]
         earlier = rows[:0] if self._rows is None else self._rows
         both = pd.concat(on_shared_levels(earlier, rows), ignore_index=True)
@@ -55,7 +57,7 @@ class OverrideLog:
         target, parts = self._served.study.target, []
         if self._rows is not None:
             parts.append(self._rows.assign(**{target: self._sales(self._rows)}))
-        if target in new and OVERRIDE in new:
+        if target in new:
             parts.append(new[[*self._keys, MODEL, OVERRIDE, target]])
         if not parts:
             return

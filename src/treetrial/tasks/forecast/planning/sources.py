@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,7 +31,9 @@ class Filling:
 
     rows: pd.DataFrame
     formats: Mapping[str, Format]
+    series: list[str]
     may_be_blank: Collection[str]  # the columns in which a blank is a value, such as no event
+    by_series: Collection[str]  # and those that have one value for a series, such as its stock
     given: dict[str, Flags] = field(default_factory=dict)
     matched: list[tuple[Source, Ints]] = field(default_factory=list)
 
@@ -51,6 +54,8 @@ class Filling:
         values = pd.Series(
             source.table[name].array.take(at, allow_fill=True), self.rows.index, name=name
         )
+        if name in self.by_series:
+            values = values.groupby(self._series).transform("first")
         gives = values.notna().to_numpy()
         if name in self.may_be_blank:
             gives = (at >= 0) | source.sparse
@@ -61,16 +66,21 @@ class Filling:
             values = before[name].where(self.given[name], now[name])
         self.rows[name], self.given[name] = values, self.has(name) | gives
 
+    @cached_property
+    def _series(self) -> Ints:
+        groups = self.rows.groupby(self.series or np.zeros(len(self.rows)), dropna=False)
+        return groups.ngroup().to_numpy()
+
     def has(self, name: str) -> Flags:
         return self.given.get(name, np.zeros(len(self.rows), bool))
 
-    def error(self, name: str, at: int, keys: list[str], problem: str) -> InputError:
+    def error(self, name: str, at: int, problem: str) -> InputError:
         """It names the file that gives this row's cell, or else the one that should."""
         having = [(each, rows[at]) for each, rows in self.matched if name in each.table]
         having.sort(key=lambda each: (each[1] < 0, bool(each[0].table[name].isna().iloc[each[1]])))
-        (source, position), series = having[0], key_of(self.rows, at, keys) or "the series"
+        (source, position), series = having[0], key_of(self.rows, at, self.series) or "the series"
         if position < 0:
-            lacks = f"has no row for {key_of(self.rows, at, source.by or keys)}"
+            lacks = f"has no row for {key_of(self.rows, at, source.by or self.series)}"
             return source.checks.error(f"column {name!r} {lacks}. Add one")
         value, row = source.table[name].iloc[position], source.table.index[position]
         cell = "a blank or unreadable cell" if pd.isna(value) else f"{value:g}"

@@ -1,6 +1,7 @@
 """What the saved history and the lookup tables say of the periods ahead."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,6 +51,18 @@ class Stored:
         overrides = self.study.takes_overrides and OVERRIDE not in self.attributes
         return [*dict.fromkeys(columns.values()), *[OVERRIDE] * overrides]
 
+    @property
+    def by_series(self) -> list[str]:
+        return [name for name in self.settings if name not in (OVERRIDE, *self.known)]
+
+    @property
+    def _stock(self) -> list[str]:
+        own = self.study.orders.columns if self.study.orders else {}
+        return [name for key, name in own.items() if key in ("on_hand", "on_order")]
+
+    def names_series(self, source: Source) -> bool:
+        return all(name in source.table for name in self.study.series)
+
     @cached_property
     def panel(self) -> Panel:
         return Panel.of(self.history, self.study, self.checks)
@@ -84,6 +97,8 @@ class Stored:
         rows[time] = times[np.tile(np.arange(len(times)), len(series))]
         if times.dtype.kind != "M":
             rows[AS_GIVEN.format(time)] = as_text(rows[time])
+        elif getattr(self.pipeline.formats[str(time)], "offsets", None) == "needed":
+            rows[AS_GIVEN.format(time)] = rows[time].dt.tz_localize("UTC")
         return rows
 
     def _live(self) -> pd.DataFrame:
@@ -116,27 +131,37 @@ class Stored:
 
         return [
             source(history[history[study.target].isna()], self.keys, brought),
+            *self._newer_sheet(),
             source(last, study.series, brought),
-            *map(self._lookup, range(len(lookups))),
+            *(each for at in range(len(lookups)) for each in self._lookup(at)),
             # An item that has left its lookup table keeps its labels.
             source(last, study.series, by_time + self.settings),
         ]
+
+    def _newer_sheet(self) -> Iterator[Source]:
+        """A row of a wide sheet has its stock, even if it has no sales to put in the history."""
+        study, path = self.study, self.asked.history
+        if study.wide and path:
+            checks, optional = Checks(str(path)), [*self.by_series, str(study.time)]
+            [table] = self.pipeline.read_alone(path, study.series, optional, study, checks)
+            if study.time not in table and study.series:
+                yield Source(table.drop_duplicates(study.series, keep="last"), study.series, checks)
 
     def _last_values(self) -> pd.DataFrame:
         """Stock counts only as it stood at the end. A plan or an override is never carried forward."""
         study, latest = self.study, self.latest
         groups = self._sales.groupby(study.series or np.zeros(len(self._sales)))
-        stock = (study.orders.on_hand, study.orders.on_order) if study.orders else ()
-        current = study.wide | (latest[study.time] == latest[study.time].max())
+        current = latest[study.time] == latest[study.time].max()
+        current |= study.wide and not self.asked.history
         values = latest[study.series]
         for name in latest.columns.intersection(self.attributes + self.settings):
-            if name in stock:
+            if name in self._stock:
                 values[name] = latest[name].where(current)
             elif name not in (OVERRIDE, *self.known):
                 values[name] = groups[name].transform("last")
         return values
 
-    def _lookup(self, at: int) -> Source:
+    def _lookup(self, at: int) -> Iterator[Source]:
         study, history, lookup = self.study, self.history, self.pipeline.lookups[at]
         period = period_of(history[study.time], study, self.checks) if lookup.by_period else None
         table, own = self.pipeline.lookup_table(at, study, period)
@@ -147,7 +172,24 @@ class Stored:
             if history[same].dtype.kind == table[name].dtype.kind:
                 table[same] = table[name]
         sparse = study.time in lookup.by and self.is_ahead(table).any()
-        return Source(table, lookup.by, own, bool(sparse))
+        if study.time in lookup.by and table.columns.isin(self.by_series).any():
+            yield from self._latest_settings(table, lookup.by, own)
+        yield Source(table, lookup.by, own, bool(sparse))
+
+    def _latest_settings(
+        self, table: pd.DataFrame, by: list[str], checks: Checks
+    ) -> Iterator[Source]:
+        """A dated setting holds until the next. A count of stock holds only from the last period."""
+        time, keys = self.study.time, [name for name in by if name != self.study.time]
+        table = table[table[time].to_numpy() <= self.times.to_numpy()[0]].sort_values(time)
+        recent = table[time].to_numpy() >= self.latest[time].to_numpy().max()
+        for name in table.columns.intersection(self.by_series):
+            rows = table.loc[
+                table[name].notna() & (recent | (name not in self._stock)), [*keys, name]
+            ]
+            yield Source(
+                rows.drop_duplicates(keys, keep="last") if keys else rows[-1:], keys, checks
+            )
 
     def is_ahead(self, rows: pd.DataFrame) -> np.ndarray:
         return rows[self.study.time].to_numpy() >= self.times.to_numpy()[0]

@@ -46,12 +46,16 @@ def require_values(
     for plan in plans:
         _require_filled_in(plan, lacking, filling)
     if lacking.any(axis=None):
-        raise _ask_for(lacking.loc[:, lacking.any()], filling, stored)
+        raise _ask_for(lacking.loc[:, lacking.any()], filling, new is not None, stored)
     for plan in plans:
         if any(source is plan and (at >= 0).any() for source, at in filling.matched):
             stored.checks.note("plan", "", f"Planned values come from {plan.checks.file}")
-        elif plan.checks.file == str(stored.asked.plan) and not stored.is_new(plan.table).any():
+        elif plan.checks.file == str(stored.asked.plan) and not _lists_new_series(plan, stored):
             raise plan.checks.error("it gives no planned value for any row that is forecast")
+
+
+def _lists_new_series(plan: Source, stored: Stored) -> bool:
+    return stored.names_series(plan) and bool(stored.is_new(plan.table).any())
 
 
 def _require_filled_in(plan: Source, lacking: pd.DataFrame, filling: Filling) -> None:
@@ -64,7 +68,7 @@ def _require_filled_in(plan: Source, lacking: pd.DataFrame, filling: Filling) ->
         )
 
 
-def _ask_for(lacking: pd.DataFrame, filling: Filling, stored: Stored) -> NeedsInput:
+def _ask_for(lacking: pd.DataFrame, filling: Filling, in_new: bool, stored: Stored) -> NeedsInput:
     asked, names, first = stored.asked, list(lacking), stored.times[0]
     by_time = any(name in stored.known for name in names)
     keys = stored.keys if by_time else stored.study.series
@@ -76,7 +80,7 @@ def _ask_for(lacking: pd.DataFrame, filling: Filling, stored: Stored) -> NeedsIn
     name = next(stem for stem in stems if stem not in taken) + SUFFIXES[is_workbook(asked.output)]
     columns, path = listing(map(repr, names), 30), asked.directory / name
     problem = f"no file gives the future values of {columns}"
-    if asked.new:
+    if in_new:
         problem = f"{asked.new}: the model needs columns that are missing: {columns}"
     advice = f"Fill in {path}, which has been written for you, and give this command again"
     other = ". To forecast without a column, remove it from 'known' and run the study again"

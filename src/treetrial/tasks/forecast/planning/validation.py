@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from treetrial.arrays import Ints
 from treetrial.config.study import OVERRIDE
 from treetrial.data.joins import key_of, matches
 from treetrial.errors import listing
@@ -15,7 +16,7 @@ def check_series(filling: Filling, files: list[Source], stored: Stored) -> None:
     """A series with no history is a launch if a file describes it, and may else be mistyped."""
     keys, rows, formats = stored.study.series, filling.rows, stored.pipeline.formats
     labels = list(rows.filter(stored.attributes).select_dtypes("category"))
-    for source in files:
+    for source in filter(stored.names_series, files):
         table = source.table.dropna(subset=keys)
         new = table[stored.is_new(table)]
         if source.by is not None and labels and len(new):
@@ -46,15 +47,19 @@ def _note_new(new: pd.DataFrame, source: Source, outcome: str, stored: Stored) -
         stored.checks.note("new_series", "", f"{place}: {series} has no history, {outcome}")
 
 
-def check_overrides(filling: Filling, stored: Stored) -> None:
+def check_overrides(filling: Filling, files: list[Source], stored: Stored) -> None:
     """A planner's own number must not be passed over in silence."""
+    if stored.study.wide and OVERRIDE in stored.latest and stored.latest[OVERRIDE].notna().any():
+        message = "The sheet's overrides name no period, and were not used. Give them with --plan"
+        stored.checks.note("overrides_unused", "", message)
     for source, at in filling.matched:
         if OVERRIDE in stored.settings and OVERRIDE in source.table:
             cells, checks = source.table[OVERRIDE], source.checks
             checks.ask(cells[~checks.not_refused(cells)], "could not be read as a number")
             checks.ask(cells[cells < 0], "is negative, which an override may not be")
             unused = cells.notna() & ~np.isin(np.arange(len(cells)), at)
-            if stored.study.time in (source.by or ()):
+            # The data and its lookup tables keep the overrides of the past.
+            if stored.study.time in (source.by or ()) and not any(source is each for each in files):
                 unused &= stored.is_ahead(source.table)
             what = f"of {checks.file} had an override that is for no row of this forecast"
             stored.checks.note_rows("overrides_unused", cells[unused], what)
@@ -64,13 +69,27 @@ def require_settings(filling: Filling, stored: Stored) -> None:
     study, orders = stored.study, stored.study.orders
     if not (orders and orders.columns):
         return
+    for source, at in filling.matched:
+        if (name := orders.columns.get("on_order", "")) in source.table and study.time in (
+            source.by or ()
+        ):
+            _require_one_total(source, np.unique(at[at >= 0]), name, study.series)
     rows = filling.rows.reset_index(drop=True).dropna(subset=study.series)
     groups = rows.groupby(study.series or np.zeros(len(rows)))
     own = groups[[*dict.fromkeys(orders.columns.values())]].transform("first")
     settings = order_settings(own, orders, False)
     for key, wrong, problem in wrong_settings(settings, orders, study.horizon or 1):
         if wrong.any():
-            raise filling.error(orders.columns[key], wrong.idxmax(), study.series, problem)
+            raise filling.error(orders.columns[key], wrong.idxmax(), problem)
+
+
+def _require_one_total(source: Source, used: Ints, name: str, series: list[str]) -> None:
+    """Amounts by date may be deliveries, to be added, or a running total, which must not be."""
+    rows = source.table.iloc[used].dropna(subset=name)
+    keys = [key for key in series if key in rows]
+    later = rows[name] != rows.groupby(keys or np.zeros(len(rows)))[name].transform("first")
+    advice = "Give all that is on order for a series as one number"
+    source.checks.ask(rows[name][later], f"differs from that of an earlier period. {advice}")
 
 
 def note_extremes(rows: pd.DataFrame, stored: Stored) -> None:
