@@ -162,7 +162,7 @@ def test_the_metric_picks_the_winner_and_weighs_the_ensembles(metric, best):
     [
         ({"metric": "roc_auc"}, "no metric 'roc_auc' for task: regression"),
         ({"metric": "bias"}, "no metric 'bias'"),
-        ({"monotone": {"a": "2"}}, "1 or -1"),
+        ({"monotone": {"a": "2"}}, "1, 0 or -1"),
         ({"monotone": {"y": "1"}}, "both target and monotone"),
         ({"monotone": {"a": "1"}, "models": "cart"}, "'cart' cannot obey"),
         ({"weight": "y"}, "both target and weight"),

@@ -8,7 +8,7 @@ import numpy as np
 from treetrial.arrays import Floats
 from treetrial.features.dataset import Inputs, Rows
 from treetrial.models.base import Model, load_model, make_model
-from treetrial.models.spec import FORECASTING, HISTOGRAM, MEMBER_CELLS, SERIES, ModelSpec
+from treetrial.models.spec import FORECASTING, HISTOGRAM, MEMBER_CELLS, SERIES, ModelSpec, Range
 
 SPECS = [
     ModelSpec(
@@ -22,6 +22,7 @@ SPECS = [
         most_cells=MEMBER_CELLS,
         needs_amounts=True,
         most_rounds=500,
+        ranges={"subsample": Range(0.5, 1.0)},
         settings=FORECASTING | {"max_leaves": 10, "min_samples_leaf": 40},
     )
 ]

@@ -166,6 +166,7 @@ class Stored:
         period = period_of(history[study.time], study, self.checks) if lookup.by_period else None
         table, own = self.pipeline.lookup_table(at, study, period)
         table = with_unique_keys(table, lookup.by, lookup.formats, own)
+        own.notes = [note for note in own.notes if note["check"] != "no_value"]
         self.checks.take_notes(own)
         # Where the data has a known column too, the lookup table gives its future.
         for name, same in lookup.copies_of(self.known).items():
