@@ -13,7 +13,9 @@ from treetrial.errors import InputError
 ROWS, COLUMNS, CHARACTERS, DIGITS = 1_048_576, 16_384, 32_767, 15
 EPOCH, FIRST_DAY = pd.Timestamp("1899-12-30"), pd.Timestamp("1900-03-01")
 NARROWEST, WIDEST, SAMPLE = 9, 90, 200  # characters, and the rows that a width is taken from
-HEADER = {"bold": True, "bg_color": "#dde6ee", "bottom": 1, "align": "left"}
+HEADER = {"bold": True, "bg_color": "#dde6ee", "bottom": 1}
+# A header stands over its values, clear of the filter's button.
+LEFT, RIGHT = {"align": "left", "indent": 1}, {"align": "right", "indent": 2}
 MARKED = {"bg_color": "#ffe699"}
 
 
@@ -67,11 +69,11 @@ def _fill(book: Any, page: Any, sheet: Sheet) -> None:
     table, columns = sheet.table, []
     for at, (name, cells) in enumerate(table.items()):
         values, number = _as_cells(cells)
-        style: dict[str, Any] = {"num_format": sheet.numbers.get(name, number)}
-        style |= {"align": "left"} if sheet.prose else {}
+        side = LEFT if sheet.prose or number == "@" else RIGHT
+        style = side | {"num_format": sheet.numbers.get(name, number)}
         [title], own = _as_cells(pd.Series([name]))
-        page.set_column(at, at, _width(title if own == "@" else own, values, style["num_format"]))
-        _writer(page, own)(0, at, title, book.add_format(HEADER | {"num_format": own}))
+        page.set_column(at, at, _width(title if own == "@" else own, values, number))
+        _writer(page, own)(0, at, title, book.add_format(HEADER | side | {"num_format": own}))
         styles = book.add_format(style), book.add_format(style | MARKED)
         columns.append((values, _writer(page, "" if cells.dtype == object else number), styles))
     marked = np.zeros(table.shape, bool) if sheet.marked is None else sheet.marked
@@ -121,4 +123,4 @@ def _width(title: str, values: list[Any], number: str) -> int:
     texts = [each for each in values[:: len(values) // SAMPLE + 1] if isinstance(each, str)]
     largest = max((abs(each) for each in values if isinstance(each, float)), default=0)
     shown = number if number.startswith("y") else f"{largest:,.2f}"
-    return min(max(NARROWEST, len(title) + 4, *(len(each) + 2 for each in [shown, *texts])), WIDEST)
+    return min(max(NARROWEST, len(title) + 5, *(len(each) + 4 for each in [shown, *texts])), WIDEST)

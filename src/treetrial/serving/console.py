@@ -10,7 +10,7 @@ ROUTINE = ("drift", "missing")
 
 def describe(done: str, notes: pd.DataFrame) -> str:
     lines = [done]
-    for check, column, message in notes[~notes["check"].isin(ROUTINE)].itertuples(index=False):
+    for check, column, message in notes[~notes["check"].isin([*ROUTINE, "few_rows"])].itertuples(index=False):
         named = f" {column}:" if column and column not in message else ""
         title = check.removeprefix("retrain_").replace("_", " ").capitalize()
         lines.append(printable(f"{title}:{named} {message}"))
@@ -22,5 +22,5 @@ def describe(done: str, notes: pd.DataFrame) -> str:
             "Every feature, its missing rate and the scores are within the study's limits."
         )
     else:
-        lines.append("There are too few rows to check for drift.")
+        lines += list(notes["message"][notes["check"] == "few_rows"])
     return "\n".join(lines)

@@ -71,6 +71,7 @@ def watch_column(
     name: str, column: pd.Series, then: Histogram, limit: Retrain, checks: Checks
 ) -> None:
     if len(column) < FEWEST_ROWS:
+        checks.note("few_rows", "", "There are too few rows to check for drift.")
         return
     drift = then.drift(column) if column.count() >= FEWEST_ROWS else 0.0
     missing = column.isna().mean()

@@ -152,12 +152,8 @@ class Forecast(Task):
         """Only the series are a sample. Prices and promotions are a plan, which predictions follow."""
         if feature is None or feature in study.series:
             return bool(study.series) and bool(feature or not study.known)
-        sizes = f"{study.target}_size", f"{study.target}_over_error"
-        return (
-            feature in sizes
-            and bool(study.series)
-            and len(rows.drop_duplicates(study.series)) >= FEW_SERIES
-        )
+        sized = feature == f"{study.target}_size" and bool(study.series)
+        return sized and len(rows.drop_duplicates(study.series)) >= FEW_SERIES
 
 
 def _backtests(run: TrainedStudy) -> Backtests:
