@@ -41,8 +41,9 @@ def output(model, rows=X):
 def test_scikit_learns_checks(name):
     excused = {}
     if name.startswith("Ordered"):
-        excused["check_sample_weight_equivalence_on_dense_data"] = (
-            "copies of a row would see each other's label, which a weighted row must not"
+        excused = dict.fromkeys(
+            (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")),
+            "copies of a row would see each other's label, which a weighted row must not",
         )
         check_estimator(make(name, n_estimators=30, boosting="plain"), on_skip=None)
     check_estimator(make(name, n_estimators=30), expected_failed_checks=excused, on_skip=None)
@@ -84,6 +85,7 @@ def test_saving_keeps_the_names_of_format_1(name, tmp_path):
     paths = ROOT / f"tests/learners/format_1/{name}.npz", tmp_path / "model.npz"
     learners.load(paths[0]).save(paths[1])
     old, new = (json.loads(np.load(path)["record"].tobytes())["fitted"] for path in paths)
+    assert new["dict"]["columns_"]["dict"].pop("kinds") == []
     assert new == old
 
 

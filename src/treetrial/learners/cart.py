@@ -32,6 +32,7 @@ class CARTBased(Learner):
     max_depth: int | None = None
     max_leaves: int | None = None
     min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
     min_level_rows: int = 3
     unguarded_levels: int = 32
     min_gain: float = 0.0
@@ -50,7 +51,8 @@ class CARTBased(Learner):
     ) -> ExactGrower:
         # With no minimum, a split that gains nothing is taken: its children may yet gain (XOR).
         min_gain = self.min_gain * total_weight * (1 - 1e-9) or -np.inf
-        limit = self._limits(len(data.X), min_gain=min_gain)
+        min_weight = self.min_weight_fraction_leaf * total_weight
+        limit = self._limits(len(data.X), min_gain=min_gain, min_weight=min_weight)
         per_node = feature_count(self.max_features, self.n_features_in_)
         criterion, width = CRITERIA[self.criterion], self._n_classes
         return ExactGrower(data, criterion, limit, width=width, per_node=per_node, pool=pool)

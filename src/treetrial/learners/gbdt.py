@@ -23,11 +23,13 @@ class GBDT(Booster):
     max_depth: int | None = 3
     max_leaves: int | None = None
     min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
     min_level_rows: int = 3
     unguarded_levels: int = 32
 
     def _grower(self, X: Floats, scores: Scores, random: np.random.Generator) -> Grow:
-        limit = self._limits(len(X), min_gain=-np.inf)
+        min_weight = self.min_weight_fraction_leaf * scores.weights.sum()
+        limit = self._limits(len(X), min_gain=-np.inf, min_weight=min_weight)
         presorted = presort(X, self.columns_.n_levels, scores.pool)
         grower = ExactGrower(
             presorted, SQUARED, limit, directions=self._directions(), pool=scores.pool

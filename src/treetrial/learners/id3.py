@@ -19,13 +19,16 @@ from treetrial.learners.common.multiway import Multiway, Node, contingency, grou
 
 class ID3Classifier(Multiway):
     max_bins: int = 10
+    min_weight_fraction_leaf: float = 0.0
 
     def _fit(self, data: Dataset) -> None:
         splits = [
             Node([], feature, None if levels else self._edges(data.X[:, feature], data.weights))
             for feature, levels in enumerate(self.columns_.levels)
         ]
-        self.trees_ = [self._grow(data, splits, depth=0)]
+        self.trees_ = [
+            self._grow(data, splits, 0, self.min_weight_fraction_leaf * data.weights.sum())
+        ]
 
     def _edges(self, column: Floats, weights: Floats) -> list[float]:
         known = ~np.isnan(column)
@@ -36,7 +39,7 @@ class ID3Classifier(Multiway):
         edges = np.quantile(column[known], levels, weights=weights[known], method="inverted_cdf")
         return np.unique(edges).tolist()
 
-    def _grow(self, data: Dataset, splits: list[Node], depth: int) -> Node:
+    def _grow(self, data: Dataset, splits: list[Node], depth: int, least: float) -> Node:
         leaf, labels = self._leaf(data), data.y.astype(np.int64)
         if self._should_stop(leaf, depth):
             return leaf
@@ -44,12 +47,14 @@ class ID3Classifier(Multiway):
         for split in splits:
             branches = split.branch_of(data.X[:, split.feature])
             table = contingency(branches, labels, data.weights, self._n_classes)
-            if len(table) > 1:
+            if len(table) > 1 and table.sum(axis=1).min() >= least:
                 gains.append((round(float(information_gain(table)), 12), split))
         if not gains:
             return leaf
         gain, best = max(gains, key=lambda each: each[0])
         unused = [split for _, split in gains if split is not best]
         parts = groups(best.branch_of(data.X[:, best.feature]))
-        children = [self._grow(data.take(rows), unused, depth + 1) for rows in parts.values()]
+        children = [
+            self._grow(data.take(rows), unused, depth + 1, least) for rows in parts.values()
+        ]
         return replace(best, counts=leaf.counts, gain=gain, keys=list(parts), children=children)

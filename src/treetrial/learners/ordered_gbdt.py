@@ -30,6 +30,7 @@ from treetrial.arrays import Floats, Ints
 from treetrial.learners.common.base import Dataset
 from treetrial.learners.common.boosting import BoostedClassifier, BoostedRegressor, Booster, Grow
 from treetrial.learners.common.columns import Columns
+from treetrial.learners.common.lightgbm_export import Origin, require_room
 from treetrial.learners.common.target_encoding import encode
 from treetrial.trees.core.losses import Scores
 from treetrial.trees.core.tree import Tree
@@ -165,6 +166,13 @@ class OrderedGBDT(Booster):
 
     def _is_valid(self) -> bool:
         return self.encoding_.is_valid(self.columns_) and super()._is_valid()
+
+    def _origins(self) -> list[Origin]:
+        found, n_levels = [Origin([at]) for at in self.encoding_.numbers], self.columns_.n_levels
+        for each in self.encoding_.lookups:
+            require_room(int((n_levels[each.sources] + 1).prod()))
+            found += [Origin(each.sources, values) for values in each.for_every_level(n_levels)]
+        return found
 
     def _column_shares(self) -> Floats:
         sources = self.encoding_.sources()

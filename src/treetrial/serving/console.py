@@ -10,7 +10,9 @@ ROUTINE = ("drift", "missing")
 
 def describe(done: str, notes: pd.DataFrame) -> str:
     lines = [done]
-    for check, column, message in notes[~notes["check"].isin([*ROUTINE, "few_rows"])].itertuples(index=False):
+    for check, column, message in notes[~notes["check"].isin([*ROUTINE, "few_rows"])].itertuples(
+        index=False
+    ):
         named = f" {column}:" if column and column not in message else ""
         title = check.removeprefix("retrain_").replace("_", " ").capitalize()
         lines.append(printable(f"{title}:{named} {message}"))

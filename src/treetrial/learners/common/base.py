@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils._param_validation import validate_parameter_constraints
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
@@ -82,11 +83,15 @@ class Learner(BaseEstimator):
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         if weights.max() > MAX_TARGET or 0 < weights.max() < 1 / MAX_TARGET:
             raise ValueError("the largest sample_weight must be between 1e-100 and 1e100")
+        weights = self._weighted(target, weights, training)
         data = Dataset(X, *(np.require(each, float, ["C", "W"]) for each in (target, weights)))
         return data if weights.all() else data.take(weights > 0)
 
     def _target(self, y: Any, training: bool) -> Floats:
         raise NotImplementedError
+
+    def _weighted(self, target: Floats, weights: Floats, training: bool) -> Floats:
+        return weights
 
     def _encoded(self, X: Any) -> Floats:
         table = as_table(X)
@@ -125,7 +130,7 @@ class Learner(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _random(self) -> np.random.Generator:
@@ -200,6 +205,8 @@ class Learner(BaseEstimator):
 
 
 class Classifier(ClassifierMixin, Learner):
+    class_weight: dict[Any, float] | str | None = None
+
     def _target(self, y: Any, training: bool) -> Floats:
         check_array(y, dtype=None, ensure_2d=False, input_name="y")
         if training:
@@ -215,6 +222,20 @@ class Classifier(ClassifierMixin, Learner):
         if (numbers < 0).any():
             raise ValueError(f"the class {y[numbers.argmin()]!r} was not in the training rows")
         return numbers
+
+    def _weighted(self, target: Floats, weights: Floats, training: bool) -> Floats:
+        """The rows that early stopping watches get the training rows' class weights."""
+        if self.class_weight is None:
+            return weights
+        if training:
+            given = {"classes": self.classes_, "y": self.classes_[target], "sample_weight": weights}
+            with np.errstate(divide="ignore"):  # A class may have no weight to balance.
+                self.class_weight_ = np.nan_to_num(
+                    compute_class_weight(self.class_weight, **given), posinf=0
+                )
+            if not (self.class_weight_.min() >= 0 and (weights * self.class_weight_[target]).any()):
+                raise ValueError("class_weight must not be negative, or zero for every row")
+        return weights * self.class_weight_[target]
 
     def predict_proba(self, X: Any) -> Floats:
         return self._predict(self._matrix(X))

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from treetrial.arrays import Floats, Ints
 from treetrial.learners.common.base import Classifier, Dataset, Learner, Regressor, require_counts
+from treetrial.learners.common.lightgbm_export import Origin, model_text
 from treetrial.learners.common.parameters import one_of
 from treetrial.spread import HUBER_DELTA, robust_spread
 from treetrial.trees.core.ensemble import Ensemble
@@ -168,6 +170,18 @@ class Booster(Learner):
             raise ValueError("rounds must not be negative")
         raw = self._sum_of_trees(X, self.init_score_, rounds and rounds * len(self.init_score_))
         return raw[:, 0] if len(self.init_score_) == 1 else raw
+
+    def to_lightgbm(self) -> Any:
+        """A `lightgbm.Booster` that predicts the same. Give it categories as pandas categoricals."""
+        from lightgbm import Booster
+
+        check_is_fitted(self)
+        trees = [self.trees_[at] for at in range(len(self.trees_))]
+        text = model_text(trees, self.init_score_, self.loss_, self.columns_, self._origins())
+        return Booster(model_str=text)
+
+    def _origins(self) -> list[Origin]:
+        return [Origin([at]) for at in range(self.n_features_in_)]
 
     def _is_valid(self) -> bool:
         outputs = self._n_classes if self._n_classes > 2 else 1

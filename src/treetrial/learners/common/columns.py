@@ -1,12 +1,14 @@
 """From a user's array or data frame to a matrix of numbers, with categories as codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from treetrial.arrays import Floats, Ints
@@ -14,6 +16,7 @@ from treetrial.learners.common.saving import storable
 from treetrial.trees.runtime.chunking import chunks
 
 MAX_ROWS = 2**31 - 1
+MAX_SPARSE_CELLS = 1_000_000_000
 ARROW_TEXT = pa.string(), pa.large_string(), pa.string_view()
 ARROW_BYTES = pa.binary(), pa.large_binary(), pa.binary_view()
 
@@ -22,6 +25,8 @@ def as_table(X: Any) -> pd.DataFrame | Floats:
     """A data frame if the columns may differ in kind, and otherwise an array of floats."""
     if type(X) is np.ndarray and X.dtype.char in "fd" and X.ndim == 2 and X.size:
         return X
+    if issparse(X):
+        X = _dense(X)
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame) and X.size:
@@ -30,6 +35,16 @@ def as_table(X: Any) -> pd.DataFrame | Floats:
         X = np.array(X, object)  # NumPy would turn the numbers among the words into text.
     X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
     return pd.DataFrame(X) if X.dtype.kind in "OUS" else X.astype(float, copy=False)
+
+
+def _dense(X: Any) -> Floats:
+    """An absent entry is zero, as in scikit-learn, and not missing."""
+    if X.ndim == 2 and X.shape[0] * X.shape[1] > MAX_SPARSE_CELLS:
+        raise ValueError(
+            f"X has {X.shape[0]:,} rows and {X.shape[1]:,} columns. A sparse matrix is made dense, and "
+            f"may have at most {MAX_SPARSE_CELLS:,} cells: keep fewer columns, or predict in parts"
+        )
+    return X.toarray()
 
 
 def _is_category(column: pd.Series) -> bool:
@@ -86,6 +101,7 @@ def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
 class Columns:
     names: list[str]
     levels: list[list[str] | None]  # of each category, as seen in training
+    kinds: list[str] = field(default_factory=list)  # NumPy's kind of each category's values
 
     @classmethod
     def of(cls, table: pd.DataFrame | Floats) -> Columns:
@@ -94,16 +110,27 @@ class Columns:
         if isinstance(table, np.ndarray):
             return cls([f"x{at}" for at in range(table.shape[1])], [None] * table.shape[1])
         levels: list[list[str] | None] = [None] * table.shape[1]
+        kinds = []
         for at, dtype in enumerate(table.dtypes):
             if dtype.kind not in "fiub" and _is_category(column := table.iloc[:, at]):
                 codes, values = _distinct(column)
                 seen = np.flatnonzero(np.bincount(codes + np.int64(1))[1:])
                 levels[at] = sorted({values[code] for code in seen})
-        return cls([name if isinstance(name, str) else f"x{name}" for name in table], levels)
+                kinds.append(getattr(dtype, "categories", column).dtype.kind)
+        return cls([name if isinstance(name, str) else f"x{name}" for name in table], levels, kinds)
 
     @cached_property
     def n_levels(self) -> Ints:
         return np.array([len(levels or ()) for levels in self.levels])
+
+    @property
+    def typed_levels(self) -> list[list[Any]]:
+        """Each category's levels, as numbers or truth values if they were those in training."""
+        types: dict[str, Any] = {"i": int, "u": int, "f": float, "b": "True".__eq__}
+        own = zip_longest(
+            (each for each in self.levels if each is not None), self.kinds, fillvalue=""
+        )
+        return [list(map(types.get(kind, str), levels)) for levels, kind in own]
 
     @cached_property
     def _codes(self) -> dict[int, dict[str, int]]:

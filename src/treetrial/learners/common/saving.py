@@ -14,7 +14,7 @@ from treetrial.trees.core.ensemble import Ensemble
 from treetrial.trees.core.losses import REGRESSION_LOSSES, Logistic, Softmax
 from treetrial.trees.core.tree import NODE
 
-FORMAT = 2  # Format 1 lacks `monotone_constraints`, and is read as it is.
+FORMAT = 2  # Format 1 lacks some parameters, and is read as it is.
 # Attributes whose name in a saved file differs from their name in the code.
 STORED_NAMES = {"bitsets": "words", "init_score_": "start_"}
 CODE_NAMES = {stored: name for name, stored in STORED_NAMES.items()}
@@ -87,6 +87,8 @@ def _encode(value: Any, arrays: list[Any]) -> Any:
         return {"array": len(arrays) - 1}
     if isinstance(value, list | tuple):
         return [_encode(each, arrays) for each in value]
+    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        return {"items": _encode(list(value.items()), arrays)}
     if isinstance(value, dict):
         return {"dict": {STORED_NAMES.get(k, k): _encode(v, arrays) for k, v in value.items()}}
     if type(value).__name__ in _STORABLE:
@@ -102,6 +104,8 @@ def _decode(value: Any, arrays: Any) -> Any:
         return value
     if "objects" in value:
         return np.array(value["objects"], object)
+    if "items" in value:
+        return dict(_decode(value["items"], arrays))
     if "array" in value:
         array = arrays[f"arr_{value['array']}"]
         # A file forgets that records are aligned, and Numba would compile its kernels again.

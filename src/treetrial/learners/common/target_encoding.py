@@ -1,6 +1,6 @@
 """How OrderedGBDT turns categories into numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -34,6 +34,12 @@ class Lookup:
         keys = _keys(X, self.sources)
         at = self.keys.searchsorted(keys)
         return self.table[np.where(self.keys.take(at, mode="clip") == keys, at, -1)]
+
+    def for_every_level(self, n_levels: Ints) -> Floats:
+        """Each of its numbers, with an axis for each source, on which missing comes first."""
+        shape = n_levels[self.sources] + 1
+        codes = np.indices(shape.tolist()).reshape(len(shape), -1).T - 1.0
+        return replace(self, sources=list(range(len(shape)))).apply(codes).T.reshape(-1, *shape)
 
 
 @storable

@@ -189,6 +189,12 @@ def split_gains(
         allowed = (rank_of(entries[i]) != rank_of(following[i])) & (i + 1 >= min_rows)
         allowed &= (n_splits - i >= min_rows) & (gains[i] < np.inf)
         gains[i] = gains[i] if allowed else -np.inf
+    # Newton's gains, which nearly always have a least weight, allow for it in their own loop.
+    if limit.min_weight > 0 and work.criterion != NEWTON:
+        before, least = 0.0, limit.min_weight * (1 - EPSILON)
+        for i in range(n_splits):
+            before += grad_hess[row_of(entries[i]), 1]
+            gains[i] = gains[i] if min(before, weight - before) >= least else -np.inf
 
 
 @helper
