@@ -66,7 +66,9 @@ class Trained:
         study, pipeline = run.study, run.dataset.pipeline
         with file_of(new, "new.csv") as path:
             wanted = path.with_name("orders.csv") if study.orders else None
-            asked = Request("s", path.parent, path.with_name("out.csv"), path, orders=wanted)
+            asked = Request(
+                path.parent, path.parent, path.with_name("out.csv"), path, orders=wanted
+            )
             [rows] = TASK.new_rows(asked, [], run.table, pipeline, study, checks)
         pipeline.refuse_blanks(rows[TASK.needed_columns(pipeline, study)], checks)
         inputs = TASK.inputs(rows, run.table, pipeline, study, checks)

@@ -16,7 +16,7 @@ from treetrial.models.registry import MODELS
 PACKAGE = ROOT / "src/treetrial"
 ORDERS = {
     PACKAGE: "config data features trees learners models evaluation training tasks experiments "
-    "serving report article pipeline cli",
+    "serving report article pipeline api cli",
     PACKAGE / "trees": "runtime core exact histogram symmetric",
 }
 SOURCES = sorted(PACKAGE.rglob("*.py"))

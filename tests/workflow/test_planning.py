@@ -1,5 +1,6 @@
 """A planner's week: from their own files to totals, overrides, what-ifs and an order book."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from helpers import Project
 
+import treetrial
 from treetrial import workbooks
 from treetrial.cli import main
 
@@ -354,6 +356,20 @@ def test_stock_comes_from_the_newest_sheet_or_count(predict):
     assert lines["reason"].str.contains("stock not known").sum() == 5
     predict("--orders", "orders.csv", study="counted.yaml")
     assert read("orders.csv")["on_hand"].tolist() == [99] * 8
+
+
+def test_two_runs_of_a_forecast_are_compared(predict, capsys):
+    shutil.copytree("results/wide/models/runs/1", "results/long/models/runs/2")
+    ALL.to_csv("all.csv", index=False)
+    main(["runs", "long.yaml", "--rows", "all.csv"])
+    assert re.search(
+        r"no clear difference. It has rmse (\S+) against \1 on \d+ rows", capsys.readouterr().out
+    )
+
+
+def test_a_loaded_forecast_needs_no_frame(predict):
+    found = treetrial.load("results/s").predict()
+    np.testing.assert_allclose(found["prediction"], predict()["prediction"])
 
 
 def test_a_row_with_no_time_falls_back(predict):

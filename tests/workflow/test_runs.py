@@ -2,24 +2,31 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pandas as pd
 import pytest
 from helpers import ROOT, Project, claims_table
+from sklearn.metrics import log_loss
 
 from treetrial.cli import main
+from treetrial.data.checks import Checks, LenientChecks
 from treetrial.digests import content_digest
 from treetrial.errors import InputError
 from treetrial.pipeline.failures import Failure, one_for_each_cause
 from treetrial.pipeline.ownership import owner_name
 from treetrial.pipeline.plan import Plan
 from treetrial.serving import runs
+from treetrial.serving.scoring import Scorer
+from treetrial.tasks.decision import Request
 
 STUDY = (
     "task: classification\ndata: d.csv\ntarget: outcome\nid: claim\nignore: opened\nmodels: []\n"
@@ -88,7 +95,10 @@ def dies_at(step, action):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_kill_at_any_step_of_publishing_leaves_the_old_answers_or_the_new(weeks, served, predict):
+def test_a_kill_at_any_step_of_publishing_leaves_old_or_new_answers(
+    weeks, served, predict, monkeypatch
+):
+    monkeypatch.setattr(runs, "MOST_RUNS", 2)
     first, second = weeks
     folder, old, new, seen = served.results / "s/models", *(predict(w.folder) for w in weeks), []
     # With two runs kept, publishing also has one to remove.
@@ -106,7 +116,9 @@ def test_a_kill_at_any_step_of_publishing_leaves_the_old_answers_or_the_new(week
     assert (seen == sorted(seen), seen[0], seen[-1]) == (True, 0, 1)
 
 
-def test_a_format_1_study_predicts_the_same_until_a_rerun_is_complete(weeks, project, predict):
+def test_a_format_1_study_predicts_the_same_until_a_rerun_is_complete(
+    weeks, project, predict, monkeypatch
+):
     shutil.copytree(FORMAT_1, project.folder, dirs_exist_ok=True)
     old, new = predict(project.folder), predict(weeks[0].folder)
     with_data(project, 0).write("s.yaml", STUDY)
@@ -125,8 +137,11 @@ def test_a_format_1_study_predicts_the_same_until_a_rerun_is_complete(weeks, pro
     assert seen[:2] == [0, 0]
     project.run("s.yaml", "evaluate")
     assert (predict(project.folder), "last run" in predict.said) == (new, False)
-    # The old models count as the run before, and go with the next.
-    assert (project.results / "s/models/xgboost").exists()
+    # The old models count as run 0, and go when their turn comes.
+    runs.serve(project.results / "s/models", 0)
+    assert predict(project.folder) == old
+    runs.serve(project.results / "s/models", None)
+    monkeypatch.setattr(runs, "MOST_RUNS", 2)
     publish(weeks[1], project)
     assert names_in(project.results / "s/models") == ["manifest.json", "runs"]
 
@@ -152,6 +167,94 @@ def test_a_run_whose_model_fails_is_not_served(served, predict):
     served.write("s.yaml", STUDY)
     served.run("s.yaml", "evaluate")
     assert (predict(served.folder) != old, "last run" in predict.said) == (True, False)
+
+
+@pytest.fixture
+def listed(capsys):
+    def said(project, *options):
+        main(
+            ["runs", str(project.folder / "s.yaml"), "-d", str(project.folder), *map(str, options)]
+        )
+        return re.sub(" +", " ", capsys.readouterr().out)
+
+    return said
+
+
+def test_a_run_is_held_until_the_latest_is_asked_for(weeks, served, predict, listed, monkeypatch):
+    monkeypatch.setattr(runs, "MOST_RUNS", 2)
+    old, new = (predict(week.folder) for week in weeks)
+    publish(weeks[1], served)
+    assert "| 1 | held |" in listed(served, "--serve", 1)
+    assert [publish(week, served) for week in (*weeks, *weeks)] == [3, 4, 5, 6]
+    assert (predict(served.folder), runs.numbers(served.results / "s/models")) == (old, [1, 5, 6])
+    assert "from run 1" in predict.said
+    assert "| 6 | yes |" in listed(served, "--serve", "latest")
+    assert predict(served.folder) == new
+    (served.results / "s/models/runs/5/prior/model.json").write_text("{}")
+    for number, words in (
+        (2, "no run 2 .* Its runs are 1, 5, 6"),
+        (5, "is damaged"),
+        ("x", "'latest'"),
+    ):
+        with pytest.raises(SystemExit, match=words):
+            listed(served, "--serve", number)
+    assert predict(served.folder) == new
+
+
+def test_switching_while_another_thread_predicts_never_mixes_runs(weeks, served, predict):
+    answers, folder = [predict(week.folder) for week in weeks], served.results / "s/models"
+    publish(weeks[1], served)
+    done = threading.Event()
+
+    def switch():
+        while not done.is_set():
+            runs.serve(folder, 1)
+            runs.serve(folder, 2)
+
+    with ThreadPoolExecutor() as pool:
+        switching = pool.submit(switch)
+        try:
+            seen = {
+                (
+                    answers.index(predict(served.folder)) + 1,
+                    int(re.search(r"from run (\d)", predict.said)[1]),
+                )
+                for _ in range(24)
+            }
+        finally:
+            done.set()
+    assert (switching.result(), seen) == (None, {(1, 1), (2, 2)})
+
+
+def test_runs_are_compared_on_rows_that_neither_has_seen(weeks, listed, tmp_path):
+    first, second = weeks
+    rows = pd.concat(
+        [claims_table(seed=0), fresh := claims_table(300, seed=9), claims_table(seed=1)]
+    )
+    rows.to_csv(file := tmp_path / "rows.csv", index=False)
+    # Each run has learnt from four fifths of its own 400 rows.
+    assert "on 460 rows that neither has seen" in listed(second, "--rows", file)
+    assert "on 80 rows that neither has seen" in listed(second)
+    fresh.to_csv(file, index=False)
+    raw = []
+    for week in first, second:
+        scorer = Scorer.of(*runs.load(week.results / "s/models")[::-1], None, 1, None, Checks(""))
+        [batch] = scorer.batches(Request(tmp_path, tmp_path, tmp_path, file), LenientChecks(""))
+        raw.append(log_loss(fresh["outcome"] == "fraud", batch.predicted[:, 1]))
+    assert f"log_loss {raw[0]:.3f} against {raw[1]:.3f} on 300 rows" in listed(
+        second, "--rows", file
+    )
+    fresh[:10].to_csv(file, index=False)
+    assert "not compared, since under 30 labelled rows" in listed(second, "--rows", file)
+
+
+def test_a_format_1_study_is_listed_as_a_run(weeks, project, listed):
+    shutil.copytree(FORMAT_1, project.folder, dirs_exist_ok=True)
+    assert "| 0 | yes |" in listed(project)
+    publish(weeks[0], project)
+    assert "Run 0 against run 1: not compared, since one has no record" in listed(project)
+    claims_table(seed=9).to_csv(file := project.folder / "rows.csv", index=False)
+    assert "on 400 rows" in listed(project, "--rows", file)
 
 
 def test_one_cause_is_one_message():

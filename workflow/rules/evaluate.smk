@@ -88,6 +88,7 @@ rule save_predictor:
     output:
         predictor="results/{study}/work/models/manifest.json",
         history="results/{study}/work/models/history.parquet",
+        seen="results/{study}/work/models/seen.parquet",
     log:
         "results/{study}/logs/predictor.log",
     conda:
@@ -107,6 +108,7 @@ rule publish_run:
     input:
         predictor=rules.save_predictor.output.predictor,
         history=rules.save_predictor.output.history,
+        seen=rules.save_predictor.output.seen,
         models=for_models(SAVED_MODEL, plan.saved),
         predictions=for_models(PREDICTIONS, plan.models),
     output:

@@ -4,13 +4,14 @@ import argparse
 import sys
 from importlib.metadata import version
 
-from treetrial.cli import init, predict
+from treetrial.cli import init, predict, runs
 from treetrial.errors import InputError
 from treetrial.terminal import escape_unprintable, restart_in_utf8
 
 COMMANDS = {
     "init": (init, "inspect your files, and write a commented study"),
     "predict": (predict, "score a new file with a study's saved model"),
+    "runs": (runs, "list and compare a study's runs, or choose the one that is served"),
 }
 
 

@@ -76,7 +76,8 @@ def main(options: argparse.Namespace) -> None:
     given: dict[str, Any] = {
         each.name: getattr(options, each.name, None) for each in fields(Request)
     }
-    asked = Request(**given | {"name": options.study.stem, "threads": options.cores or cpu_count()})
+    results = options.directory / "results" / options.study.stem
+    asked = Request(**given | {"results": results, "threads": options.cores or cpu_count()})
     sources = (
         options.study,
         options.new,

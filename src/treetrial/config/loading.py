@@ -18,7 +18,13 @@ MOST_BYTES, DEEPEST, MOST_VALUES = 500_000, 10, 50_000
 
 
 def read_study[T: StudySettings](path: Path, schema: type[T]) -> T:
-    """The study in `path`, with its data files resolved against the study's own folder."""
+    try:
+        return located(schema.model_validate(read_keys(path)), path.parent)
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error)}") from None
+
+
+def read_keys(path: Path) -> dict[str, Any]:
     try:
         # Every scalar stays text until its key gives it a type, so `yes` and `007` survive.
         given = _plain(YAML(typ="base").compose(text := _within_limits(path)))
@@ -29,21 +35,22 @@ def read_study[T: StudySettings](path: Path, schema: type[T]) -> T:
         raise InputError(f"{path}: {_yaml_problem(error)}") from None
     if not isinstance(given, dict):
         raise InputError(f"{path}: a study is a YAML mapping with at least task, data and target")
-    try:
-        study = schema.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"{path}: {first_problem(error)}") from None
+    return given
 
-    def located[S: StudySettings | Join](part: S) -> S:
+
+def located[T: StudySettings](study: T, base: Path) -> T:
+    """With its files resolved against this folder."""
+
+    def resolved[S: StudySettings | Join](part: S) -> S:
         if not isinstance(part.data, str):
             return part
-        data = (path.parent / Path(part.data).expanduser()).resolve()
+        data = (base / Path(part.data).expanduser()).resolve()
         return part.model_copy(update={"data": str(data)})  # type: ignore[return-value]
 
-    joins = {"join": list(map(located, study.join))} if study.join else {}
-    folder = (path.parent / Path(study.chronos or "").expanduser()).resolve()
+    joins = {"join": list(map(resolved, study.join))} if study.join else {}
+    folder = (base / Path(study.chronos or "").expanduser()).resolve()
     weights = {"chronos": str(folder)} if study.chronos and folder.is_dir() else {}
-    return located(study).model_copy(update=joins | weights)
+    return resolved(study).model_copy(update=joins | weights)
 
 
 def _within_limits(path: Path) -> bytes:

@@ -20,7 +20,7 @@ def owner_name(file: Path) -> str:
 def protect_results(file: Path, study: Study, data_digest: str | None, root: Path) -> None:
     """Refuse a study whose run would replace the models of another."""
     manifest = read_manifest(folder := root / "results" / file.stem / "models")
-    recorded = str(manifest.get("owner", ""))
+    recorded = str(manifest.get("owner") or "")
     if recorded == owner_name(file):
         return
     owner = Path(recorded) if "/" in recorded else STUDIES / f"{recorded}.yaml"

@@ -77,13 +77,13 @@ class Manifest(BaseModel):
                 raise InputError(f"{folder / name} is damaged; run the study again")
 
     @classmethod
-    def load(cls, path: Path) -> Manifest:
+    def load(cls, path: Path, models: Path) -> Manifest:
         try:
             saved = read_json(path)
             if saved["format"] > FORMAT:
                 raise InputError(f"{path} was saved by a newer treetrial; upgrade to use it")
             if saved["format"] == 1:
-                saved = upgraded(saved, path.parent)
+                saved = upgraded(saved, models)
             return cls.model_validate(saved)
         except FileNotFoundError:
             raise InputError(

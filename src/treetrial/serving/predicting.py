@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from treetrial.config.sections import Retrain
 from treetrial.data.checks import Checks, LenientChecks, notes_table
 from treetrial.digests import data_digest
-from treetrial.errors import InputError, listing, suggest
+from treetrial.errors import InputError, listing
 from treetrial.experiments.registry import Study
-from treetrial.files import read_parquet
 from treetrial.serving import runs
 from treetrial.serving.exports import exporting
 from treetrial.serving.lines import output_lines, ranked, reasons_for
 from treetrial.serving.manifest import Manifest
 from treetrial.serving.monitoring import Monitor
 from treetrial.serving.scoring import Scorer
-from treetrial.tasks.decision import Batch, Decision, NeedsInput, Request, ServedRun
+from treetrial.tasks.decision import Append, Batch, Decision, NeedsInput, Request, ServedRun
 
 QUEUE_REASONS = 3
 
@@ -29,7 +29,10 @@ def predict(study: Study, asked: Request) -> tuple[str, pd.DataFrame]:
     except NeedsInput as error:
         with exporting([error.path]) as append:
             append[error.path](error.table)
-        raise
+        advice = (
+            f"Fill in {error.path}, which has been written for you, and give this command again"
+        )
+        raise InputError(f"{error.problem}. {advice}{error.other_way}") from None
 
 
 def _predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFrame]:
@@ -38,45 +41,62 @@ def _predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFr
     if problem := runs.why_unfinished(folder):
         message = f"These predictions come from the last complete run. {problem}"
         checks.note("older_run", "", message)
+    if runs.read_manifest(folder).get("held"):
+        message = f"Run {runs.number_of(run)} is served until 'treetrial runs --serve latest'"
+        checks.note("older_run", "", message)
     saved = _with_lookups_of(study, saved)
     _note_changes(study, saved, checks)
-    if saved.classes and len(names := saved.classes.names) == 2:
-        checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
-    scorer, monitor = _scorer(run, saved, asked, checks), Monitor(saved, checks)
+    scorer = Scorer.of(run, saved, asked.model, asked.threads, asked.history, checks)
     with exporting(asked.outputs) as append:
-        served = ServedRun(
-            saved.settings,
-            saved.classes,
-            saved.usual_loss,
-            lambda: scorer.baseline,
-            scorer.history,
-            scorer.saved.pipeline,
-            lambda table: scorer.scored(table, LenientChecks("")),
-            asked,
-            append,
-        )
-        own = (scorer.refit and saved.refit) or saved.models[scorer.name].decision
-        decision, queue = saved.task.decision(own, served), []
-        for batch in _batches(asked, scorer, decision, checks):
-            monitor.see(batch)
-            decided, places = decision.decide(batch, checks)
-            lines = output_lines(batch, decision.calibrated(batch.predicted), decided, saved)
-            append[asked.output](lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
-            if asked.queue:
-                queued = batch.take(batch.table.index.get_indexer(places.index))
-                count = (asked.reasons or QUEUE_REASONS) * scorer.model.explainer_model().explains
-                reasons = reasons_for(queued, scorer.model, saved, count, queued=True)
-                queue.append((lines.loc[places.index].join(reasons), places))
-        if asked.queue:
-            append[asked.queue](ranked(queue))
-        monitor.report(saved.models[scorer.name], study.retrain)
-        decision.report(checks)
+        rows, decision = write_predictions(scorer, asked, append, study.retrain, checks)
         notes = notes_table(checks.notes)
         if asked.checks:
             append[asked.checks](notes)
     decision.finish()
-    model = scorer.name + ", refitted on every labelled row" * scorer.refit
-    return f"Scored {monitor.rows:,} rows with {model}: {asked.output}", notes
+    model = f"{scorer.name} from run {runs.number_of(run)}"
+    model += ", refitted on every labelled row" * scorer.refit
+    return f"Scored {rows:,} rows with {model}: {asked.output}", notes
+
+
+def write_predictions(
+    scorer: Scorer,
+    asked: Request,
+    append: dict[Path, Append],
+    limits: Retrain,
+    checks: LenientChecks,
+) -> tuple[int, Decision]:
+    """The command and `treetrial.load` both come here. Returns the number of rows, and their decision."""
+    saved, monitor = scorer.saved, Monitor(scorer.saved, checks)
+    if saved.classes and len(names := saved.classes.names) == 2:
+        checks.note("positive_class", "", f"'prediction' is the probability of {names[1]!r}")
+    served = ServedRun(
+        saved.settings,
+        saved.classes,
+        saved.usual_loss,
+        lambda: scorer.baseline,
+        scorer.history,
+        saved.pipeline,
+        lambda table: scorer.scored(table, LenientChecks("")),
+        asked,
+        append,
+    )
+    own = (scorer.refit and saved.refit) or saved.models[scorer.name].decision
+    decision, queue = saved.task.decision(own, served), []
+    for batch in _batches(asked, scorer, decision, checks):
+        monitor.see(batch)
+        decided, places = decision.decide(batch, checks)
+        lines = output_lines(batch, decision.calibrated(batch.predicted), decided, saved)
+        append[asked.output](lines.join(reasons_for(batch, scorer.model, saved, asked.reasons)))
+        if asked.queue:
+            queued = batch.take(batch.table.index.get_indexer(places.index))
+            count = (asked.reasons or QUEUE_REASONS) * scorer.model.explainer_model().explains
+            reasons = reasons_for(queued, scorer.model, saved, count, queued=True)
+            queue.append((lines.loc[places.index].join(reasons), places))
+    if asked.queue:
+        append[asked.queue](ranked(queue))
+    monitor.report(saved.models[scorer.name], limits)
+    decision.report(checks)
+    return monitor.rows, decision
 
 
 def _batches(
@@ -90,25 +110,6 @@ def _batches(
     return chain(first, batches)
 
 
-def _scorer(folder: Path, saved: Manifest, asked: Request, checks: Checks) -> Scorer:
-    history, refit = pd.DataFrame(), saved.settings.refits and asked.model is None
-    if refit:
-        saved = saved.model_copy(update={"pipeline": saved.pipeline.with_later_levels()})
-    if saved.pipeline.uses_history(saved.settings):
-        saved.require_intact(folder, ["history.parquet"])
-        history, _ = read_parquet(folder / "history.parquet")
-    if asked.history:
-        history = saved.task.with_newer(
-            history, asked.history, saved.pipeline, saved.settings, checks
-        )
-        # So that NEW may spell an entity that is new in this file in another letter case.
-        pipeline = saved.pipeline.with_labels(
-            history.filter(saved.pipeline.events.windows if saved.pipeline.events else ())
-        )
-        saved = saved.model_copy(update={"pipeline": pipeline})
-    return Scorer(folder, saved, asked.model or saved.winner, refit, asked.threads, history)
-
-
 def _with_lookups_of(study: Study, saved: Manifest) -> Manifest:
     """The study says where its lookup files are today, as long as it joins by the same keys."""
     if not study.join or [each.by for each in study.join] != [e.by for e in saved.settings.join]:
@@ -118,9 +119,6 @@ def _with_lookups_of(study: Study, saved: Manifest) -> Manifest:
 
 
 def _require_possible(asked: Request, saved: Manifest) -> None:
-    if asked.model and asked.model not in saved.models:
-        advice = suggest(asked.model, saved.models)
-        raise InputError(f"the run has no model {asked.model!r}. {advice}")
     if asked.queue and (not saved.classes or saved.classes.positive is None):
         raise InputError("--queue needs a classification with a positive class")
     if asked.orders and not saved.settings.orders:

@@ -1,10 +1,11 @@
 """A study's `models/` folder: its complete runs, and the manifest that names the one served.
 
-    manifest.json    the served run's manifest, with its number and the study file that owns the folder
+    manifest.json    the served run's manifest, with its number, the study file that owns the folder,
+                     and whether it is held there by `treetrial runs --serve`
     runs/N/          a run's models, history and manifest, never changed once they are there
 
 Renaming the first into place is the only switch, so a reader gets one run or the other. In format 1
-the models lie beside the manifest, and count as run 0.
+the models lie beside the manifest, and count as run 0. Its manifest moves to runs/0/ at the first switch.
 """
 
 import shutil
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from treetrial.digests import content_digest
-from treetrial.errors import InputError
+from treetrial.errors import InputError, listing
 from treetrial.files import read_json, remove, replacing, write_json, write_text
 from treetrial.models.registry import MODELS
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from treetrial.serving.manifest import Manifest
 
 MANIFEST = "manifest.json"
+MOST_RUNS = 10
 FORMAT_1_NAMES = (*MODELS, "refit", "history.parquet")
 
 
@@ -36,25 +38,34 @@ def run_folder(folder: Path, number: int) -> Path:
     return folder / "runs" / str(number) if number else folder
 
 
-def load(folder: Path) -> tuple[Manifest, Path]:
-    """The served run's manifest, and the folder of its models."""
+def number_of(run: Path) -> int:
+    return int(run.name) if run.parent.name == "runs" else 0
+
+
+def load(folder: Path, number: int | None = None) -> tuple[Manifest, Path]:
+    """A run's manifest, and the folder of its models. By default it is the served run."""
     # The workflow's main process imports this module, and does without pandas.
     from treetrial.serving.manifest import Manifest
 
     if not (folder / MANIFEST).exists() and (problem := why_unfinished(folder)):
         raise InputError(f"there is no complete run in {folder.resolve()}. {problem}")
+    if number is not None and number not in numbers(folder):
+        kept = listing(numbers(folder), MOST_RUNS + 2) or "none"
+        raise InputError(f"there is no run {number} in {folder.resolve()}. Its runs are {kept}")
+    if number is not None and (own := _manifest_folder(folder, number)).exists():
+        return Manifest.load(own / MANIFEST, run_folder(folder, number)), run_folder(folder, number)
     while True:
         number = read_manifest(folder).get("run", 0)
-        saved = Manifest.load(folder / MANIFEST)
+        saved = Manifest.load(folder / MANIFEST, folder)
         # Otherwise a run was published between the two readings.
         if number == read_manifest(folder).get("run", 0):
             return saved, run_folder(folder, number)
 
 
 def publish(source: Path, folder: Path, owner: str) -> int:
-    """Serve the complete run in `source`, and return its number."""
+    """Keep the complete run in `source`, serve it unless another is held, and return its number."""
     manifest, served = read_json(source / MANIFEST), read_manifest(folder)
-    number = max(_numbers(folder), default=0)
+    number = max(numbers(folder), default=0)
     if not (number and _holds(run_folder(folder, number), manifest)):
         number += 1
         with replacing(run_folder(folder, number)) as draft:
@@ -63,16 +74,38 @@ def publish(source: Path, folder: Path, owner: str) -> int:
                 _copy(source / name, draft / name)
             if not _holds(draft, manifest):
                 raise InputError(f"{source} changed during the run; run the study again")
-    if served != (switched := manifest | {"run": number, "owner": owner}):
-        write_json(switched, folder / MANIFEST)
-    _remove_old_runs(folder, number, served.get("run", 0))
+    if not read_manifest(folder).get("held"):
+        _switch(folder, number, owner, held=False)
+    _remove_old_runs(folder, {served.get("run", 0), read_manifest(folder)["run"]})
     _unfinished(folder).unlink(missing_ok=True)
     return number
 
 
-def _numbers(folder: Path) -> list[int]:
-    numbered = [int(path.name) for path in folder.glob("runs/*") if path.name.isdecimal()]
-    return numbered + [0] * any((folder / name).exists() for name in FORMAT_1_NAMES)
+def serve(folder: Path, number: int | None) -> None:
+    """Hold this run for `predict`; or with None, go back to serving the latest."""
+    chosen = max(numbers(folder), default=0) if number is None else number
+    saved, run = load(folder, chosen)
+    saved.require_intact(run, list(saved.digests))
+    _switch(folder, chosen, read_manifest(folder).get("owner"), held=number is not None)
+
+
+def _switch(folder: Path, number: int, owner: str | None, held: bool) -> None:
+    served = read_manifest(folder)
+    if served and "run" not in served:
+        write_json(served, _manifest_folder(folder, 0) / MANIFEST)
+    about = {"run": number, "owner": owner} | ({"held": True} if held else {})
+    if served != (switched := read_manifest(_manifest_folder(folder, number)) | about):
+        write_json(switched, folder / MANIFEST)
+
+
+def _manifest_folder(folder: Path, number: int) -> Path:
+    return folder / "runs" / str(number)
+
+
+def numbers(folder: Path) -> list[int]:
+    numbered = {int(path.name) for path in folder.glob("runs/*") if path.name.isdecimal()}
+    manifest = read_manifest(folder)
+    return sorted(numbered | {0} if manifest and "run" not in manifest else numbered)
 
 
 def _holds(run: Path, manifest: dict[str, Any]) -> bool:
@@ -88,12 +121,14 @@ def _copy(source: Path, target: Path) -> None:
         shutil.copy(source, target)
 
 
-def _remove_old_runs(folder: Path, served: int, previous: int) -> None:
-    """The run that was served before stays, since a `predict` may still be reading it."""
-    others = sorted(set(_numbers(folder)) - {served}, key=lambda each: (each == previous, each))
+def _remove_old_runs(folder: Path, in_use: set[int]) -> None:
+    """The served run stays; and so does the one before it, which a `predict` may still be reading."""
     old = list(folder.glob("runs/.draft.*"))
-    for number in others[:-1]:
-        old += [run_folder(folder, number)] if number else map(folder.joinpath, FORMAT_1_NAMES)
+    for number in set(numbers(folder)[:-MOST_RUNS]) - in_use:
+        old += [
+            *map(folder.joinpath, FORMAT_1_NAMES * (not number)),
+            _manifest_folder(folder, number),
+        ]
     for path in old:
         remove(path)
 

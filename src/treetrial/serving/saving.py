@@ -26,7 +26,7 @@ def describe_run(
     data_digest: str | None,
     usual_loss: float,
 ) -> Manifest:
-    """`saved` are the models' folders and the history."""
+    """`saved` are the models' folders, the history and the record of the rows seen."""
     dataset, task, winner = run.dataset, task_for(study.task), str(results.best())
     overall = results.metrics.query("condition == 'base' and split == 'test'")
     overall = overall.assign(column="", level="")

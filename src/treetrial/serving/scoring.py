@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from treetrial.data.checks import LenientChecks
+from treetrial.data.checks import Checks, LenientChecks
+from treetrial.errors import InputError, suggest
+from treetrial.files import read_parquet
 from treetrial.models.base import Model, load_model
 from treetrial.models.registry import MODELS
 from treetrial.serving.manifest import Manifest
@@ -23,6 +26,37 @@ class Scorer:
     refit: bool
     threads: int
     history: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        folder: Path,
+        saved: Manifest,
+        name: str | None,
+        threads: int,
+        newer: Path | None,
+        checks: Checks,
+    ) -> Self:
+        """With no name, the winner, or its refit if there is one. `newer` adds to the saved history."""
+        if name and name not in saved.models:
+            raise InputError(f"the run has no model {name!r}. {suggest(name, saved.models)}")
+        history, refit, pipeline = (
+            pd.DataFrame(),
+            saved.settings.refits and not name,
+            saved.pipeline,
+        )
+        pipeline = pipeline.with_later_levels() if refit else pipeline
+        if pipeline.uses_history(saved.settings):
+            saved.require_intact(folder, ["history.parquet"])
+            history, _ = read_parquet(folder / "history.parquet")
+        if newer:
+            history = saved.task.with_newer(history, newer, pipeline, saved.settings, checks)
+            # So that NEW may spell an entity that is new in this file in another letter case.
+            pipeline = pipeline.with_labels(
+                history.filter(pipeline.events.windows if pipeline.events else ())
+            )
+        saved = saved.model_copy(update={"pipeline": pipeline})
+        return cls(folder, saved, name or saved.winner, refit, threads, history)
 
     @cached_property
     def model(self) -> Model:

@@ -15,6 +15,7 @@ from treetrial.config.study import (
     TrainingSettings,
 )
 from treetrial.data.checks import Checks
+from treetrial.data.formats.labels import on_shared_levels
 from treetrial.errors import InputError
 from treetrial.evaluation.bootstrap import Bootstrap
 from treetrial.evaluation.predictions import Predictions
@@ -145,6 +146,21 @@ class Task:
             )
         needed = [*self.needed_columns(pipeline, study), *filter(None, [study.loss_column])]
         return pipeline.read(asked.new, needed, optional, study, checks)
+
+    def labelled_rows(
+        self,
+        path: Path,
+        history: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+    ) -> pd.DataFrame:
+        """A file's rows, to judge a saved model on. `history` has been brought up to date by it."""
+        needed = [*self.needed_columns(pipeline, study), study.target]
+        needed += [str(study.time)] * bool(study.label_delay)
+        optional = [*filter(None, [study.time, study.split.group, study.weight])]
+        pieces = pipeline.read(path, needed, optional, study, checks)
+        return pd.concat(on_shared_levels(*pieces))
 
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings

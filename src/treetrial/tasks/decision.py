@@ -25,8 +25,8 @@ type Append = Callable[[pd.DataFrame | Sheet], None]
 class Request:
     """What `predict` was asked for."""
 
-    name: str  # the study's
-    directory: Path  # where it ran
+    results: Path  # the study's folder
+    directory: Path  # where templates lie
     output: Path
     new: Path | None = None
     model: str | None = None
@@ -40,10 +40,6 @@ class Request:
     checks: Path | None = None
 
     @property
-    def results(self) -> Path:
-        return self.directory / "results" / self.name
-
-    @property
     def outputs(self) -> list[Path]:
         return [*filter(None, [self.output, self.queue, self.orders, self.totals, self.checks])]
 
@@ -51,9 +47,9 @@ class Request:
 class NeedsInput(InputError):
     """Nothing can be predicted until the user has filled in this table."""
 
-    def __init__(self, message: str, path: Path, table: pd.DataFrame) -> None:
-        super().__init__(message)
-        self.path, self.table = path, table
+    def __init__(self, problem: str, other_way: str, path: Path, table: pd.DataFrame) -> None:
+        super().__init__(problem)
+        self.problem, self.other_way, self.path, self.table = problem, other_way, path, table
 
 
 @dataclass(frozen=True)

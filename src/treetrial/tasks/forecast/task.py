@@ -129,6 +129,16 @@ class Forecast(Task):
     ) -> Iterator[pd.DataFrame]:
         yield future_rows(Stored(asked, history, pipeline, study, checks), optional)
 
+    def labelled_rows(
+        self,
+        path: Path,
+        history: pd.DataFrame,
+        pipeline: FeaturePipeline,
+        study: FeatureSettings,
+        checks: Checks,
+    ) -> pd.DataFrame:
+        return history
+
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings
     ) -> pd.DataFrame:

@@ -22,7 +22,7 @@ SUFFIXES = ".csv", ".xlsx"
 def _stem(asked: Request, first: object) -> str:
     """It is named after the first period ahead, so that last week's is never taken for this week's."""
     label = f"{first:%Y-%m-%d_%H%M}" if isinstance(first, pd.Timestamp) else f"{first:.15g}"
-    return f"{asked.name}_plan_{label.removesuffix('_0000')}"
+    return f"{asked.results.name}_plan_{label.removesuffix('_0000')}"
 
 
 def templates(asked: Request, first: object) -> list[Path]:
@@ -82,7 +82,6 @@ def _ask_for(lacking: pd.DataFrame, filling: Filling, in_new: bool, stored: Stor
     problem = f"no file gives the future values of {columns}"
     if in_new:
         problem = f"{asked.new}: the model needs columns that are missing: {columns}"
-    advice = f"Fill in {path}, which has been written for you, and give this command again"
     other = ". To forecast without a column, remove it from 'known' and run the study again"
     rows = table.drop_duplicates(keys) if keys else table[:1]
-    return NeedsInput(f"{problem}. {advice}{other * by_time}", path, rows)
+    return NeedsInput(problem, other * by_time, path, rows)

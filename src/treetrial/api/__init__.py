@@ -1,0 +1,1 @@
+"""`treetrial.run` and `treetrial.load`: studies and their models, from Python."""
