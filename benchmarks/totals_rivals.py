@@ -30,12 +30,13 @@ def main(folder: Path) -> None:
     wide = past.pivot(index="time", columns="series", values="y").fillna(0)[-MOST_PERIODS:]
     rows = wide.melt(value_name="y", ignore_index=False).rename_axis("ds").reset_index()
     rows[["first", "second"]] = rows["series"].str.rsplit(n=1, expand=True)
+    rows["second"] = "+" + rows["second"]  # Store 1 and department 1 must not share a name.
     levels = [["all"], ["all", "first"], ["all", "second"], ["all", "first", "second"]]
     history, summing, tags = aggregate(rows.drop(columns="series").assign(all="all"), levels)
     model = StatsForecast([AutoETS(about["season"])], about["step"])
     base = model.forecast(df=history, h=new["time"].nunique(), fitted=True)
     wanted = pd.MultiIndex.from_arrays(
-        ["all/" + new["series"].str.rsplit(n=1).str.join("/"), new["time"]]
+        ["all/" + new["series"].str.rsplit(n=1).str.join("/+"), new["time"]]
     )
     found = {}
     for name, method in METHODS.items():
