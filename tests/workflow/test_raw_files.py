@@ -1,5 +1,7 @@
 """Files as people have them, from `init` to `predict`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,6 +133,8 @@ def test_a_quarterly_plan_from_init_to_its_forecast(project, capsys):
     assert project.treetrial("init", "s.parquet", "--target", "qty").returncode == 0
     project.write("s.yaml", f"{(project.folder / 's.yaml').read_text()}{QUICK}")
     project.run("s.yaml")
+    # One mean for series so unlike in size would flatten every other model's error in the plots.
+    assert re.search("not shown: [^.]*mean", (project.results / "s/report.html").read_text())
     new = table[-2:].drop(columns="qty")
     output = predict(project, "s.yaml", saved_as(new, "csv"))
     assert output[["item", "date"]].to_numpy().tolist() == [

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treetrial.errors import listing
 from treetrial.evaluation.metrics.registry import selectable
 from treetrial.evaluation.results import Results
 from treetrial.formatting import printable
@@ -13,6 +14,7 @@ from treetrial.report.drawing import COLOURS, Plot, plot
 from treetrial.report.wording import metric_label
 
 MOST_CLASSES = 12
+FAR_BEHIND = 20  # times the winner's error; such a model would hide how the others differ
 
 
 def _short(names: pd.Index) -> list[str]:
@@ -29,12 +31,17 @@ class Plots:
         self.time_axis = drawn[0] if drawn else None
         leading = results.contenders[:3]
         self.shown = list(dict.fromkeys([self.winner, *leading, str(results.best("baseline"))]))
+        self.scores = results.intervals()
+        errors, least = self.scores["value"], self.scores["value"][self.winner]
+        self.far = errors.index[(errors > FAR_BEHIND * least) & (results.sign > 0) & (least > 0)]
 
     def __iter__(self) -> Iterator[Plot]:
         winner, models = self.winner, len(self.results.ranking)
         tall = 0.9 + 0.24 * models
         better = "Lower" if self.results.sign > 0 else "Higher"
         caption = f"Best on the validation rows first, with 95% intervals. {better} is better."
+        left_out = f" Far behind, and not shown: {listing(self.far)}." * bool(len(self.far))
+        caption += left_out
         yield plot(
             "Test error" if self.results.sign > 0 else "Test score", caption, self._errors, tall
         )
@@ -55,7 +62,7 @@ class Plots:
             caption = "Held-out loss after each round of boosting."
             yield plot("Learning curves", caption, self._learning)
         caption = f"Test result and time to fit. {better} and further left is better."
-        yield plot("Quality against cost", caption, self._cost)
+        yield plot("Quality against cost", caption + left_out, self._cost)
         if "contaminated" in self.results.conditions:
             caption = "Test error when some training targets are wrong."
             yield plot("Clean against contaminated", caption, self._contaminated, tall + 0.3)
@@ -67,7 +74,7 @@ class Plots:
         axes.legend()
 
     def _errors(self, axes: Any) -> None:
-        table = self.results.intervals().iloc[::-1]
+        table = self.scores.drop(self.far).iloc[::-1]
         colours = [COLOURS[0] if model == self.winner else "0.45" for model in table.index]
         axes.hlines(table.index, table["low"], table["high"], colours, linewidth=1.4)
         axes.scatter(table["value"], table.index, c=colours, s=20, zorder=3)
@@ -134,7 +141,7 @@ class Plots:
         axes.set(xlabel="round", ylabel=metric_label(selectable(len(self.confusion) > 0)[0]))
 
     def _cost(self, axes: Any) -> None:
-        errors = self.results.intervals()["value"][self.results.contenders]
+        errors = self.scores["value"][self.results.contenders].drop(self.far, errors="ignore")
         seconds = self.costs["fit_seconds"].clip(lower=1e-3)
         # Only models that no cheaper one beats are named, with the winner; the rest would collide.
         cheapest_first = seconds[errors.index].sort_values().index
