@@ -63,6 +63,18 @@ def test_a_booster_with_no_split_is_exported():
     assert model.to_lightgbm().predict(np.zeros((1, 2))) == pytest.approx([14.5])
 
 
+def test_levels_that_lightgbm_could_not_match_are_refused():
+    model = learners.HistGBDTRegressor(n_estimators=1).fit(X.assign(a=pd.cut(X["a"], 3)), Y)
+    with pytest.raises(ValueError, match="column 'a' are of the kind 'interval'"):
+        model.to_lightgbm()
+
+
+@pytest.mark.parametrize("weight", [np.inf, np.nan, -1])
+def test_an_impossible_class_weight(weight):
+    with pytest.raises(ValueError, match="class_weight must be"):
+        learners.CARTClassifier(class_weight={True: weight}).fit(X, Y > 1)
+
+
 def test_an_export_that_would_be_huge_is_refused(monkeypatch):
     monkeypatch.setattr(lightgbm_export, "MOST_LEAVES", 100)
     with pytest.raises(ValueError, match="max_combinations=0"):

@@ -22,7 +22,12 @@ from treetrial.experiments.stockouts import compare_treatments
 from treetrial.models.base import load_model
 from treetrial.models.registry import MODELS
 from treetrial.tasks.forecast.backtests import backtest, known_at, rounds_of
-from treetrial.tasks.forecast.orders import order_settings, order_sizes
+from treetrial.tasks.forecast.orders import (
+    CoverQuantiles,
+    cover_totals,
+    order_settings,
+    order_sizes,
+)
 from treetrial.tasks.forecast.quantiles import (
     ResidualQuantiles,
     evaluate_quantiles,
@@ -283,6 +288,22 @@ def test_dead_series_do_not_narrow_the_quantiles_of_live_ones():
         [0.1, 0.9], abs=0.07
     )
     assert not quantiles[~live].any()
+
+
+def test_a_forecast_of_almost_nothing_does_not_blow_up_the_quantiles():
+    values = np.random.default_rng(0).poisson(3, (12, 200)) * (np.arange(12) < 2)[:, None]
+    values[2:8, [125, 135, 145, 150, 155, 158]] = np.eye(6)
+    found = forecasts(dataset_of(long(values), **PANEL | {"horizon": 7}), "moving_average", {})[1]
+    valid, test = (
+        each.assign(predicted=each["predicted"].clip(lower=low))
+        for each, low in ((found["valid"], 1e-9), (found["test"], 0.01))
+    )
+    assert ResidualQuantiles.of(valid, [0.999])(test)[test["unit"] == 0].max() == pytest.approx(
+        1, abs=0.1
+    )
+    orders = CoverQuantiles.of(valid, Orders(service=0.99), [7])
+    totals = cover_totals(test, 7).query("unit == 0")
+    assert orders(totals, np.full(len(totals), 0.99)).max() == pytest.approx(1, abs=0.1)
 
 
 def test_a_known_date_does_not_upset_the_estimate_of_demand():

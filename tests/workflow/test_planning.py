@@ -365,6 +365,9 @@ def test_two_runs_of_a_forecast_are_compared(predict, capsys):
     assert re.search(
         r"no clear difference. It has rmse (\S+) against \1 on \d+ rows", capsys.readouterr().out
     )
+    ALL[-1:].to_csv("all.csv", index=False)
+    main(["runs", "long.yaml", "--rows", "all.csv"])
+    assert "under 30 labelled rows" in capsys.readouterr().out
 
 
 def test_a_loaded_forecast_needs_no_frame(predict):

@@ -1,6 +1,7 @@
 """A study from Python, and from a notebook."""
 
 import _thread
+import shutil
 import subprocess
 import sys
 import threading
@@ -76,6 +77,22 @@ def test_every_kind_of_table_and_many_threads_get_the_same_answers(team):
         found = list(pool.map(model.predict, frames * 2))
     assert len({tuple(each["prediction"]) for each in found}) == 1
     assert model.predict(NEW[::-1])["prediction"].sort_index().equals(found[0]["prediction"])
+    gappy = model.predict(NEW.reindex([5, 99, 7]))
+    assert gappy["fallback"].to_dict() == {5: 0, 99: 1, 7: 0}
+    assert gappy["prediction"][7] == found[0]["prediction"][7]
+
+
+def test_a_study_of_another_target_replaces_nothing(team):
+    saved = (team.folder / ".treetrial/study.yaml").read_text()
+    with pytest.raises(treetrial.InputError, match="a study of 'outcome'"):
+        treetrial.run({"task": "regression", "target": "age"}, data=NEW, directory=team.folder)
+    assert (team.folder / ".treetrial/study.yaml").read_text() == saved
+
+
+def test_a_frame_takes_the_place_of_a_files_data(team, tmp_path):
+    folder = shutil.copytree(team.folder, tmp_path / "copy")
+    results = treetrial.run(folder / "s.yaml", data=claims_table(seed=1), directory=folder)
+    assert (results.folder.name, results.run) == ("s", 2)
 
 
 @pytest.mark.parametrize(

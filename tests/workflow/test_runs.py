@@ -228,13 +228,20 @@ def test_switching_while_another_thread_predicts_never_mixes_runs(weeks, served,
 
 def test_runs_are_compared_on_rows_that_neither_has_seen(weeks, listed, tmp_path):
     first, second = weeks
-    rows = pd.concat(
-        [claims_table(seed=0), fresh := claims_table(300, seed=9), claims_table(seed=1)]
-    )
+    fresh = claims_table(300, seed=9).assign(claim=lambda rows: "new " + rows["claim"])
+    # In a later export, an old claim may have other cells or another id.
+    older = claims_table(seed=0).eval("age = age + 1"), claims_table(seed=1).assign(claim="renamed")
+    rows = pd.concat([*older, fresh])
     rows.to_csv(file := tmp_path / "rows.csv", index=False)
-    # Each run has learnt from four fifths of its own 400 rows.
-    assert "on 460 rows that neither has seen" in listed(second, "--rows", file)
-    assert "on 80 rows that neither has seen" in listed(second)
+    found = int(re.search(r"on (\d+) rows that neither", listed(second, "--rows", file))[1])
+    # Each run has learnt from four fifths of its own 400 rows, whose ids are the same in both.
+    tested = [
+        pd.read_parquet(w.results / "s/predictions/prior.parquet").query("split == 'test'")
+        for w in weeks
+    ]
+    assert found == 300 + 80 + tested[0]["row"].isin(tested[1]["row"]).sum()
+    with pytest.raises(SystemExit, match=r"absent\.csv: cannot read"):
+        listed(second, "--rows", tmp_path / "absent.csv")
     fresh.to_csv(file, index=False)
     raw = []
     for week in first, second:
@@ -253,7 +260,9 @@ def test_a_format_1_study_is_listed_as_a_run(weeks, project, listed):
     assert "| 0 | yes |" in listed(project)
     publish(weeks[0], project)
     assert "Run 0 against run 1: not compared, since one has no record" in listed(project)
-    claims_table(seed=9).to_csv(file := project.folder / "rows.csv", index=False)
+    claims_table(seed=9).assign(claim="new").to_csv(
+        file := project.folder / "rows.csv", index=False
+    )
     assert "on 400 rows" in listed(project, "--rows", file)
 
 

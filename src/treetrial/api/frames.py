@@ -23,5 +23,5 @@ def save_frame(frame: Any, path: Path) -> None:
             frame = pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False)
         with replacing(path) as draft:
             pyarrow.parquet.write_table(pa.table(frame), draft)
-    except (pa.ArrowException, ValueError) as error:
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"the data cannot be read: {'; '.join(map(str, error.args))}") from None

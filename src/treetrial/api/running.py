@@ -1,12 +1,11 @@
 """`treetrial.run`: the workflow, in a process of its own, since Snakemake takes its process over."""
 
-import json
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
-from os import PathLike, fspath
+from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,10 @@ from treetrial.config.loading import first_problem, located, read_keys
 from treetrial.errors import InputError
 from treetrial.experiments.registry import Study
 from treetrial.files import write_text
+from treetrial.pipeline.ownership import IN_MEMORY, protect_results
 from treetrial.pipeline.plan import study_files
 
 ERROR = "treetrial: error: "
-# Studies and frames that were given in memory are written here, where no file of the user's can be.
-OWN_FOLDER = ".treetrial"
 
 
 def run(
@@ -39,8 +37,7 @@ def run(
     """
     root = Path(directory).resolve()
     if isinstance(study, Mapping):
-        keys = json.loads(json.dumps(dict(study), default=_as_plain))
-        file = _written(keys, Path.cwd(), data, root, name or "study")
+        file = _written(_as_text(study), Path.cwd(), data, root, name or "study")
     elif data is None and name in (None, Path(study).stem):
         file = Path(study).absolute()
     else:
@@ -51,24 +48,17 @@ def run(
     return StudyResults(root / "results" / file.stem, file)
 
 
-def _as_plain(value: Any) -> Any:
-    return (
-        value.tolist()
-        if hasattr(value, "tolist")
-        else str(fspath(value) if isinstance(value, PathLike) else value)
-    )
-
-
 def _written(keys: dict[str, Any], base: Path, data: Any, root: Path, name: str) -> Path:
-    file = root / OWN_FOLDER / f"{name}.yaml"
+    file = root / IN_MEMORY / f"{name}.yaml"
     if file.stem != name:
         raise InputError(f"{name!r} cannot name a folder of results")
     study_files([str(file)])
     keys |= {} if data is None else {"data": str(file.with_suffix(".parquet"))}
     try:
-        study = located(Study.model_validate(_as_text(keys)), base)
+        study = located(Study.model_validate(keys), base)
     except ValidationError as error:
         raise InputError(first_problem(error)) from None
+    protect_results(file, study, None, root)
     if data is not None:
         save_frame(data, file.with_suffix(".parquet"))
     write_text(study.model_dump_json(indent=1, exclude_unset=True), file)
@@ -77,11 +67,11 @@ def _written(keys: dict[str, Any], base: Path, data: Any, root: Path, name: str)
 
 def _as_text(value: Any) -> Any:
     """As in a file, a value gets its type from its key, so that `positive: 1` names a class."""
-    if isinstance(value, dict):
-        return {key: _as_text(each) for key, each in value.items() if each is not None}
-    if isinstance(value, list):
+    if isinstance(value, Mapping):
+        return {str(key): _as_text(each) for key, each in value.items() if each is not None}
+    if isinstance(value, Iterable) and not isinstance(value, str):
         return list(map(_as_text, value))
-    return value if isinstance(value, str) else json.dumps(value)
+    return str(value)
 
 
 def _build(file: Path, root: Path, cores: int | None) -> None:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from treetrial.api.frames import save_frame
 from treetrial.data.checks import LenientChecks, notes_table
@@ -36,13 +37,16 @@ class Model:
 
         `attrs` holds the number of the `run`, and the `checks` on the rows.
         """
+        if reasons < 0:
+            raise InputError("reasons must not be negative")
         parts = list[pd.DataFrame]()
         with TemporaryDirectory() as name, self._lock:
             new, checks = Path(name, "frame.parquet"), LenientChecks("the frame")
             if frame is not None:
                 save_frame(frame, new)
+            given = None if frame is None else new
             asked = Request(
-                self._results, Path(name), Path(), None if frame is None else new, reasons=reasons
+                self._results, self._results.parent.parent, Path(name), given, reasons=reasons
             )
             try:
                 write_predictions(
@@ -56,19 +60,24 @@ class Model:
                 raise InputError(error.problem.replace(str(new), checks.file)) from None
             except InputError as error:
                 raise InputError(str(error).replace(str(new), checks.file)) from None
-        found = pd.concat(parts, ignore_index=True)
-        if isinstance(frame, pd.DataFrame) and len(found) == len(frame) and self._keeps_rows(frame):
-            found.index = frame.index
+        found = pd.concat(parts)
+        if frame is not None and self._keeps_rows(frame):
+            # The reader passes over a row that is empty, or that adds the others up.
+            found = found.reindex(range(1, len(frame) + 1))
+            found = found.assign(fallback=found["fallback"].fillna(1).astype(int))
+            found.index = frame.index if isinstance(frame, pd.DataFrame) else range(len(frame))
+        else:
+            found = found.reset_index(drop=True)
         found.attrs = {"run": self.run, "checks": notes_table(checks.notes).to_dict("records")}
         return found
 
-    def _keeps_rows(self, frame: pd.DataFrame) -> bool:
+    def _keeps_rows(self, frame: Any) -> bool:
         """A forecast makes its own rows for a frame with no times."""
-        saved = self._scorer.saved
-        return all(
-            count_named(map(str, [*frame, *frame.index.names]), [key])
-            for key in saved.task.keys(saved.settings)
+        saved, is_pandas = self._scorer.saved, isinstance(frame, pd.DataFrame)
+        names = list(
+            map(str, [*frame, *frame.index.names] if is_pandas else pa.table(frame).column_names)
         )
+        return all(count_named(names, [key]) for key in saved.task.keys(saved.settings))
 
 
 def load(

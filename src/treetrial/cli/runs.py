@@ -37,7 +37,6 @@ def main(options: argparse.Namespace) -> None:
     print(markdown_table(cells(comparing.runs_table(folder))))
     data = study.data if isinstance(study.data, str) else options.directory / f"data/{name}.csv"
     if not options.serve and len(runs.numbers(folder)) > 1:
-        lines = comparing.compare(
-            folder, options.rows or Path(data), bool(options.rows), cpu_count()
-        )
+        file = options.rows or Path(data)
+        lines = comparing.compare(folder, study, file, bool(options.rows), cpu_count())
         print("", *map(printable, lines), sep="\n")

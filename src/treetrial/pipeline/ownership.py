@@ -8,6 +8,9 @@ from treetrial.errors import InputError
 from treetrial.experiments.registry import Study, load_study
 from treetrial.serving.runs import read_manifest
 
+# Studies and frames that are given in Python are written here, where no file of the user's can be.
+IN_MEMORY = ".treetrial"
+
 
 def owner_name(file: Path) -> str:
     """A shipped study's name, or a path that survives a move or a copy of the whole project."""
@@ -21,10 +24,15 @@ def protect_results(file: Path, study: Study, data_digest: str | None, root: Pat
     """Refuse a study whose run would replace the models of another."""
     manifest = read_manifest(folder := root / "results" / file.stem / "models")
     recorded = str(manifest.get("owner") or "")
-    if recorded == owner_name(file):
-        return
     owner = Path(recorded) if "/" in recorded else STUDIES / f"{recorded}.yaml"
-    if owner.is_file():
+    if IN_MEMORY in (file.parent.name, owner.parent.name):
+        # Such a study has no file of its own to be known by.
+        if (target := manifest.get("study", {}).get("target", study.target)) == study.target:
+            return
+        other = f"a study of {target!r}"
+    elif recorded == owner_name(file):
+        return
+    elif owner.is_file():
         if owner.samefile(file) or _is_copy(owner, study):
             return
         other = str(owner.resolve())

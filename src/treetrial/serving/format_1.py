@@ -47,6 +47,8 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
         record["decision"] = record["uncertainty"] or record["policy"]
         if record["uncertainty"]:
             errors, orders = record["uncertainty"]["totals"], study.orders
+            for each in filter(None, [errors, record["uncertainty"]["rows"]]):
+                each["format_1"] = True
             covers = orders and {"levels": [orders.level], "covers": {orders.least_cover: errors}}
             record["decision"] |= {"covers": covers}
         for loss in record["losses"]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from treetrial.arrays import Floats
 from treetrial.data.classes import Classes
@@ -36,6 +36,7 @@ class ModelRecord(BaseModel):
 
 class Manifest(BaseModel):
     format: int = FORMAT
+    run: int = Field(0, exclude=True)  # in the copy that names the served run
     study: dict[str, Any]
     data: str | None  # the training file's digest
     digests: dict[str, str]  # of the saved models and history that the rest describes
@@ -69,6 +70,13 @@ class Manifest(BaseModel):
     @property
     def features(self) -> list[Feature]:
         return self.pipeline.features
+
+    def with_lookups_of(self, study: Study) -> Manifest:
+        """The study says where its lookup files are today, as long as it joins by the same keys."""
+        if not study.join or [each.by for each in study.join] != [e.by for e in self.settings.join]:
+            return self
+        moved = self.study | study.model_dump(mode="json", include={"join"})
+        return Manifest.model_validate(dict(self) | {"study": moved})
 
     def require_intact(self, folder: Path, names: list[str]) -> None:
         """A library may read a damaged model without complaint, or crash on it."""

@@ -44,7 +44,7 @@ def _predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFr
     if runs.read_manifest(folder).get("held"):
         message = f"Run {runs.number_of(run)} is served until 'treetrial runs --serve latest'"
         checks.note("older_run", "", message)
-    saved = _with_lookups_of(study, saved)
+    saved = saved.with_lookups_of(study)
     _note_changes(study, saved, checks)
     scorer = Scorer.of(run, saved, asked.model, asked.threads, asked.history, checks)
     with exporting(asked.outputs) as append:
@@ -108,14 +108,6 @@ def _batches(
     if len(first := list(islice(batches, 2))) > 1:
         decision.survey(scorer.batches(asked, LenientChecks(checks.file)))
     return chain(first, batches)
-
-
-def _with_lookups_of(study: Study, saved: Manifest) -> Manifest:
-    """The study says where its lookup files are today, as long as it joins by the same keys."""
-    if not study.join or [each.by for each in study.join] != [e.by for e in saved.settings.join]:
-        return saved
-    moved = saved.study | study.model_dump(mode="json", include={"join"})
-    return Manifest.model_validate(dict(saved) | {"study": moved})
 
 
 def _require_possible(asked: Request, saved: Manifest) -> None:

@@ -54,12 +54,9 @@ def load(folder: Path, number: int | None = None) -> tuple[Manifest, Path]:
         raise InputError(f"there is no run {number} in {folder.resolve()}. Its runs are {kept}")
     if number is not None and (own := _manifest_folder(folder, number)).exists():
         return Manifest.load(own / MANIFEST, run_folder(folder, number)), run_folder(folder, number)
-    while True:
-        number = read_manifest(folder).get("run", 0)
-        saved = Manifest.load(folder / MANIFEST, folder)
-        # Otherwise a run was published between the two readings.
-        if number == read_manifest(folder).get("run", 0):
-            return saved, run_folder(folder, number)
+    # It is read once, so that a switch cannot pair one run's manifest with another's models.
+    saved = Manifest.load(folder / MANIFEST, folder)
+    return saved, run_folder(folder, saved.run)
 
 
 def publish(source: Path, folder: Path, owner: str) -> int:

@@ -158,7 +158,7 @@ class Task:
         """A file's rows, to judge a saved model on. `history` has been brought up to date by it."""
         needed = [*self.needed_columns(pipeline, study), study.target]
         needed += [str(study.time)] * bool(study.label_delay)
-        optional = [*filter(None, [study.time, study.split.group, study.weight])]
+        optional = [*filter(None, [study.id, study.time, study.split.group, study.weight])]
         pieces = pipeline.read(path, needed, optional, study, checks)
         return pd.concat(on_shared_levels(*pieces))
 

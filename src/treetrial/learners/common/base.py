@@ -229,12 +229,17 @@ class Classifier(ClassifierMixin, Learner):
             return weights
         if training:
             given = {"classes": self.classes_, "y": self.classes_[target], "sample_weight": weights}
-            with np.errstate(divide="ignore"):  # A class may have no weight to balance.
-                self.class_weight_ = np.nan_to_num(
-                    compute_class_weight(self.class_weight, **given), posinf=0
+            with np.errstate(divide="ignore"):
+                found = compute_class_weight(self.class_weight, **given)
+            # A class may have no weight to balance.
+            self.class_weight_ = (
+                np.nan_to_num(found, posinf=0) if self.class_weight == "balanced" else found
+            )
+            total = (weights * self.class_weight_[target]).sum()
+            if not (self.class_weight_.min() >= 0 and 0 < total < np.inf):
+                raise ValueError(
+                    "class_weight must be finite, not negative, and not zero for every row"
                 )
-            if not (self.class_weight_.min() >= 0 and (weights * self.class_weight_[target]).any()):
-                raise ValueError("class_weight must not be negative, or zero for every row")
         return weights * self.class_weight_[target]
 
     def predict_proba(self, X: Any) -> Floats:

@@ -17,6 +17,13 @@ from treetrial.trees.runtime.chunking import chunks
 
 MAX_ROWS = 2**31 - 1
 MAX_SPARSE_CELLS = 1_000_000_000
+LEVEL_TYPES: dict[str, Any] = {
+    "string": str,
+    "empty": str,
+    "integer": int,
+    "floating": float,
+    "boolean": "True".__eq__,
+}
 ARROW_TEXT = pa.string(), pa.large_string(), pa.string_view()
 ARROW_BYTES = pa.binary(), pa.large_binary(), pa.binary_view()
 
@@ -96,12 +103,17 @@ def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
     ]
 
 
+def _kind_of(column: pd.Series) -> str:
+    values = _plain(column) if isinstance(column.dtype, pd.ArrowDtype) else column
+    return pd.api.types.infer_dtype(getattr(values.dtype, "categories", values))
+
+
 @storable
 @dataclass(frozen=True)
 class Columns:
     names: list[str]
     levels: list[list[str] | None]  # of each category, as seen in training
-    kinds: list[str] = field(default_factory=list)  # NumPy's kind of each category's values
+    kinds: list[str] = field(default_factory=list)  # of each category's values, as pandas infers
 
     @classmethod
     def of(cls, table: pd.DataFrame | Floats) -> Columns:
@@ -116,7 +128,7 @@ class Columns:
                 codes, values = _distinct(column)
                 seen = np.flatnonzero(np.bincount(codes + np.int64(1))[1:])
                 levels[at] = sorted({values[code] for code in seen})
-                kinds.append(getattr(dtype, "categories", column).dtype.kind)
+                kinds.append(_kind_of(column))
         return cls([name if isinstance(name, str) else f"x{name}" for name in table], levels, kinds)
 
     @cached_property
@@ -126,11 +138,15 @@ class Columns:
     @property
     def typed_levels(self) -> list[list[Any]]:
         """Each category's levels, as numbers or truth values if they were those in training."""
-        types: dict[str, Any] = {"i": int, "u": int, "f": float, "b": "True".__eq__}
-        own = zip_longest(
-            (each for each in self.levels if each is not None), self.kinds, fillvalue=""
-        )
-        return [list(map(types.get(kind, str), levels)) for levels, kind in own]
+        found = []
+        for at, kind in zip_longest(self._codes, self.kinds, fillvalue="string"):
+            if kind not in LEVEL_TYPES:
+                raise ValueError(
+                    f"the levels of column {self.names[int(at)]!r} are of the kind {kind!r}, which "
+                    "cannot be exported. Turn them into text, and fit again"
+                )
+            found.append(list(map(LEVEL_TYPES[kind], self._codes[int(at)])))
+        return found
 
     @cached_property
     def _codes(self) -> dict[int, dict[str, int]]:

@@ -20,6 +20,7 @@ from treetrial.features.forecast.context import ForecastContext, History
 from treetrial.features.forecast.known import KnownColumn
 from treetrial.features.pipeline import FeaturePipeline
 
+OLDER = 10**15  # Beside a newer file's rows, the saved ones are numbered from here.
 LATE_IN_WEEK = 4 * 86_400  # seconds
 
 
@@ -45,7 +46,7 @@ def with_newer(
     _note_new_series(added, history, pipeline, study, own)
     saved, added = on_shared_levels(history, added)
     both = pd.concat([saved[saved.index > 0], added]).drop_duplicates(keys, keep="last")
-    older = (added.index.max() + 1 + np.arange(len(both) - len(added))) * CELLS_IN_A_ROW
+    older = OLDER + CELLS_IN_A_ROW * np.arange(len(both) - len(added))
     both = both.astype(saved.dtypes.to_dict()).set_axis([*older, *added.index])
     return _joined_again(without_gaps(both, study, own), saved, period, pipeline, study, own)
 

@@ -63,10 +63,13 @@ def cover_totals(rows: pd.DataFrame, cover: pd.Series | int) -> pd.DataFrame:
     rows = rows.assign(unit=rows["unit"] ** 2, cover=cover)[rows["lead"] <= cover]
     groups = rows.groupby(["series", "origin"], sort=False)
     amounts = [name for name in ("target", "predicted", "unit") if name in rows]
-    totals, most = groups[amounts].sum(min_count=1), groups[["age", "ceiling", "cover"]].max()
+    totals, most = (
+        groups[amounts].sum(min_count=1),
+        groups[["age", "ceiling", "cover", "dormant"]].max(),
+    )
     # A launch's errors do not cancel: its level is wrong in every period alike.
     unit = np.sqrt(totals["unit"] * groups.size().where(most["age"] == 0, 1))
-    limits = {"floor": 0.0, "ceiling": most["ceiling"]}
+    limits = {"floor": 0.0, "ceiling": most["ceiling"], "dormant": most["dormant"] & (unit == 0)}
     return totals.assign(unit=unit, lead=most["cover"], **limits).reset_index()
 
 
@@ -86,7 +89,17 @@ class CoverQuantiles:
     @classmethod
     def of(cls, backtests: pd.DataFrame, orders: Orders, covers: Iterable[float]) -> Self:
         levels = [orders.level] if orders.level else LEVELS
-        names = ["series", "origin", "lead", "age", "ceiling", "target", "predicted", "unit"]
+        names = [
+            "series",
+            "origin",
+            "lead",
+            "age",
+            "ceiling",
+            "dormant",
+            "target",
+            "predicted",
+            "unit",
+        ]
         found = {
             cover: ResidualQuantiles.of(latest(_whole_covers(backtests[names], cover)), levels)
             for cover in sorted(set(map(int, covers)))

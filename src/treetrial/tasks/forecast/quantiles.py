@@ -17,7 +17,8 @@ LEAST_UNIT = 0.02  # of the usual one
 def forecast_table(panel: PanelMetadata, predicted: Floats) -> pd.DataFrame:
     """Forecasts beside their metadata. `unit` is the size of error to expect."""
     unit = panel.spread.where(panel.ceiling > 0, 0) * uplift(predicted, panel.size.to_numpy())
-    return panel.to_frame().assign(predicted=predicted, unit=unit, lead=panel.lead)
+    dormant = (unit == 0) & (panel.zeros > 0.5)
+    return panel.to_frame().assign(predicted=predicted, unit=unit, lead=panel.lead, dormant=dormant)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ResidualQuantiles:
     # By cell, then by level. The last cell is for series that stand still.
     quantiles: list[list[float]]
     count: int = 0
+    format_1: bool = False
 
     @classmethod
     def of(cls, rows: pd.DataFrame, levels: list[float]) -> Self:
@@ -51,7 +53,9 @@ class ResidualQuantiles:
         return cls(usual, leads, signals, found, int(moving.sum()))
 
     def _units(self, rows: pd.DataFrame) -> Floats:
-        size = rows["predicted"].abs().where(rows["predicted"] != 0)
+        # A series that sells nothing may be forecast 1e-9, which says nothing of its size.
+        silent = (rows["predicted"] == 0) | (rows["dormant"] & (not self.format_1))
+        size = rows["predicted"].abs().mask(silent)
         least = LEAST_UNIT * np.fmin(self.usual_unit, size)
         return np.fmax(rows["unit"].fillna(self.usual_unit), least).to_numpy()
 

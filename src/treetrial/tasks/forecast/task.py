@@ -35,7 +35,7 @@ from treetrial.tasks.base import LeakScope, Task, TrainedStudy
 from treetrial.tasks.decision import Decision, Request, ServedRun
 from treetrial.tasks.forecast.backtests import backtest, known_at
 from treetrial.tasks.forecast.building import build_panel
-from treetrial.tasks.forecast.history import context_for, with_newer
+from treetrial.tasks.forecast.history import OLDER, context_for, with_newer
 from treetrial.tasks.forecast.planning.decision import Planning
 from treetrial.tasks.forecast.planning.future import future_rows
 from treetrial.tasks.forecast.planning.stored import Stored
@@ -137,7 +137,11 @@ class Forecast(Task):
         study: FeatureSettings,
         checks: Checks,
     ) -> pd.DataFrame:
-        return history
+        """Those of the file, and the absent periods among them that count as zero."""
+        own, times = (history.index > 0) & (history.index < OLDER), history[study.time]
+        return history[
+            own | (history.index < 0) & times.between(times[own].min(), times[own].max())
+        ]
 
     def history(
         self, table: pd.DataFrame, pipeline: FeaturePipeline, study: FeatureSettings

@@ -25,6 +25,7 @@ def summed(totals: Totals, rows: pd.DataFrame) -> pd.DataFrame:
         lead=totals.keys["period"] - totals.keys["origin"],
         apart=totals.sum(rows["unit"] ** 2),
         together=totals.sum(rows["unit"]) ** 2,
+        dormant=(totals.sum(rows["dormant"]) > 0) & (totals.sum(rows["unit"]) == 0),
         floor=np.where(totals.sum(rows["floor"] < 0), -np.inf, 0),
         ceiling=np.where(totals.sum(rows["ceiling"] > 0), np.inf, 0),
     )

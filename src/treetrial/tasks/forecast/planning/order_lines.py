@@ -40,7 +40,7 @@ def order_lines(
     _require_every_period(series, lines, rows, study)
     totals = cover_totals(rows, rows["series"].map(lines["cover"])).set_index("series")
     # A shop may be closed for all the time that an order covers.
-    totals = totals.reindex(lines.index, fill_value=0)
+    totals = totals.astype(float).reindex(lines.index, fill_value=0).astype({"dormant": bool})
     early = rows["predicted"].where(rows["lead"] <= rows["series"].map(lines["lead_time"]), 0)
     lines["forecast"] = totals["predicted"]
     lines["lead_time_demand"] = (
