@@ -36,7 +36,7 @@ class ModelRecord(BaseModel):
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    run: int = Field(0, exclude=True)  # in the copy that names the served run
+    run: int = Field(default=0, exclude=True)  # in the copy that names the served run
     study: dict[str, Any]
     data: str | None  # the training file's digest
     digests: dict[str, str]  # of the saved models and history that the rest describes
