@@ -41,6 +41,7 @@ def test_a_constrained_fit_is_about_as_good_as_lightgbms(name):
         "n_estimators": 100,
         "learning_rate": 0.1,
         "max_depth": 4,
+        "random_state": 0,
     }
     ours, theirs = (
         getattr(learners, name + "Regressor")(**shared),

@@ -53,9 +53,9 @@ def _predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFr
         if asked.checks:
             append[asked.checks](notes)
     decision.finish()
-    model = f"{scorer.name} from run {runs.number_of(run)}"
-    model += ", refitted on every labelled row" * scorer.refit
-    return f"Scored {rows:,} rows with {model}: {asked.output}", notes
+    model = scorer.name + ", refitted on every labelled row" * scorer.refit
+    done = f"Scored {rows:,} rows with {model}: {asked.output}"
+    return f"{done}\nThe predictions come from run {runs.number_of(run)}.", notes
 
 
 def write_predictions(
