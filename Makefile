@@ -18,7 +18,7 @@ setup: .venv/.installed
 	touch $@
 
 test: lint reproduce
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
+	$(BIN)/pytest --numprocesses 2 --quiet
 
 lint: setup
 	$(BIN)/ruff check
