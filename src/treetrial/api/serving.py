@@ -16,7 +16,7 @@ from treetrial.errors import InputError
 from treetrial.serving import runs
 from treetrial.serving.predicting import write_predictions
 from treetrial.serving.scoring import Scorer
-from treetrial.tasks.decision import NeedsInput, Request
+from treetrial.tasks.decision import Request
 
 
 class Model:
@@ -56,8 +56,6 @@ class Model:
                     self._scorer.saved.settings.retrain,
                     checks,
                 )
-            except NeedsInput as error:
-                raise InputError(error.problem.replace(str(new), checks.file)) from None
             except InputError as error:
                 raise InputError(str(error).replace(str(new), checks.file)) from None
         found = pd.concat(parts)

@@ -47,7 +47,7 @@ class _Contender:
         saved, self.folder = runs.load(folder, number)
         self.saved, self.study = saved.with_lookups_of(now), saved.settings
         self.scorer = cache(lambda refit: self._scorer(refit, file, threads))
-        self._file = file
+        self._file, self.unseen = file, cache(self._unseen)
 
     @property
     def question(self) -> tuple[object, ...]:
@@ -77,7 +77,7 @@ class _Contender:
             )
         return table[usable]
 
-    def unseen(self, refit: bool) -> pd.Index:
+    def _unseen(self, refit: bool) -> pd.Index:
         if SEEN not in self.saved.digests:
             return self.table.index
         self.saved.require_intact(self.folder, [SEEN])
@@ -131,13 +131,9 @@ def _verdict(own: _Contender, other: _Contender, vouched: bool) -> str:
         for each in (first, second)
     ]
     gap, low, high = resamples.interval(drawn[0] - drawn[1])
-    word = (
-        "no clear difference"
-        if not low * high > 0
-        else "better"
-        if metric.sign * gap < 0
-        else "worse"
-    )
+    word = "no clear difference"
+    if low * high > 0:
+        word = "better" if metric.sign * gap < 0 else "worse"
     scores = f"{metric.name} {rounded(float(drawn[0][0]))} against {rounded(float(drawn[1][0]))}"
     models = "" if refit else ", before the refit"
     return (

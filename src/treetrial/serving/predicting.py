@@ -32,7 +32,7 @@ def predict(study: Study, asked: Request) -> tuple[str, pd.DataFrame]:
         advice = (
             f"Fill in {error.path}, which has been written for you, and give this command again"
         )
-        raise InputError(f"{error.problem}. {advice}{error.other_way}") from None
+        raise InputError(f"{error}. {advice}{error.other_way}") from None
 
 
 def _predict(study: Study, folder: Path, asked: Request) -> tuple[str, pd.DataFrame]:

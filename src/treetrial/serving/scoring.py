@@ -40,12 +40,8 @@ class Scorer:
         """With no name, the winner, or its refit if there is one. `newer` adds to the saved history."""
         if name and name not in saved.models:
             raise InputError(f"the run has no model {name!r}. {suggest(name, saved.models)}")
-        history, refit, pipeline = (
-            pd.DataFrame(),
-            saved.settings.refits and not name,
-            saved.pipeline,
-        )
-        pipeline = pipeline.with_later_levels() if refit else pipeline
+        history, refit = pd.DataFrame(), saved.settings.refits and not name
+        pipeline = saved.pipeline.with_later_levels() if refit else saved.pipeline
         if pipeline.uses_history(saved.settings):
             saved.require_intact(folder, ["history.parquet"])
             history, _ = read_parquet(folder / "history.parquet")

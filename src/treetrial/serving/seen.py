@@ -21,11 +21,11 @@ def row_digests(
     So a new row that repeats an old one passes for seen, which is the safe mistake.
     """
     task, lookups = task_for(study.task), pipeline.lookups
+    if keys := task.keys(study):
+        return [_digests(table[keys])]
     needed = {*task.needed_columns(pipeline, study)}
     joined_by = {name for each in lookups if needed & {*each.columns} for name in each.by}
     own = (needed | joined_by).difference(*(each.columns for each in lookups))
-    if keys := task.keys(study):
-        return [_digests(table[keys])]
     # Single precision is all that some files keep.
     cells = table[sorted(own)].apply(
         lambda each: each.astype("f4") if each.dtype == float else each

@@ -49,7 +49,7 @@ class NeedsInput(InputError):
 
     def __init__(self, problem: str, other_way: str, path: Path, table: pd.DataFrame) -> None:
         super().__init__(problem)
-        self.problem, self.other_way, self.path, self.table = problem, other_way, path, table
+        self.other_way, self.path, self.table = other_way, path, table
 
 
 @dataclass(frozen=True)

@@ -85,13 +85,14 @@ def read_new_cells(
 ) -> Iterator[Grid]:
     """These columns of a new file, whole or in pieces."""
     wanted = needed + optional
+    keys = set(map(label_key, wanted))
     for grid in read_grids(path, wanted, levels, study.encoding, checks, whole):
         if study.wide and study.target in needed and not count_named(grid.cells, [study.target]):
             grid = _long(grid, 1, study, checks)
         in_file = {label_key(name): name for name in grid.cells}
         if absent := [repr(name) for name in needed if label_key(name) not in in_file]:
             raise checks.error(f"the model needs columns that are missing: {listing(absent, 30)}")
-        checks.unread = [name for name in grid.cells if not count_named([name], wanted)]
+        checks.unread = [name for key, name in in_file.items() if key not in keys]
         present = [name for name in wanted if label_key(name) in in_file]
         found = {name: grid.cells[in_file[label_key(name)]] for name in present}
         yield Grid(_without_missing_words(pd.DataFrame(found), study), grid.separator)
